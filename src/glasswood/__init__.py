@@ -1,0 +1,39 @@
+"""Decision models that fit on a page, with an honest account of what they give up."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Public names load on first use, so that `glasswood --help` and `predict` pay for no more than they need.
+_HOMES = {
+    "Comparison": "evaluate.comparison",
+    "GlasswoodError": "errors",
+    "Model": "models.model",
+    "column_kinds": "data.inference",
+    "compare": "evaluate.compare",
+    "demo_loans": "data.demo",
+    "learner": "learners.table",
+    "load": "models.file",
+    "read": "data.files",
+    "save": "models.file",
+}
+
+
+def _homes() -> dict[str, str]:
+    from glasswood.learners.table import class_homes
+
+    return _HOMES | class_homes()
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        return sorted(_homes())
+    home = _homes().get(name)
+    if home is None:
+        raise AttributeError(f"module 'glasswood' has no attribute {name!r}")
+    return getattr(import_module(f"glasswood.{home}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*_homes(), "__version__"])

@@ -1,0 +1,1 @@
+"""Tables in: files, column kinds, one encoding to arrays, folds."""

@@ -1,0 +1,1 @@
+"""Scoring learners against each other, and choosing among them."""

@@ -1,0 +1,1 @@
+"""Frozen models: their forms, prediction, text and file."""
