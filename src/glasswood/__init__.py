@@ -7,11 +7,11 @@ __version__ = "0.1.0"
 
 # Public names load on first use, so that `glasswood --help` and `predict` pay for no more than they need.
 _HOMES = {
-    "Comparison": "evaluate.comparison",
+    "Comparison": "evaluation.comparison",
     "GlasswoodError": "errors",
     "Model": "models.model",
     "column_kinds": "data.inference",
-    "compare": "evaluate.compare",
+    "compare": "evaluation.compare",
     "demo_loans": "data.demo",
     "learner": "learners.table",
     "load": "models.file",

@@ -1,0 +1,129 @@
+"""Encoded training rows, as every learner receives them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.encoding import distinct_levels, encode_numbers
+from glasswood.data.frames import as_frame
+from glasswood.data.inference import Kinds, infer
+from glasswood.data.schema import Schema, Target
+from glasswood.data.targets import as_series, encode_target
+from glasswood.errors import GlasswoodError
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A subset keeps the schema, so a learner must treat a level that no row holds as unseen."""
+
+    schema: Schema
+    target: Target
+    matrix: np.ndarray
+    """One row for each column of the schema; see `encoding`."""
+    y: np.ndarray
+    weights: np.ndarray
+    groups: np.ndarray | None = None
+    times: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        """The columns that a model may read and that vary, a blank counting as a value."""
+        varies = np.fmax.reduce(self.matrix, axis=1) > self.matrix.min(axis=1)
+        partly_blank = np.isnan(self.matrix.min(axis=1)) & ~np.isnan(np.fmax.reduce(self.matrix, axis=1))
+        return np.flatnonzero(varies | partly_blank)
+
+    @cached_property
+    def class_weights(self) -> np.ndarray:
+        return np.bincount(self.y, self.weights, self.target.n_outputs)
+
+    @cached_property
+    def prior(self) -> np.ndarray:
+        """The share of each class, or the mean."""
+        if self.target.is_numeric:
+            return np.array([np.average(self.y, weights=self.weights)])
+        return self.class_weights / self.class_weights.sum()
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(
+            self,
+            matrix=self.matrix.take(rows, axis=1),
+            y=self.y[rows],
+            weights=self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+        )
+
+    def without_absent_classes(self) -> Self:
+        if self.target.is_numeric or self.class_weights.all():
+            return self
+        present, codes = np.unique(self.y, return_inverse=True)
+        return replace(self, target=Target(self.target.name, tuple(self.target.classes[i] for i in present)), y=codes)
+
+
+def build_dataset(
+    table: Any,
+    y: Any,
+    task: str,
+    *,
+    weights: Any = None,
+    groups: Any = None,
+    times: Any = None,
+    kinds: Kinds | None = None,
+    counters: bool = False,
+) -> Dataset:
+    frame, named = as_frame(table)
+    if not len(frame):
+        raise GlasswoodError("The table has no rows (0 samples) to learn from.")
+    outcome = as_series(y, len(frame), "y")
+    row_weights = np.ones(len(frame)) if weights is None else _checked_weights(weights, len(frame))
+    group_codes = None if groups is None else _group_codes(as_series(groups, len(frame), "groups"))
+    time_order = None if times is None else _time_order(as_series(times, len(frame), "times"))
+    if not row_weights.all():
+        kept = np.flatnonzero(row_weights)
+        frame, outcome, row_weights = frame.iloc[kept], outcome.iloc[kept], row_weights[kept]
+        group_codes, time_order = (None if each is None else each[kept] for each in (group_codes, time_order))
+    target, codes = encode_target(outcome, task)
+    columns, matrix = infer(frame, kinds, counters=counters)
+    # Weights count as copies of a row. Ones that sum to 1 would make the table look like a single row.
+    row_weights = row_weights / min(row_weights.mean(), 1.0)
+    return Dataset(Schema(columns, named), target, matrix, codes, row_weights, group_codes, time_order)
+
+
+def _checked_weights(weights: Any, n_rows: int) -> np.ndarray:
+    numbers = encode_numbers(as_series(np.full(n_rows, weights) if np.isscalar(weights) else weights, n_rows, "weights"))
+    if not (numbers >= 0).all():
+        row = int(np.argmin(numbers >= 0))
+        raise GlasswoodError(f"The weight in row {row + 1} is {numbers[row]}. Weights are numbers of zero or more.")
+    if not numbers.any():
+        raise GlasswoodError("Every sample weight is zero. Give at least one row a positive weight.")
+    return numbers
+
+
+def _group_codes(values: pd.Series) -> np.ndarray:
+    """A row with a blank group is a group of its own."""
+    codes, texts = distinct_levels(values)
+    return np.where(codes < 0, len(texts) + np.arange(len(codes)), codes)
+
+
+def _time_order(values: pd.Series) -> np.ndarray:
+    """Each row's place in time. Periods such as 2024Q1 that start with a year sort as text."""
+    (column,), (moments,) = infer(values.rename("time").to_frame())
+    if column.kind not in ("number", "date", "ordered"):
+        codes, texts = distinct_levels(values)
+        odd = [text for text in texts if not text[:4].isdecimal() or len(text) != len(texts[0])]
+        if odd:
+            raise GlasswoodError(
+                f"The time column {values.name!r} holds {odd[0]!r}, whose place in time is not known. "
+                "Use dates, numbers, an ordered category, or periods of one length such as 2024Q1."
+            )
+        moments = np.append(np.argsort(np.argsort(texts)), np.nan)[codes]
+    if np.isnan(moments).any():
+        row = np.argmax(np.isnan(moments)) + 1
+        raise GlasswoodError(f"The time column {values.name!r} is blank in row {row}. Fill it in or drop that row.")
+    return moments

@@ -1,0 +1,32 @@
+"""Short decimals for thresholds and centres, so that the number printed is the number that runs."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+# Off the round figures, so that rounding noise in a rescaled column cannot tip a choice.
+_NEAR_MIDPOINT = 0.2617
+_TIE_BREAK = 0.500_013
+
+
+def short_decimal_between(low: ArrayLike, high: ArrayLike) -> np.ndarray:
+    """The shortest decimals t near the midpoints, with low <= t < high."""
+    low, high = np.asarray(low, np.float64), np.asarray(high, np.float64)
+    near = short_decimal_near(low / 2 + high / 2, (high - low) * _NEAR_MIDPOINT)
+    return np.where((low <= near) & (near < high), near, low)
+
+
+def short_decimal_near(value: ArrayLike, slack: ArrayLike) -> np.ndarray:
+    """The shortest decimals within `slack` of the values."""
+    value, slack = np.asarray(value, np.float64), np.asarray(slack, np.float64)
+    with np.errstate(all="ignore"):
+        # Some multiple of the fine step is always near enough. At most one of the coarse step is, and it is shorter.
+        fine = np.floor(np.log10(2 * slack))
+        coarse_choice = _multiple(value, fine + 1)
+        choice = np.where(np.abs(coarse_choice - value) <= slack, coarse_choice, _multiple(value, fine))
+    return np.where(np.abs(choice - value) <= slack, choice, value) + 0.0
+
+
+def _multiple(value: np.ndarray, exponent: np.ndarray) -> np.ndarray:
+    # Powers of ten are exact only above one, so small steps divide instead.
+    up, down = 10.0 ** np.maximum(exponent, 0), 10.0 ** np.maximum(-exponent, 0)
+    return np.floor(value * down / up + _TIE_BREAK) * up / down

@@ -1,0 +1,114 @@
+"""The one encoding of a column as float64, shared by training and prediction.
+
+A blank is NaN. A date is days since 1970 in UTC. A level is its position in the column's levels;
+an unseen category is one past the last, and an unseen ordered level is blank.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.schema import Column
+from glasswood.errors import GlasswoodError
+
+LARGEST_NUMBER = 1e100
+"""Squares and sums of larger numbers overflow."""
+MICROSECONDS_A_DAY = 86_400e6
+
+
+def level_text(value: Any) -> str:
+    """One spelling for 3 and 3.0, since a blank cell turns a whole-number column into floats."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def distinct_levels(values: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's position among the distinct texts, or -1 for a blank."""
+    try:
+        codes, distinct = values.array.factorize()
+    except TypeError as error:
+        raise GlasswoodError(
+            f"Column {values.name!r} holds lists or other compound values ({error}). Keep one value in each cell."
+        ) from None
+    return codes, [value if type(value) is str else level_text(value) for value in distinct.tolist()]
+
+
+def encode(values: pd.Series, column: Column) -> np.ndarray:
+    if column.has_levels:
+        return encode_levels(*distinct_levels(values), column)
+    return _encode_dates(values) if column.kind == "date" else encode_numbers(values)
+
+
+def encode_levels(codes: np.ndarray, texts: Sequence[str], column: Column) -> np.ndarray:
+    position = {level: index for index, level in enumerate(column.levels)}
+    if any(text not in position for text in texts):
+        # Another reader may have turned "007" into 7, or TRUE into True.
+        spellings = Counter(map(_loose, column.levels))
+        loose = {_loose(level): index for level, index in position.items() if spellings[_loose(level)] == 1}
+        position = {text: loose[_loose(text)] for text in texts if _loose(text) in loose} | position
+    unseen = len(column.levels) if column.kind == "category" else np.nan
+    return np.array([*(position.get(text, unseen) if text.strip() else np.nan for text in texts), np.nan])[codes]
+
+
+def _loose(text: str) -> str:
+    folded = text.strip().casefold()
+    whole, point, fraction = folded.partition(".")
+    if whole.isdecimal() and (fraction.isdecimal() or not point):
+        return f"{whole.lstrip('0')}.{fraction.rstrip('0')}"
+    return {"true": "1.", "false": "."}.get(folded, folded)
+
+
+def encode_numbers(values: pd.Series) -> np.ndarray:
+    dtype = values.dtype
+    if dtype.kind == "c":
+        raise GlasswoodError(f"Complex data not supported: split column {values.name!r} into two real columns.")
+    if dtype.kind == "m":
+        values = values.dt.total_seconds() / 86_400
+    elif dtype.kind not in "fiub":
+        cells = _blanked(values)
+        parsed = pd.to_numeric(cells, errors="coerce")
+        _refuse_unparsed(cells, parsed, "a number")
+        values = parsed
+    numbers = np.asarray(values.array, np.float64) if isinstance(dtype, np.dtype) else _filled(values)
+    if dtype.kind not in "iub" and len(numbers):
+        with np.errstate(invalid="ignore"):
+            extreme = max(np.fmax.reduce(numbers), -np.fmin.reduce(numbers))
+        if extreme > LARGEST_NUMBER:
+            _refuse(values, np.abs(numbers) > LARGEST_NUMBER, f"a finite number within ±{LARGEST_NUMBER:g}")
+    return numbers
+
+
+def _filled(values: pd.Series) -> np.ndarray:
+    return values.to_numpy(np.float64, na_value=np.nan)
+
+
+def _encode_dates(values: pd.Series) -> np.ndarray:
+    if values.dtype.kind != "M":
+        cells = _blanked(values)
+        values = pd.to_datetime(cells.map(level_text, na_action="ignore"), errors="coerce", format="ISO8601", utc=True)
+        _refuse_unparsed(cells, values, "a date such as 2024-03-31")
+    moments = pd.to_datetime(values, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+    return np.where(np.isnat(moments), np.nan, moments.astype(np.int64) / MICROSECONDS_A_DAY)
+
+
+def _blanked(values: pd.Series) -> pd.Series:
+    cells = values.astype(object)
+    return cells.mask(cells.isna() | (cells.astype(str).str.strip() == ""), None)
+
+
+def _refuse_unparsed(cells: pd.Series, parsed: pd.Series, expected: str) -> None:
+    failed = (cells.notna() & parsed.isna()).to_numpy()
+    if failed.any():
+        _refuse(cells, failed, expected)
+
+
+def _refuse(values: pd.Series, wrong: np.ndarray, expected: str) -> NoReturn:
+    row = int(np.argmax(wrong))
+    raise GlasswoodError(
+        f"Column {values.name!r} holds {str(values.iloc[row])!r} in row {row + 1}, which is not {expected}. "
+        "Correct that cell or leave it blank."
+    )

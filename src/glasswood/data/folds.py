@@ -1,0 +1,101 @@
+"""Splitting rows for validation. Every split in the product comes from here, so groups and time bind them all."""
+
+import warnings
+
+import numpy as np
+
+from glasswood.data.dataset import Dataset
+
+Split = tuple[np.ndarray, np.ndarray]
+"""Training rows and test rows."""
+
+FIRST_TRAINING_SHARE = 1 / 3
+GROUP_ROTATION = 3
+
+
+def outer_splits(data: Dataset, n_folds: int, seed: int) -> list[Split]:
+    """At most `n_folds` splits, in which no row is tested twice. Plain folds are scikit-learn's, seed for seed."""
+    if data.times is not None:
+        return _forward_splits(data, data.times, n_folds, seed)
+    n_units = len(data) if data.groups is None else len(np.unique(data.groups))
+    if len(data.target.classes) > 1:
+        # With more folds than the second class has rows, some folds would test a single class.
+        n_folds = min(n_folds, max(np.sort(np.bincount(data.y))[-2], 2))
+    n_folds = min(n_folds, n_units)
+    if n_folds < 2:
+        return []
+    if data.groups is not None or (not data.target.is_numeric and np.bincount(data.y).max() < n_folds):
+        return _splits(_deal(data, n_folds, seed), n_folds)
+
+    from sklearn.model_selection import KFold, StratifiedKFold
+
+    splitter = (KFold if data.target.is_numeric else StratifiedKFold)(int(n_folds), shuffle=True, random_state=seed)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
+        return list(splitter.split(data.y, data.y))
+
+
+def inner_splits(data: Dataset, n_folds: int, seed: int) -> list[Split]:
+    """Splits for a learner's own tuning, the latest first. Each trains on every class, so there may be none."""
+    if data.times is not None:
+        splits = _forward_splits(data, data.times, n_folds, seed)[::-1]
+    else:
+        folds = _deal(data, n_folds, seed)
+        if not data.target.is_numeric:
+            # A class that lies in one fold alone is always trained on, with the groups that hold it.
+            spread = np.bincount(np.unique(data.y * n_folds + folds) // n_folds)
+            confined = spread[data.y] == 1
+            folds[confined if data.groups is None else np.isin(data.groups, data.groups[confined])] = -1
+        splits = _splits(folds, n_folds)
+    if data.target.is_numeric:
+        return splits
+    return [split for split in splits if np.bincount(data.y[split[0]], minlength=data.target.n_outputs).all()]
+
+
+def subsample(data: Dataset, n_rows: int, seed: int) -> Dataset:
+    """About `n_rows` random rows, with every class in proportion."""
+    if len(data) <= n_rows:
+        return data
+    rows = np.random.default_rng(seed).permutation(len(data))
+    if data.target.is_numeric:
+        return data.take(np.sort(rows[:n_rows]))
+    quotas = np.ceil(np.bincount(data.y) * n_rows / len(data)).astype(int)
+    labels = data.y[rows]
+    return data.take(np.sort(np.concatenate([rows[labels == code][:quota] for code, quota in enumerate(quotas)])))
+
+
+def _splits(folds: np.ndarray, n_folds: int) -> list[Split]:
+    splits = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(n_folds)]
+    return [(train, test) for train, test in splits if len(train) and len(test)]
+
+
+def _deal(data: Dataset, n_folds: int, seed: int) -> np.ndarray:
+    """Deal whole groups, or single rows, to the folds in order of outcome, so that the folds are alike."""
+    random = np.random.default_rng(seed)
+    unit = np.arange(len(data)) if data.groups is None else np.unique(data.groups, return_inverse=True)[1]
+    sizes = np.bincount(unit)
+    order = np.lexsort((random.random(len(sizes)), sizes, np.bincount(unit, data.y) / sizes))
+    rounds = np.tile(np.arange(n_folds), (-(-len(sizes) // n_folds), 1))
+    # Classes go round in turn, which spreads even a rare one; amounts are shuffled within each round.
+    folds = random.permuted(rounds, axis=1) if data.target.is_numeric else rounds
+    return folds.ravel()[np.argsort(order)][unit]
+
+
+def _forward_splits(data: Dataset, times: np.ndarray, n_folds: int, seed: int) -> list[Split]:
+    """Test each later period on the rows before it. Rows of one moment stay together."""
+    starts = np.unique(np.quantile(times, np.linspace(FIRST_TRAINING_SHARE, 1, n_folds + 1)[:-1], method="higher"))
+    starts = starts[starts > times.min()]
+    if not len(starts):
+        starts = np.unique(times)[1:2]
+    period = np.searchsorted(starts, times, side="right")
+    turn = None if data.groups is None else np.random.default_rng(seed).permutation(data.groups.max() + 1)[data.groups]
+    splits = []
+    for index in range(1, len(starts) + 1):
+        train, test = period < index, period == index
+        if data.groups is not None and turn is not None:
+            # New groups are always tested. Those with a past take turns, and their past is withheld.
+            test &= ~np.isin(data.groups, data.groups[train]) | ((turn + index) % GROUP_ROTATION == 0)
+            train &= ~np.isin(data.groups, data.groups[test])
+        if train.any() and test.any():
+            splits.append((np.flatnonzero(train), np.flatnonzero(test)))
+    return splits

@@ -1,0 +1,78 @@
+"""The column to predict, as class codes or numbers."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.encoding import encode_numbers, level_text
+from glasswood.data.schema import Label, Target
+from glasswood.errors import GlasswoodError
+
+MOST_CLASSES = 1000
+MOST_WHOLE_NUMBER_CLASSES = 10
+
+
+def as_series(values: Any, n_rows: int, name: str) -> pd.Series:
+    """One value for each row, by position. `name` serves where the values carry none."""
+    if not isinstance(values, pd.Series):
+        array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+        if array.ndim != 1:
+            raise GlasswoodError(f"{name} should be a 1d array with one value for each row, not of shape {array.shape}.")
+        own_name = getattr(values, "name", None)
+        values = pd.Series(array, name=own_name if isinstance(own_name, str) else None).infer_objects()
+    if len(values) != n_rows:
+        raise GlasswoodError(f"The table has {n_rows:,} rows but {name} has {len(values):,}. Give one for each row.")
+    return values if values.name else values.rename(name)
+
+
+def blank_cells(values: pd.Series) -> np.ndarray:
+    blank = values.isna().to_numpy()
+    return blank if values.dtype.kind != "O" else blank | (values.astype(str).str.strip() == "").to_numpy()
+
+
+def infer_task(values: pd.Series) -> str:
+    """Words, two values, or a few whole numbers that repeat are classes; other numbers are an amount."""
+    values = values.infer_objects()
+    if values.dtype.kind not in "fium":
+        return "classification"
+    distinct = np.unique(encode_numbers(values))
+    few = len(distinct) <= min(MOST_WHOLE_NUMBER_CLASSES, len(values) / 2) and (distinct % 1 == 0).all()
+    return "classification" if len(distinct) == 2 or few else "regression"
+
+
+def encode_target(values: pd.Series, task: str) -> tuple[Target, np.ndarray]:
+    name = str(values.name)
+    if task == "regression":
+        numbers = encode_numbers(values)
+        _refuse_blanks(name, np.isnan(numbers))
+        return Target(name), numbers
+
+    if values.dtype.kind == "f":
+        encode_numbers(values)  # Refuses infinity.
+    codes, distinct = values.array.factorize()
+    _refuse_blanks(name, codes < 0)
+    labels = _plain_labels(distinct.tolist())
+    if len(labels) > 2 and any(isinstance(label, float) and not label.is_integer() for label in labels):
+        raise GlasswoodError(f'The target {name!r} is continuous, not classes. Use task="regression".')
+    if len(labels) > MOST_CLASSES:
+        raise GlasswoodError(
+            f"The target {name!r} has {len(labels):,} classes, such as {labels[0]!r}; the limit is {MOST_CLASSES:,}. "
+            "Check that it is the right column, or merge the rare classes."
+        )
+    classes = tuple(sorted(set(labels)))
+    position = {label: index for index, label in enumerate(classes)}
+    return Target(name, classes), np.array([position[label] for label in labels])[codes]
+
+
+def _plain_labels(labels: list[Any]) -> list[Label]:
+    plain = [label.item() if isinstance(label, np.generic) else label for label in labels]
+    types = set(map(type, plain))
+    return plain if types <= {int, float} or types in ({str}, {bool}) else [level_text(label) for label in plain]
+
+
+def _refuse_blanks(name: str, blank: np.ndarray) -> None:
+    if blank.any():
+        raise GlasswoodError(
+            f"The target {name!r} is blank (NaN) in row {np.argmax(blank) + 1}. Leave out the rows without a target."
+        )

@@ -1,0 +1,164 @@
+"""The scikit-learn face that all learners share. A learner itself only implements `search`."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from glasswood.data.dataset import Dataset, build_dataset
+from glasswood.data.inference import Kinds
+from glasswood.data.schema import Kind
+from glasswood.errors import GlasswoodError, suggest
+from glasswood.models.additive import Additive, class_scores
+from glasswood.models.decision import Decision
+from glasswood.models.model import AnyForm, Model
+
+_POSITIVE_WORDS = {"1", "1.0", "true", "yes", "y", "positive"}
+
+
+class Learner(BaseEstimator):
+    key: ClassVar[str]
+    """Its row in the learner table."""
+    task: ClassVar[str]
+    model_: Model
+
+    def search(self, data: Dataset) -> AnyForm:
+        """Find the form. The data has at least one usable column, a target that varies, and a row of every class."""
+        raise NotImplementedError
+
+    def search_sizes(self, data: Dataset, limits: Sequence[int]) -> list[AnyForm]:
+        """The learner's own choice, then a form within each size limit, if the learner can shrink."""
+        return [self.search(data)]
+
+    def objection(self, data: Dataset) -> str | None:
+        """Why `compare` should skip the learner on a table of this shape."""
+        return None
+
+    def remark(self, data: Dataset) -> str | None:
+        """What a reader of the scores should know, such as that a subsample was used."""
+        return None
+
+    def check_parameters(self) -> None:
+        """Raise GlasswoodError for a setting that makes no sense."""
+
+    def freeze(self, data: Dataset, limits: Sequence[int] = ()) -> list[Model]:
+        """The frozen model, then one within each size limit. A learner that cannot shrink repeats its one model."""
+        self.check_parameters()
+        data = data.without_absent_classes()
+        nothing_to_learn = not len(data.usable) or data.y.min() == data.y.max()
+        forms = [constant(data)] if nothing_to_learn else self.search_sizes(data, limits)
+        models = [Model(self.key, data.schema, data.target, form, default_decision(data)) for form in forms]
+        return models + models[-1:] * (1 + len(limits) - len(models))
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        times: Any = None,
+        kinds: Kinds | None = None,
+    ) -> Self:
+        """Learn from a frame or an array as it is.
+
+        A weight counts as that many copies of its row. `groups` and `times` (a value for each row) bind the learner's
+        inner validation. `kinds` overrides the inferred kind of the named columns.
+        """
+        if y is None:
+            raise GlasswoodError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
+            warnings.warn("A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 2)
+            y = y.iloc[:, 0] if hasattr(y, "iloc") else np.ravel(y)
+        data = build_dataset(X, y, self.task, weights=sample_weight, groups=groups, times=times, kinds=kinds)
+        if not data.schema.columns:
+            raise GlasswoodError(f"Found 0 feature(s) (shape=({len(data)}, 0)) while a minimum of 1 is required.")
+        (self.model_,) = self.freeze(data)
+        self.n_features_in_ = len(data.schema.columns)
+        vars(self).pop("feature_names_in_", None)
+        if data.schema.named:
+            self.feature_names_in_ = np.array(data.schema.names, dtype=object)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._fitted.predict(X)
+
+    def describe(self) -> str:
+        return self._fitted.describe()
+
+    @property
+    def size_(self) -> int:
+        return self._fitted.size_
+
+    @property
+    def kinds_(self) -> dict[str, Kind]:
+        return self._fitted.kinds_
+
+    @property
+    def seed(self) -> int:
+        """A whole-number seed from `random_state`, for the learners that draw at random."""
+        state = getattr(self, "random_state", 0)
+        return state if isinstance(state, int) else int(check_random_state(state).randint(2**31))
+
+    @property
+    def _fitted(self) -> Model:
+        check_is_fitted(self)
+        return self.model_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "model_" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def require_choice(self, name: str, choices: Sequence[Any]) -> None:
+        value = getattr(self, name)
+        if value not in choices:
+            raise GlasswoodError(f"{self.key} has no {name} {value!r}. {suggest(value, choices)}")
+
+    def require_number(self, name: str, low: float, high: float = np.inf, *, optional: bool = False) -> None:
+        value = getattr(self, name)
+        if not (optional and value is None) and not (isinstance(value, int | float | np.number) and low <= value <= high):
+            span = f"of {low:g} or more" if high == np.inf else f"from {low:g} to {high:g}"
+            raise GlasswoodError(f"{self.key}'s {name} is {value!r}. Give a number {span}.")
+
+
+class Classifier(ClassifierMixin, Learner):
+    task = "classification"
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self._fitted.classes_
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._fitted.predict_proba(X)
+
+
+class Regressor(RegressorMixin, Learner):
+    task = "regression"
+
+
+def constant(data: Dataset) -> Additive:
+    """The model that knows no column."""
+    no_weights = np.empty((0, data.target.n_outputs))
+    if data.target.is_numeric:
+        return Additive(np.clip(data.prior, data.y.min(), data.y.max()), (), no_weights, "identity")
+    return class_scores(np.log(data.prior), (), no_weights)
+
+
+def default_decision(data: Dataset) -> Decision:
+    """Of two classes, speak of the one that means yes, or else of the rarer."""
+    classes = data.target.classes
+    if len(classes) != 2:
+        return Decision()
+    means_yes = [str(label).casefold() in _POSITIVE_WORDS for label in classes]
+    if sum(means_yes) == 1 and (isinstance(classes[0], str) or classes[1] == 1):
+        return Decision(positive=means_yes.index(True))
+    return Decision(positive=int(data.prior[1] <= data.prior[0]))

@@ -1,0 +1,79 @@
+"""Columns as centred, scaled numbers, for the learners that need them so. Everything is learned from the given rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glasswood.data.dataset import Dataset
+from glasswood.data.decimals import short_decimal_near
+from glasswood.models.factors import Blank, OneOf, Term, Value
+from glasswood.models.terms import TermTable
+
+MOST_LEVELS = 100
+"""A category's rarer levels beyond these get no term of their own."""
+CENTRE_SLACK = 0.1
+"""A centre is a short decimal within this many standard deviations of the mean."""
+
+
+@dataclass(frozen=True)
+class Design:
+    terms: tuple[Term, ...]
+    scales: np.ndarray
+    """What to divide each term by: a number's standard deviation, or the scale asked for conditions."""
+
+    def features(self, matrix: np.ndarray) -> np.ndarray:
+        """A row of scaled terms for each row of the table."""
+        values = TermTable(self.terms).values(matrix)
+        values /= self.scales[:, None]
+        return values.T
+
+
+def learn_design(
+    data: Dataset, columns: np.ndarray | None = None, *, reference_level: bool = True, condition_scale: float = 1.0
+) -> Design:
+    """A value for each number, a condition for each level, and one for blanks where there are any.
+
+    With `reference_level`, a category's commonest level has no term.
+    """
+    columns = data.usable if columns is None else columns
+    means, spreads, has_blanks = moments(data, columns)
+    centres = short_decimal_near(means, CENTRE_SLACK * spreads)
+    terms: list[Term] = []
+    scales = []
+    for index, centre, spread, blanks in zip(columns.tolist(), centres.tolist(), spreads, has_blanks, strict=True):
+        kind = data.schema.columns[index].kind
+        conditions: list[Term] = [(Blank(index),)] if blanks else []
+        if kind == "category":
+            levels = commonest_levels(data, index, MOST_LEVELS)
+            if reference_level or len(levels) == 1:
+                levels = levels[1:]
+            conditions[:0] = [(OneOf(index, (level,)),) for level in sorted(levels.tolist())]
+        elif spread:
+            centre = float(round(centre)) if kind == "ordered" else centre
+            terms.append((Value(index, centre, centre),))
+            scales.append(spread)
+        terms += conditions
+        scales += [condition_scale] * len(conditions)
+    return Design(tuple(terms), np.array(scales))
+
+
+def commonest_levels(data: Dataset, column: int, most: int) -> np.ndarray:
+    """The levels that the rows hold, heaviest first."""
+    known = ~np.isnan(data.matrix[column])
+    totals = np.bincount(data.matrix[column, known].astype(np.intp), data.weights[known])
+    return np.argsort(-totals, kind="stable")[: min(most, np.count_nonzero(totals))]
+
+
+def moments(data: Dataset, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's weighted mean and standard deviation over its known values, and whether it has blanks."""
+    cells = data.matrix[columns]
+    blank = np.isnan(cells)
+    # Measured from the lowest value, a constant column has a spread of exactly zero.
+    lowest = np.fmin.reduce(cells, axis=1)
+    cells -= lowest[:, None]
+    cells[blank] = 0
+    totals = data.weights.sum() - np.einsum("ij,j->i", blank, data.weights)
+    means = cells @ data.weights / totals
+    cells -= means[:, None]
+    cells[blank] = 0
+    return lowest + means, np.sqrt(np.square(cells, out=cells) @ data.weights / totals), blank.any(axis=1)

@@ -1,0 +1,1 @@
+"""Decision trees: one split search and grower, and the ways of pruning what it grows."""

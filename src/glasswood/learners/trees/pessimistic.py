@@ -1,0 +1,163 @@
+"""C4.5's error-based pruning with subtree raising (Quinlan 1993, chapter 4)."""
+
+from dataclasses import replace
+from statistics import NormalDist
+
+import numpy as np
+
+from glasswood.data.dataset import Dataset
+from glasswood.jit import inline, kernel, plain
+from glasswood.learners.trees.grown import Grown
+from glasswood.models.routes import (
+    BLANK_BRANCH,
+    COLUMN,
+    FIRST_CHILD,
+    LEAF,
+    LEVELS_START,
+    LEVELS_STOP,
+    N_BRANCHES,
+    N_FIELDS,
+    OTHER_BRANCH,
+)
+
+SLACK = 0.1
+"""The simpler tree wins unless it is expected to make this many more errors."""
+
+
+def prune_pessimistically(tree: Grown, data: Dataset, confidence: float, *, raising: bool) -> Grown:
+    tree = replace(tree, nodes=tree.nodes.copy(), gaps=tree.gaps.copy(), totals=tree.totals.copy())
+    bound = float(confidence), NormalDist().inv_cdf(1 - confidence)
+    rows = plain(data.matrix, np.float64), plain(data.y, np.int64), plain(data.weights, np.float64)
+    _prune(*rows, tree.nodes, tree.levels, tree.gaps, tree.totals, bound, bool(raising))
+    return replace(tree, cases=tree.totals.sum(axis=1)).pruned(tree.nodes[:, COLUMN] == LEAF)
+
+
+@kernel
+def expected_errors(totals: np.ndarray, bound: tuple[float, float]) -> float:
+    """A leaf's weight times the upper confidence limit of its error rate."""
+    confidence, z = bound
+    weight = majority = 0.0
+    for total in totals:
+        weight += total
+        majority = max(majority, total)
+    errors = weight - majority
+    # Wilson's limit, corrected for continuity. It is poor under one error, where the exact limit for none is blended in.
+    counted = max(errors, 1.0) + 0.5
+    wilson = weight
+    if counted < weight:
+        spread = z * np.sqrt(counted * (1 - counted / weight) + z * z / 4)
+        wilson = weight * (counted + z * z / 2 + spread) / (weight + z * z)
+    if errors >= 1:
+        return wilson
+    return errors * wilson + (1 - errors) * weight * (1 - confidence ** (1 / weight))
+
+
+@inline
+def _branch(matrix: np.ndarray, row: int, nodes: np.ndarray, node: int, levels: np.ndarray, gaps: np.ndarray) -> int:
+    cell = matrix[nodes[node, COLUMN], row]
+    low, high = nodes[node, LEVELS_START], nodes[node, LEVELS_STOP]
+    if cell != cell:
+        return nodes[node, BLANK_BRANCH]
+    if low == high:
+        return np.int32(cell > gaps[node, 0] / 2 + gaps[node, 1] / 2 or cell >= gaps[node, 1])
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if levels[middle, 0] <= cell else (low, middle)
+    return levels[low, 1] if levels[low, 0] == cell else nodes[node, OTHER_BRANCH]
+
+
+@kernel
+def _prune(
+    matrix: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    nodes: np.ndarray,
+    levels: np.ndarray,
+    gaps: np.ndarray,
+    totals: np.ndarray,
+    bound: tuple[float, float],
+    raising: bool,
+) -> None:
+    n_nodes, n_classes = totals.shape
+    rows, spare = np.empty(len(labels), np.int32), np.empty(len(labels), np.int32)
+    branches = np.empty(len(labels), np.int32)
+    for row in range(len(rows)):
+        rows[row] = row
+    starts, stops = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32)
+    errors, trial = np.empty(n_nodes), np.empty((n_nodes, n_classes))
+    tried_for, touched = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32)
+    # A node is pushed as itself to share out its rows, and as its complement to be judged after its children.
+    stack, height = np.empty(n_nodes + 1, np.int32), 1
+    stack[0], starts[0], stops[0] = 0, 0, len(rows)
+    while height:
+        height -= 1
+        node = stack[height]
+        if node >= 0:
+            tried_for[node], errors[node] = -1, expected_errors(totals[node], bound)
+            first, n_branches = nodes[node, FIRST_CHILD], nodes[node, N_BRANCHES]
+            if not n_branches:
+                continue
+            for child in range(first, first + n_branches):
+                stops[child] = 0
+                for label in range(n_classes):
+                    totals[child, label] = 0.0
+            below, above = -np.inf, np.inf
+            for position in range(starts[node], stops[node]):
+                row = spare[position] = rows[position]
+                branch = branches[position] = _branch(matrix, row, nodes, node, levels, gaps)
+                stops[first + branch] += 1
+                totals[first + branch, labels[row]] += weights[row]
+                cell = matrix[nodes[node, COLUMN], row]
+                below = cell if branch == 0 and cell > below else below
+                above = cell if branch == 1 and cell < above else above
+            if gaps[node, 1] == gaps[node, 1]:
+                gaps[node, 0], gaps[node, 1] = below, above  # A raised test has more rows, so a narrower gap.
+            stack[height], start = ~node, starts[node]
+            for child in range(first, first + n_branches):
+                starts[child], stops[child], start = start, start, start + stops[child]
+                height += 1
+                stack[height] = child
+            height += 1
+            for position in range(starts[node], stops[node]):
+                rows[stops[first + branches[position]]] = spare[position]
+                stops[first + branches[position]] += 1
+            continue
+
+        node = ~node
+        as_leaf, as_tree, heaviest, most = errors[node], 0.0, -1, 0.0
+        for child in range(nodes[node, FIRST_CHILD], nodes[node, FIRST_CHILD] + nodes[node, N_BRANCHES]):
+            as_tree += errors[child]
+            weight = 0.0
+            for label in range(n_classes):
+                weight += totals[child, label]
+            if weight > most:
+                heaviest, most = child, weight
+        as_raised = np.inf
+        if raising and nodes[heaviest, N_BRANCHES]:
+            # Only the siblings' rows are new to the heaviest branch, so only the leaves that they reach change.
+            n_touched = 0
+            for position in range(starts[node], stops[node]):
+                if starts[heaviest] <= position < stops[heaviest]:
+                    continue
+                row, leaf = rows[position], heaviest
+                while nodes[leaf, N_BRANCHES]:
+                    leaf = nodes[leaf, FIRST_CHILD] + _branch(matrix, row, nodes, leaf, levels, gaps)
+                if tried_for[leaf] != node:
+                    tried_for[leaf], touched[n_touched] = node, leaf
+                    n_touched += 1
+                    for label in range(n_classes):
+                        trial[leaf, label] = totals[leaf, label]
+                trial[leaf, labels[row]] += weights[row]
+            as_raised = errors[heaviest]
+            for leaf in touched[:n_touched]:
+                as_raised += expected_errors(trial[leaf], bound) - errors[leaf]
+        if as_leaf <= min(as_tree, as_raised) + SLACK:
+            nodes[node, COLUMN], nodes[node, N_BRANCHES] = LEAF, 0
+        elif as_raised <= as_tree + SLACK:
+            for field in range(N_FIELDS):
+                nodes[node, field] = nodes[heaviest, field]
+            gaps[node, 0], gaps[node, 1] = gaps[heaviest, 0], gaps[heaviest, 1]
+            stack[height] = node
+            height += 1
+        else:
+            errors[node] = as_tree

@@ -1,0 +1,59 @@
+"""Factors: the values and conditions, each on one column, from which terms and rules are made."""
+
+from msgspec import Struct
+
+from glasswood.data.schema import Schema
+from glasswood.models.base import require, set_size
+
+
+class _Factor(Struct, frozen=True, tag=True, omit_defaults=True, forbid_unknown_fields=True):
+    column: int
+
+
+class Value(_Factor, frozen=True):
+    """The column's value, held between `low` and `high`, less `centre`. A blank counts as `fill`."""
+
+    centre: float
+    fill: float
+    low: float | None = None
+    high: float | None = None
+
+
+class Threshold(_Factor, frozen=True):
+    """True above the cut, or else at or below it. `blank` is the answer for a blank."""
+
+    cut: float
+    above: bool = True
+    blank: bool = False
+
+
+class OneOf(_Factor, frozen=True):
+    """True for the listed levels or, when negated, for all others, unseen ones included."""
+
+    levels: tuple[int, ...]
+    negated: bool = False
+    blank: bool = False
+
+
+class Blank(_Factor, frozen=True):
+    negated: bool = False
+
+
+Condition = Threshold | OneOf | Blank
+Factor = Value | Condition
+Term = tuple[Factor, ...]
+"""The product of its factors. Of conditions alone, that is their conjunction."""
+
+
+def term_size(term: Term) -> int:
+    return sum(set_size(len(factor.levels)) if isinstance(factor, OneOf) else 1 for factor in term)
+
+
+def check_factor(factor: Factor, schema: Schema) -> None:
+    require(0 <= factor.column < len(schema.columns), "a factor reads no column")
+    column = schema.columns[factor.column]
+    require(column.is_usable, "a factor reads a column that was left out")
+    if isinstance(factor, OneOf):
+        require(factor.levels and all(0 <= level < len(column.levels) for level in factor.levels), "no such level")
+    elif not isinstance(factor, Blank):
+        require(column.kind != "category", "a category is used as a number")

@@ -1,0 +1,121 @@
+"""The model file: a zip of `model.json` and NumPy arrays. Nothing in it is ever run or unpickled."""
+
+import io
+import os
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from glasswood import __version__
+from glasswood.errors import GlasswoodError
+from glasswood.models.base import require
+from glasswood.models.model import Model
+from glasswood.output import write_atomically
+
+FORMAT_VERSION = 1
+MOST_UNPACKED_BYTES = 4 << 30
+_MANIFEST = "model.json"
+
+
+class _Manifest(msgspec.Struct):
+    format_version: int
+    written_by: str
+    model: msgspec.Raw
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> Path:
+    """Write a fitted built-in learner, or a frozen model, to a file."""
+    frozen = model if isinstance(model, Model) else getattr(model, "model_", None)
+    if not isinstance(frozen, Model):
+        raise GlasswoodError(
+            f"Cannot save this {type(model).__name__}: only a fitted Glasswood learner or a frozen model can be saved."
+        )
+    members: dict[str, bytes] = {}
+
+    def store(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        name, buffer = f"arrays/{len(members)}.npy", io.BytesIO()
+        np.save(buffer, value, allow_pickle=False)
+        members[name] = buffer.getvalue()
+        return name
+
+    body = msgspec.json.encode(_without_unused_levels(frozen), enc_hook=store)
+    manifest = msgspec.json.encode(_Manifest(FORMAT_VERSION, f"glasswood {__version__}", msgspec.Raw(body)))
+    members = {_MANIFEST: manifest, **members}
+    _refuse_oversize(path, sum(map(len, members.values())))
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in members.items():
+            # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+    return write_atomically(path, packed.getvalue())
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Read and check a model file."""
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise GlasswoodError(f"Cannot open the model file {path}: {error.strerror}.") from error
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return _unpack(archive, path)
+    except GlasswoodError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, EOFError, RuntimeError, OSError) as error:
+        raise GlasswoodError(
+            f"{path} is damaged or is not a Glasswood model ({error}). Use another copy, or train the model again."
+        ) from error
+
+
+def _unpack(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> Model:
+    _refuse_oversize(path, sum(member.file_size for member in archive.infolist()))
+    manifest = msgspec.json.decode(archive.read(_MANIFEST), type=_Manifest)
+    if manifest.format_version > FORMAT_VERSION:
+        raise GlasswoodError(
+            f"{path} has format {manifest.format_version}, written by {manifest.written_by}; this is glasswood "
+            f"{__version__}, which reads up to format {FORMAT_VERSION}. Upgrade glasswood to open it."
+        )
+    unread = set(archive.namelist())
+
+    def fetch(_: type, name: Any) -> np.ndarray:
+        unread.remove(name)
+        return _array(archive.read(name))
+
+    model = msgspec.json.decode(manifest.model, type=Model, dec_hook=fetch)
+    require(len(set(model.schema.names)) == len(model.schema.names), "two columns have one name")
+    model.form.check(model.schema, model.target.n_outputs)
+    model.decision.check(len(model.target.classes))
+    return model
+
+
+def _array(content: bytes) -> np.ndarray:
+    # np.load would allocate whatever shape the header claims before it finds the data short.
+    stream = io.BytesIO(content)
+    require(np.lib.format.read_magic(stream) == (1, 0), "unknown array format")
+    shape, column_major, dtype = np.lib.format.read_array_header_1_0(stream)
+    require(dtype.kind in "fiu" and not column_major, "an array does not hold plain numbers")
+    return np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape)
+
+
+def _refuse_oversize(path: str | os.PathLike[str], n_bytes: int) -> None:
+    if n_bytes > MOST_UNPACKED_BYTES:
+        raise GlasswoodError(
+            f"{path} unpacks to {n_bytes / 2**30:.1f} GB; the limit is {MOST_UNPACKED_BYTES >> 30} GB. "
+            "Use a smaller model."
+        )
+
+
+def _without_unused_levels(model: Model) -> Model:
+    """Levels are users' data, such as surnames, so the file keeps those of the columns in use alone."""
+    columns = tuple(
+        column if index in model.form.columns else replace(column, levels=())
+        for index, column in enumerate(model.schema.columns)
+    )
+    return replace(model, schema=replace(model.schema, columns=columns))

@@ -1,0 +1,208 @@
+"""A readable model laid out in words, as plain data. Text and pages are renderings of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from glasswood.models import phrases
+from glasswood.models.additive import Additive
+from glasswood.models.base import apply_link
+from glasswood.models.factors import Blank, Condition, Factor, OneOf, Threshold, Value
+from glasswood.models.model import Model
+from glasswood.models.phrases import BLANK_MARK, BLANK_NOTE, label, percent, printable
+from glasswood.models.routes import COLUMN, LEAF, SCORE
+from glasswood.models.rules import RuleList
+from glasswood.models.tree import Tree
+
+MOST_NAMED_OTHER_LEVELS = 1
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a constant leaf or a rule gives."""
+
+    text: str
+    """The decision, or the number."""
+    detail: str
+    outputs: np.ndarray
+    decided: int | None
+    """The position of the decided class."""
+
+
+@dataclass(frozen=True)
+class Sum:
+    """An Additive: a row of weights for the start and for each term, under a heading for each score."""
+
+    headings: list[str]
+    labels: list[str]
+    weights: np.ndarray
+    cells: list[list[str]]
+    """The weights as printed."""
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One node of a tree, with the condition that leads to it. The root has no condition."""
+
+    node: int
+    parent: int | None
+    depth: int
+    is_last: bool
+    subject: str
+    requirement: str
+    cases: float
+    answer: Answer | None
+    score: Sum | None
+    """The score that this node tests, or the model in this leaf."""
+    is_leaf: bool
+
+
+def answer(model: Model, values: np.ndarray, cases: float | None = None) -> Answer:
+    outputs = model.settled(values[None])
+    support = [] if cases is None else [phrases.counted(cases, "case")]
+    if model.target.is_numeric:
+        return Answer(_amount_text(model, values[0]), ", ".join(support), outputs[0], None)
+    decided = int(model.decision.decide(outputs)[0])
+    shown = model.decision.positive if len(values) == 2 else decided
+    chance = f"{percent(outputs[0, shown])} {label(model.target.classes[shown])}"
+    return Answer(label(model.target.classes[decided]), ", ".join([chance, *support]), outputs[0], decided)
+
+
+def _amount_text(model: Model, value: float) -> str:
+    """With enough digits to tell apart answers that share a large offset."""
+    spread = np.ptp(model.form.values) if isinstance(model.form, Tree | RuleList) else 0
+    extra = int(np.log10(abs(value) / spread)) if 0 < spread < abs(value) else 0
+    return phrases.rounded(value, min(4 + extra, 15))
+
+
+def constant_answer(model: Model, additive: Additive) -> Answer:
+    return answer(model, apply_link(additive.intercept[None], additive.link)[0])
+
+
+def sum_of(model: Model, additive: Additive, heading: str | None = None) -> Sum:
+    weights = np.vstack([additive.intercept, additive.weights])
+    classes = [label(each) for each in model.target.classes]
+    headings = classes if additive.link == "softmax" else [heading or printable(model.target.name)]
+    if additive.link == "logit":
+        headings = [classes[model.decision.positive]]
+        weights = weights if model.decision.positive else 0 - weights
+    labels = ["start", *(phrases.term_text(term, model.schema) for term in additive.terms)]
+    return Sum(headings, labels, weights, [[phrases.signed(weight) for weight in row] for row in weights.tolist()])
+
+
+def branches(model: Model, tree: Tree) -> Iterator[Branch]:
+    """Every node, in reading order."""
+    waiting: list[tuple[int, int | None, int, bool, str, str]] = [(0, None, 0, True, "", "")]
+    while waiting:
+        node, parent, depth, is_last, subject, requirement = waiting.pop()
+        is_leaf = tree.routes.nodes[node, COLUMN] == LEAF
+        additive = (tree.leaf_models if is_leaf else tree.scores).get(node)
+        score = None if additive is None else sum_of(model, additive, None if is_leaf else "score")
+        given = answer(model, tree.values[node], tree.cases[node]) if is_leaf and score is None else None
+        yield Branch(node, parent, depth, is_last, subject, requirement, tree.cases[node], given, score, is_leaf)
+        if not is_leaf:
+            children = tree.routes.children(node)
+            subject, requirements = _test_words(model, tree, node)
+            waiting += [
+                (child, node, depth + 1, child == children[-1], subject, words)
+                for child, words in reversed(list(zip(children, requirements, strict=True)))
+            ]
+
+
+def _test_words(model: Model, tree: Tree, node: int) -> tuple[str, list[str]]:
+    index, _, n_branches, blank, other, start, stop = tree.routes.nodes[node].tolist()
+    cut = float(tree.routes.thresholds[node])
+    if index == SCORE:
+        return "score", [f"{sign} {phrases.exact(cut)}" for sign in "≤>"]
+    column = model.schema.columns[index]
+    conditions: list[Condition]
+    if start == stop:
+        conditions = [Threshold(index, cut, bool(branch), branch == blank) for branch in range(2)]
+        if np.isinf(cut):
+            conditions = [Blank(index, negated=branch != blank) for branch in range(2)]
+        return printable(column.name), [phrases.requirement(condition, column) for condition in conditions]
+
+    listed: list[list[int]] = [[] for _ in range(n_branches)]
+    for level, branch in tree.routes.levels[start:stop].tolist():
+        listed[branch].append(level)
+    taken = {level for branch, levels in enumerate(listed) if branch != other for level in levels}
+    conditions = [
+        OneOf(index, tuple(levels), False, branch == blank) if levels else Blank(index)
+        for branch, levels in enumerate(listed)
+    ]
+    conditions[other] = OneOf(index, tuple(sorted(taken)), True, other == blank)
+    words = [phrases.requirement(condition, column) for condition in conditions]
+    if len(taken) > 1:
+        words[other] = "is anything else" + f" {BLANK_MARK}" * (other == blank)
+        if 0 < len(column.levels) - len(taken) <= MOST_NAMED_OTHER_LEVELS:
+            rest = [phrases.level(column, level) for level in range(len(column.levels)) if level not in taken]
+            words[other] = words[other].replace("is ", f"is {', '.join(rest)} or ", 1)
+    return printable(column.name), words
+
+
+def rule_texts(model: Model, rules: RuleList) -> list[tuple[str, Answer]]:
+    return [
+        (phrases.term_text(rule, model.schema), answer(model, values, cases))
+        for rule, values, cases in zip(rules.rules, rules.values, rules.cases, strict=True)
+    ]
+
+
+def notes(model: Model) -> list[str]:
+    """How to read the model, and what it does with blanks, new levels and probabilities."""
+    form = model.form
+    additives = [form] if isinstance(form, Additive) else []
+    factors: list[Factor] = [each for rule in form.rules for each in rule] if isinstance(form, RuleList) else []
+    if isinstance(form, Tree):
+        additives = [*form.leaf_models.values(), *form.scores.values()]
+    additives = [additive for additive in additives if additive.terms]
+    factors += [factor for additive in additives for term in additive.terms for factor in term]
+    kinds = {model.schema.columns[index].kind for index in form.columns}
+    said = [_link_note(model, additive) for additive in additives[:1]]
+    if isinstance(form, RuleList):
+        said.append("The first rule that matches decides.")
+    if (isinstance(form, Tree) and form.routes.columns) or any(getattr(factor, "blank", False) for factor in factors):
+        said.append(BLANK_NOTE)
+    if any(isinstance(factor, Threshold | OneOf) and not factor.blank for factor in factors):
+        said.append("A blank meets no other condition.")
+    if any(isinstance(factor, Value) for factor in factors):
+        said.append('A blank adds nothing to an "each" line, unless the line says so.')
+    if form.readable and "category" in kinds:
+        said.append("A new level is none of those named.")
+    if form.readable and "ordered" in kinds:
+        orders = [model.schema.columns[index] for index in sorted(form.columns)]
+        said += [
+            f"Order of {printable(column.name)}: {' < '.join(map(printable, column.levels))}."
+            for column in orders
+            if column.kind == "ordered"
+        ]
+        said.append("A level outside its column's order counts as blank.")
+    if any(weight != phrases.significant(weight) for additive in additives for weight in additive.weights.flat):
+        said.append("Weights are shown to four significant digits.")
+    return said + _decision_notes(model)
+
+
+def _link_note(model: Model, additive: Additive) -> str:
+    if additive.link == "logit":
+        positive = label(model.target.classes[model.decision.positive])
+        return f"Add up the lines that apply. The chance of {positive} is 1 / (1 + exp(-total))."
+    if additive.link == "softmax":
+        return "Add up the lines that apply for each class. Chances are in proportion to exp(total)."
+    return "Add up the lines that apply."
+
+
+def _decision_notes(model: Model) -> list[str]:
+    decision, classes = model.decision, [label(each) for each in model.target.classes]
+    if decision.cutoff is not None:
+        chosen, other = classes[decision.positive], classes[1 - decision.positive]
+        return [f"Decides {chosen} when its chance is {phrases.exact(decision.cutoff)} or more, otherwise {other}."]
+    if decision.costs is not None:
+        prices = [
+            f"{phrases.exact(price)} for deciding {classes[decided]} when it is {classes[actual]}"
+            for actual, row in enumerate(decision.costs)
+            for decided, price in enumerate(row)
+            if price != (actual != decided) or (len(classes) == 2 and price)
+        ]
+        rest = ["1 for any other error"] * (len(classes) > 2)
+        return [f"Decides for the lowest expected cost: {'; '.join(prices + rest)}."]
+    return ["Decides for the most probable class."] if len(classes) > 1 else []

@@ -1,0 +1,122 @@
+"""Numbers, levels and factors in words. Every rendering of a model uses these."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from glasswood.data.encoding import MICROSECONDS_A_DAY, level_text
+from glasswood.data.schema import Column, Label, Schema
+from glasswood.models.factors import Blank, Condition, OneOf, Term, Threshold, Value
+
+BLANK_MARK = "*"
+BLANK_NOTE = f"{BLANK_MARK} also holds when the value is blank."
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_NEEDS_QUOTES = re.compile(r'[,"*]|^\s|\s$|^(not|none of|one of) | or | and |^blank$|^$')
+
+
+def printable(text: object) -> str:
+    """Users' text with its control characters spelt out, so that it cannot steer a terminal or break a line."""
+    return _CONTROL.sub(lambda found: json.dumps(found[0]).strip('"').replace("\x7f", "\\u007f"), str(text))
+
+
+def label(value: Label) -> str:
+    return printable(level_text(value))
+
+
+def exact(value: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    if value and not 1e-5 <= abs(value) < 1e15:
+        return repr(float(value))
+    return f"{int(value):,}" if value == int(value) else _grouped(np.format_float_positional(value))
+
+
+def _grouped(text: str) -> str:
+    whole, fraction = text.split(".")
+    return f"{'-' * text.startswith('-')}{abs(int(whole)):,}.{fraction}"
+
+
+def significant(value: float, digits: int = 4) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def rounded(value: float, digits: int = 4) -> str:
+    """To so many significant digits, but never coarser than a whole number."""
+    return exact(round(value) if 10**digits <= abs(value) < 1e15 else significant(value, digits))
+
+
+def signed(value: float, digits: int = 4) -> str:
+    return f"{'+' * bool(value > 0)}{rounded(value, digits)}"
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% for something that is only nearly so."""
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{rounded(count, 6)} {noun}{'' if count == 1 else 's'}"
+
+
+def level(column: Column, position: float) -> str:
+    text = printable(column.levels[min(max(math.floor(position), 0), len(column.levels) - 1)])
+    return f'"{text}"' if _NEEDS_QUOTES.search(text) else text
+
+
+def either(texts: Sequence[str], joint: str = "or") -> str:
+    return texts[0] if len(texts) == 1 else f"{', '.join(texts[:-1])} {joint} {texts[-1]}"
+
+
+def amount(column: Column, value: float) -> str:
+    """An encoded value in the column's own terms."""
+    if column.kind == "date":
+        moment = str(np.datetime64(round(value * MICROSECONDS_A_DAY / 1000), "ms"))
+        return moment.removesuffix(".000").removesuffix(":00").removesuffix("T00:00").replace("T", " ")
+    return level(column, value) if column.kind == "ordered" else exact(value)
+
+
+def requirement(condition: Condition, column: Column) -> str:
+    """What the condition asks of its column, without the column's name."""
+    match condition:
+        case Blank(_, negated):
+            return "is not blank" if negated else "is blank"
+        case OneOf(_, levels, negated, blank):
+            texts = [level(column, position) for position in levels]
+            words = f"is {either(texts)}"
+            if negated:
+                words = f"is not {texts[0]}" if len(texts) == 1 else f"is none of {', '.join(texts)}"
+        case Threshold(_, cut, above, blank):
+            below_sign, above_sign = ("up to", "after") if column.kind == "date" else ("≤", ">")
+            words = f"{above_sign if above else below_sign} {amount(column, cut)}"
+    return f"{words} {BLANK_MARK}" if blank else words
+
+
+def condition_text(condition: Condition, schema: Schema) -> str:
+    column = schema.columns[condition.column]
+    return f"{printable(column.name)} {requirement(condition, column)}"
+
+
+def value_text(value: Value, schema: Schema) -> str:
+    """What one unit of the factor is, as in "each unit of age above 40, up to 65"."""
+    column = schema.columns[value.column]
+    each = f"each {({'date': 'day', 'ordered': 'level'}).get(column.kind, 'unit')} of {printable(column.name)}"
+    centre = amount(column, value.centre)
+    low, high = (None if bound is None else amount(column, bound) for bound in (value.low, value.high))
+    if value.low == value.centre:
+        words = f"{each} above {centre}" + (f", up to {high}" if high else "")
+    else:
+        words = f"{each} from {centre}" if value.centre or column.kind != "number" else each
+        words += f", held within {low} to {high}" if low and high else f", counted up to {high}" if high else ""
+        words += f", counted down to {low}" if low and not high else ""
+    held = min(max(value.fill, -math.inf if value.low is None else value.low), math.inf if high is None else value.high)  # type: ignore[type-var]
+    return words if held == value.centre else f"{words} (blank as {amount(column, value.fill)})"
+
+
+def term_text(term: Term, schema: Schema) -> str:
+    values = " times ".join(value_text(factor, schema) for factor in term if isinstance(factor, Value))
+    conditions = " and ".join(condition_text(factor, schema) for factor in term if not isinstance(factor, Value))
+    return f"{values}, if {conditions}" if values and conditions else values or conditions

@@ -1,0 +1,108 @@
+"""Computing terms on encoded rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from glasswood.jit import kernel, plain
+from glasswood.models.factors import Blank, Factor, OneOf, Term, Threshold, Value
+
+_VALUE, _RANGE, _LISTED, _UNLISTED = range(4)
+_BLOCK = 1024
+
+
+class TermTable:
+    """Terms packed into arrays for the kernels."""
+
+    def __init__(self, terms: Sequence[Term]) -> None:
+        levels: list[int] = []
+        rows = [_pack(factor, levels) for term in terms for factor in term]
+        self._arrays = (
+            np.cumsum([0, *map(len, terms)]),
+            np.array(rows, np.float64).reshape(len(rows), 6),
+            np.array(levels, np.float64),
+        )
+        self._n_terms = len(terms)
+
+    def values(self, matrix: np.ndarray) -> np.ndarray:
+        """A row of values for each term."""
+        values = np.empty((self._n_terms, matrix.shape[1]))
+        _fill_values(plain(matrix, np.float64), *self._arrays, values)
+        return values
+
+    def scores(self, matrix: np.ndarray, intercept: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The weighted sums, added in the terms' order, so that a row's score is the same in any batch."""
+        scores = np.repeat(intercept[:, None], matrix.shape[1], axis=1)
+        if self._n_terms:
+            _add_scores(plain(matrix, np.float64), *self._arrays, weights, scores)
+        return scores.T
+
+
+def _pack(factor: Factor, levels: list[int]) -> tuple[float, ...]:
+    """Kind, column, two bounds, the centre, and the result for a blank."""
+    match factor:
+        case Value(column, centre, fill, low, high):
+            floor, ceiling = -np.inf if low is None else low, np.inf if high is None else high
+            return _VALUE, column, floor, ceiling, centre, min(max(fill, floor), ceiling) - centre
+        case Threshold(column, cut, above, blank):
+            return _RANGE, column, cut if above else -np.inf, np.inf if above else cut, 0, blank
+        case Blank(column, negated):
+            return _RANGE, column, -np.inf if negated else np.inf, np.inf, 0, not negated
+        case OneOf(column, (level,), False, blank):
+            return _RANGE, column, level - 0.5, level + 0.5, 0, blank
+    assert isinstance(factor, OneOf)
+    start = len(levels)
+    levels += sorted(factor.levels)
+    return _UNLISTED if factor.negated else _LISTED, factor.column, start, len(levels), 0, factor.blank
+
+
+@kernel
+def _product(matrix: np.ndarray, start: int, factors: np.ndarray, levels: np.ndarray, product: np.ndarray) -> None:
+    for row in range(len(product)):
+        product[row] = 1.0
+    for factor in factors:
+        kind, low, high, centre, blank = factor[0], factor[2], factor[3], factor[4], factor[5]
+        cells = matrix[int(factor[1]), start:]
+        if kind == _VALUE:
+            for row in range(len(product)):
+                cell = cells[row]
+                product[row] *= blank if cell != cell else min(max(cell, low), high) - centre
+        elif kind == _RANGE:
+            for row in range(len(product)):
+                cell = cells[row]
+                product[row] *= blank if cell != cell else 1.0 * ((low < cell) & (cell <= high))
+        else:
+            for row in range(len(product)):
+                cell, first, span = cells[row], int(low), int(high - low)
+                while span > 1:
+                    first += span // 2 * (levels[first + span // 2] <= cell)
+                    span -= span // 2
+                product[row] *= blank if cell != cell else 1.0 * ((levels[first] == cell) == (kind == _LISTED))
+
+
+@kernel
+def _fill_values(
+    matrix: np.ndarray, starts: np.ndarray, factors: np.ndarray, levels: np.ndarray, values: np.ndarray
+) -> None:
+    for term in range(len(values)):
+        _product(matrix, np.int64(0), factors[starts[term] : starts[term + 1]], levels, values[term])
+
+
+@kernel
+def _add_scores(
+    matrix: np.ndarray,
+    starts: np.ndarray,
+    factors: np.ndarray,
+    levels: np.ndarray,
+    weights: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    buffer = np.empty(_BLOCK)
+    for start in range(0, matrix.shape[1], _BLOCK):
+        product = buffer[: min(_BLOCK, matrix.shape[1] - start)]
+        for term in range(len(weights)):
+            _product(matrix, start, factors[starts[term] : starts[term + 1]], levels, product)
+            for output in range(len(scores)):
+                weight, totals = weights[term, output], scores[output, start:]
+                for row in range(len(product)):
+                    totals[row] += weight * product[row]

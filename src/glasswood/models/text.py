@@ -1,0 +1,60 @@
+"""A model as plain text."""
+
+from collections.abc import Iterator
+from textwrap import wrap
+
+from glasswood.models import outline
+from glasswood.models.additive import Additive
+from glasswood.models.model import Model
+from glasswood.models.phrases import counted, printable
+from glasswood.models.rules import RuleList
+from glasswood.models.tree import Tree
+
+NOTE_WIDTH = 100
+
+
+def describe(model: Model) -> str:
+    form = model.form
+    title = f"{printable(model.learner)} model of {printable(model.target.name)}, size {model.size_:,}"
+    if isinstance(form, Additive):
+        constant = [f"always {_answer(outline.constant_answer(model, form))}"] if not form.terms else []
+        body = constant or list(_sum_lines(outline.sum_of(model, form)))
+    elif isinstance(form, Tree):
+        body = list(_tree_lines(model, form))
+    elif isinstance(form, RuleList):
+        body = [
+            f"{number}. {f'if {rule}' if rule else 'otherwise'} → {_answer(answer)}"
+            for number, (rule, answer) in enumerate(outline.rule_texts(model, form), 1)
+        ]
+    else:
+        used = ", ".join(map(printable, model.columns_))
+        body = wrap(f"A black box, which cannot be read. It uses: {used}.", NOTE_WIDTH)
+    notes = wrap(" ".join(outline.notes(model)), NOTE_WIDTH, break_long_words=False, break_on_hyphens=False)
+    return "\n".join([title, "", *body, "", *notes]).rstrip()
+
+
+def _answer(answer: outline.Answer) -> str:
+    return f"{answer.text} ({answer.detail})" if answer.detail else answer.text
+
+
+def _sum_lines(total: outline.Sum) -> Iterator[str]:
+    rows = [total.headings, *total.cells]
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    for cells, words in zip(rows, ["", *total.labels], strict=True):
+        yield "  ".join([*(cell.rjust(width) for cell, width in zip(cells, widths, strict=True)), words]).rstrip()
+
+
+def _tree_lines(model: Model, tree: Tree) -> Iterator[str]:
+    margins = [""]
+    for branch in outline.branches(model, tree):
+        line = "always" if branch.is_leaf else ""
+        if branch.depth:
+            del margins[branch.depth :]
+            line = f"{margins[-1]}{'└─' if branch.is_last else '├─'} {branch.subject} {branch.requirement}"
+            margins.append(margins[-1] + ("   " if branch.is_last else "│  "))
+        if branch.is_leaf:
+            line += f" → {_answer(branch.answer) if branch.answer else 'the sum below, from ' + counted(branch.cases, 'case')}"
+        if line:
+            yield line
+        if branch.score:
+            yield from (f"{margins[-1]}  {each}" for each in _sum_lines(branch.score))
