@@ -1,0 +1,83 @@
+"""A table of text into a typed frame: columns of plain numbers in bulk, the others one by one."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from glasswood.data.files.column import DECIMAL_COMMA_NOTE, TextColumn, narrowed, placeholder_note
+from glasswood.data.files.grid import TEXT, Table, as_numpy, blocks
+from glasswood.data.files.numbers import marks_shown, parse_number
+from glasswood.data.files.reading import Reading
+
+SAMPLED_CELLS = 4_000
+SAMPLED_COLUMNS = 200
+# R's blank is the one placeholder that large, clean files are full of.
+BLANKS = pa.array(["", "NA"], TEXT)
+
+
+def type_cells(table: Table, reading: Reading) -> pd.DataFrame:
+    mark = reading.decimal or _file_mark(table)
+    plain = dict(_plain_numbers(table, mark, reading))
+    columns = {
+        name: plain[name] if name in plain else TextColumn(name, table, reading).typed(mark) for name in table.columns
+    }
+    return pd.DataFrame(columns, index=pd.RangeIndex(len(table.row_numbers)))
+
+
+def _file_mark(table: Table) -> str | None:
+    """The decimal mark, if a sample of the columns that hold only numbers agrees on one."""
+    columns = list(table.columns.values())[:SAMPLED_COLUMNS]
+    shown = set()
+    for column in columns:
+        texts = {text.strip() for text in column[: SAMPLED_CELLS // len(columns)].to_pylist()}
+        numbers = [parse_number(text) for text in texts if text and text not in table.source.stored_numbers]
+        if 2 * numbers.count(None) < len(numbers):
+            shown |= marks_shown(numbers)
+    if len(shown) > 1:
+        return "." if table.source.separator == "," else None
+    return next(iter(shown), None)
+
+
+def _plain_numbers(table: Table, mark: str | None, reading: Reading) -> Iterator[tuple[str, np.ndarray]]:
+    names = [name for name in table.columns if reading.kinds.get(name, "number") == "number"]
+    convert = partial(_convert, height=len(table.row_numbers), mark=mark)
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        converted = [
+            each for block in pool.map(convert, blocks([table.columns[name] for name in names])) for each in block
+        ]
+    for name, (values, has_na, has_comma) in zip(names, converted, strict=True):
+        if values is None:
+            continue
+        if has_na:
+            reading.note(placeholder_note(["NA"]), name)
+        if has_comma and not reading.decimal:
+            reading.note(DECIMAL_COMMA_NOTE, name)
+        yield name, values
+
+
+def _convert(block: pa.Array, height: int, mark: str | None) -> list[tuple[np.ndarray | None, bool, bool]]:
+    """For each column of a block: its numbers if all are plain, whether it has NA, whether it has a decimal comma."""
+
+    def has_any(mask: pa.Array) -> np.ndarray:
+        return np.asarray(as_numpy(mask).reshape(-1, height).any(axis=1))
+
+    fraction = rf"([{mark}]\d+)?" if mark else ""
+    is_number = pc.match_substring_regex(block, rf"^-?(0|[1-9]\d{{0,14}}){fraction}([eE][-+]?\d\d?)?$")
+    is_blank = pc.is_in(block, BLANKS)
+    is_plain = has_any(is_number) & ~has_any(pc.invert(pc.or_(is_number, is_blank)))
+    if not is_plain.any():
+        return [(None, False, False)] * len(is_plain)
+    texts = block if is_number.false_count == 0 else pc.if_else(is_number, block, None)
+    has_comma = np.zeros_like(is_plain)
+    if mark == ",":
+        has_comma = has_any(pc.match_substring(block, ","))
+        texts = pc.replace_substring(texts, ",", ".")
+    has_na = has_any(pc.equal(block, "NA"))
+    numbers = as_numpy(texts.cast(pa.float64())).reshape(-1, height)
+    values = [narrowed(row) if plain else None for row, plain in zip(numbers, is_plain, strict=True)]
+    return list(zip(values, has_na, has_comma, strict=True))

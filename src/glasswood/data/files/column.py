@@ -1,0 +1,240 @@
+"""The type of one column of text, decided on its distinct values."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from glasswood.data.files.dates import FIRST_SHORT_YEAR, Date, parse_date
+from glasswood.data.files.grid import TEXT, Table, as_numpy, trim
+from glasswood.data.files.numbers import DIGITS, Number, marks_shown, parse_number
+from glasswood.data.files.reading import DAY_ORDER_OPTIONS, TEXT_KINDS, Reading, kind_option, listing, option
+from glasswood.data.files.spellings import composed, merge_spellings
+from glasswood.errors import GlasswoodError
+
+# What stands for "no value" among numbers, dates or booleans. Among words, each is a level like any other.
+PLACEHOLDERS = frozenset(
+    "na n/a n.a. n.a <na> nan -nan nat null (null) none missing unknown (blank) \\n - -- --- – — ? . .. "  # noqa: SIM905
+    "#n/a #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #error! #nv #wert! #zahl! #bezug!".split()
+)
+_PLACEHOLDER_ARRAY = pa.array(sorted(PLACEHOLDERS), TEXT)
+BOOLEANS = ("true", "false")
+DECIMAL_COMMA_NOTE = f"a comma was read as the decimal mark; to change that, use {option('decimal', '.')}."
+ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?$"
+LARGEST_EXACT = 2**53
+SAMPLED_VALUES = 200
+# Words this rare, among numbers this varied, are slips to correct. Any others are levels, as in 0, 1, 2, "3 or more".
+SLIP_SHARE = 0.05
+FEW_LEVELS = 10
+Parsed = TypeVar("Parsed", Number, Date)
+
+
+def placeholder_note(found: Iterable[str]) -> str:
+    return f"cells with {listing(sorted(found))} were read as blank; to keep them, use {kind_option('category')}."
+
+
+def narrowed(numbers: np.ndarray) -> np.ndarray:
+    """Whole numbers as integers."""
+    is_whole = (numbers == np.trunc(numbers)).all() and np.abs(numbers).max() <= LARGEST_EXACT
+    return numbers.astype(np.int64) if is_whole else numbers
+
+
+class TextColumn:
+    def __init__(self, name: str, table: Table, reading: Reading) -> None:
+        self.name, self.table, self.reading = name, table, reading
+        self.kind = reading.kinds.get(name)
+        written = table.columns[name].dictionary_encode()
+        tidied = composed(trim(written.dictionary)).dictionary_encode()
+        self.levels = tidied.dictionary
+        self.codes = as_numpy(tidied.indices)[as_numpy(written.indices)]
+        self.counts = np.bincount(self.codes)
+        self.is_blank = as_numpy(pc.equal(self.levels, ""))
+        self.is_missing = self.is_blank | as_numpy(pc.is_in(pc.utf8_lower(self.levels), _PLACEHOLDER_ARRAY))
+
+    def typed(self, file_mark: str | None) -> Any:
+        """The column's values. `file_mark` is the decimal mark that the rest of the file shows."""
+        if self.kind == "date":
+            return self.dates()
+        if self.kind == "number" or (not self.kind and self.is_blank.all()):
+            return self.numbers(file_mark)
+        if self.kind not in TEXT_KINDS and not self.is_missing.all():
+            for attempt in (self.booleans, self.dates, lambda: self.numbers(file_mark)):
+                if (values := attempt()) is not None:
+                    return values
+        return self.texts()
+
+    def texts(self) -> pd.Series:
+        levels = merge_spellings(self.name, self.levels, self.counts, self.reading)
+        return levels.take(pa.array(self.codes, mask=self.is_blank[self.codes])).to_pandas()
+
+    def booleans(self) -> Any:
+        words = pc.utf8_lower(self.levels)
+        if not (as_numpy(pc.is_in(words, pa.array(BOOLEANS, TEXT))) | self.is_missing).all():
+            return None
+        self._note_placeholders()
+        values, is_missing = as_numpy(pc.equal(words, "true"))[self.codes], self.is_missing[self.codes]
+        return pd.arrays.BooleanArray(values, is_missing) if is_missing.any() else values
+
+    def numbers(self, file_mark: str | None) -> np.ndarray | None:
+        stored, asked = self.table.source.stored_numbers, self.reading.decimal
+
+        def parse(text: str) -> Number | None:
+            if text in stored:
+                return Number(dict.fromkeys(DIGITS, float(text)))
+            number = parse_number(text)
+            return number if number and (not asked or asked in number.values) else None
+
+        numbers = self._parse_all(parse, "number", lambda found: not self._are_codes(found))
+        if numbers is None:
+            return None
+        self._check_units(numbers)
+        mark = asked or self._decimal_mark(numbers, file_mark)
+        values = np.full(len(self.levels), np.nan)
+        values[list(numbers)] = [each.values.get(mark, next(iter(each.values.values()))) for each in numbers.values()]
+        if any(number.has_odd_minus for number in numbers.values()):
+            self._note(f"numbers like (5) or 5- were read as negative; to keep them, use {kind_option('category')}.")
+        return narrowed(values[self.codes])
+
+    def dates(self) -> np.ndarray | None:
+        present = pc.if_else(pa.array(self.is_missing), None, self.levels)
+        if pc.all(pc.match_substring_regex(present, ISO_DATE)).as_py():
+            # Arrow is much faster on timestamps that are all distinct. It refuses an impossible date without its row.
+            with suppress(pa.ArrowInvalid):
+                moments = as_numpy(present.cast(pa.timestamp("us")))
+                self._note_placeholders()
+                return moments[self.codes]
+
+        def parse(text: str) -> Date | None:
+            is_compact = self.kind == "date" and len(text) == len("YYYYMMDD") and text.isdigit()
+            date = parse_date(f"{text[:4]}-{text[4:6]}-{text[6:]}" if is_compact else text)
+            return date if date and self.reading.day_first in (None, *date.values) else None
+
+        dates = self._parse_all(parse, "date")
+        if dates is None:
+            return None
+        day_first = self._day_first(dates) if self.reading.day_first is None else self.reading.day_first
+        if any(date.has_zone for date in dates.values()):
+            self._note(f"times were converted to UTC; to keep them as written, use {kind_option('text')}.")
+        if any(date.has_short_year for date in dates.values()):
+            span = f"{FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}"
+            self._note(f"two-digit years were read as {span}; write four digits for any other year.")
+        values = np.full(len(self.levels), np.datetime64("NaT", "us"))
+        values[list(dates)] = [date.values[day_first] for date in dates.values()]
+        return values[self.codes]
+
+    def _parse_all(
+        self,
+        parse: Callable[[str], Parsed | None],
+        noun: str,
+        accept: Callable[[dict[int, Parsed]], bool] = lambda found: True,
+    ) -> dict[int, Parsed] | None:
+        """Each level's parse by its position, or None if the column is better left as text."""
+        present = np.flatnonzero(~self.is_missing)
+        sample = self.levels.take(present[:: len(present) // SAMPLED_VALUES + 1]).to_pylist()
+        if not self.kind and 4 * sum(parse(text) is not None for text in sample) < len(sample):
+            return None
+        parses = dict(zip(present.tolist(), map(parse, self.levels.take(present).to_pylist()), strict=True))
+        found = {level: value for level, value in parses.items() if value is not None}
+        if not self.kind and not accept(found):
+            return None
+        strays = [level for level in parses if level not in found]
+        if not strays:
+            self._note_placeholders()
+            return found
+        n_strays, n_found = self.counts[strays].sum(), self.counts[list(found)].sum()
+        is_rare = n_strays <= max(1, SLIP_SHARE * n_found) and n_found > 3 * n_strays
+        if self.kind or (is_rare and len(found) > min(FEW_LEVELS, n_found / 2)):
+            more = f" Nor are {n_strays - 1:,} more cells." if n_strays > 1 else ""
+            remedy = "." if self.kind else f", or read the column as text with {kind_option('category', self.name)}."
+            raise self._error(
+                f"{self._cell(strays[0])}, which is not a {noun}.{more} Correct or empty the cell{remedy}"
+            )
+        if 2 * n_found >= n_strays:
+            self._note(
+                f"{n_strays:,} of {n_strays + n_found:,} values are not {noun}s "
+                f"({listing(self.levels.take(strays).to_pylist())}), so all were kept as text; "
+                f"to read {noun}s, correct or empty those cells."
+            )
+        return None
+
+    def _are_codes(self, numbers: dict[int, Number]) -> bool:
+        if any(number.has_leading_zero for number in numbers.values()):
+            reason = "have leading zeros"
+        elif all(number.digits.isdigit() for number in numbers.values()) and any(
+            float(number.digits) >= LARGEST_EXACT for number in numbers.values()
+        ):
+            reason = "are too long to be held exactly"
+        else:
+            return False
+        self._note(f"the digits {reason}, so they were kept as text; to read numbers, use {kind_option('number')}.")
+        return True
+
+    def _check_units(self, numbers: dict[int, Number]) -> None:
+        example_of = {number.unit: level for level, number in numbers.items() if any(number.values.values())}
+        if "%" not in example_of:
+            example_of.pop("", None)
+        if len(example_of) > 1:
+            first, second, *_ = map(self._cell, example_of.values())
+            raise self._error(
+                f"{first} and {second}, which are in different units. "
+                f"Write them alike, or read the column as text with {kind_option('category', self.name)}."
+            )
+        for unit in example_of:
+            change = "percentages were read as fractions (5% is 0.05)" if unit == "%" else f"the {unit} was left off"
+            self._note(f"{change}; to keep the text, use {kind_option('category')}.")
+
+    def _decimal_mark(self, numbers: dict[int, Number], file_mark: str | None) -> str:
+        shown = marks_shown(numbers.values())
+        doubtful = next((level for level, number in numbers.items() if number.is_ambiguous), None)
+        mark = next(iter(shown)) if len(shown) == 1 else None if shown else file_mark
+        if doubtful is not None and not mark:
+            separator, has_point = self.table.source.separator, "." in numbers[doubtful].digits
+            # Semicolons are how places with a decimal comma save CSV; commas are how the others do.
+            if shown or separator == ";" or not (separator == "," or has_point):
+                readings = " or ".join(f"{value:g}" for value in sorted(numbers[doubtful].values.values()))
+                raise self._error(
+                    f"{self._cell(doubtful)}, which could be {readings}. "
+                    f"Name the decimal mark with {option('decimal', ',')} or {option('decimal', '.')}."
+                )
+            if has_point:
+                self._note(
+                    f"a point was read as the decimal mark; if it marks thousands, use {option('decimal', ',')}."
+                )
+        if "," in shown or (mark == "," and doubtful is not None):
+            self._note(DECIMAL_COMMA_NOTE)
+        elif any(set(number.digits) & set(",' ") for number in numbers.values()):
+            self._note(f"marks between thousands were left off; for a decimal comma, use {option('decimal', ',')}.")
+        return mark or "."
+
+    def _day_first(self, dates: dict[int, Date]) -> bool:
+        example_of = {order: level for level, date in dates.items() if len(date.values) == 1 for order in date.values}
+        if len(example_of) > 1:
+            raise self._error(
+                f"{self._cell(example_of[True])}, with the day first, and {self._cell(example_of[False])}, "
+                "with the month first. Write the dates alike."
+            )
+        for day_first in example_of:
+            self._note(f"dates have the {'day' if day_first else 'month'} first; to say so, use {DAY_ORDER_OPTIONS}.")
+            return day_first
+        for level, date in dates.items():
+            if date.is_ambiguous:
+                readings = " or ".join(f"{value.day} {value:%B %Y}" for value in date.values.values())
+                raise self._error(f"{self._cell(level)}, which could be {readings}. Use {DAY_ORDER_OPTIONS}.")
+        return True
+
+    def _note_placeholders(self) -> None:
+        if found := self.levels.filter(self.is_missing & ~self.is_blank).to_pylist():
+            self._note(placeholder_note(found))
+
+    def _note(self, sentence: str) -> None:
+        self.reading.note(sentence, self.name)
+
+    def _cell(self, level: int) -> str:
+        return f"{self.levels[level].as_py()!r} in row {self.table.row_numbers[np.argmax(self.codes == level)]:,}"
+
+    def _error(self, finding: str) -> GlasswoodError:
+        return GlasswoodError(f"Column {self.name!r} has {finding}")

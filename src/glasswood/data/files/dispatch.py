@@ -1,0 +1,107 @@
+"""From a path to a frame, by way of the reader that its suffix names."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from glasswood.data.files.cells import type_cells
+from glasswood.data.files.declared import apply_kinds, frame_as_text
+from glasswood.data.files.grid import Table
+from glasswood.data.files.layout import find_table
+from glasswood.data.files.reading import Reading
+from glasswood.data.schema import Kind
+from glasswood.errors import GlasswoodError
+
+# Each module has `load(reading)`, and is imported only for its own formats, as are the libraries that it needs.
+READERS = {
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz"], "delimited"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "spreadsheet"),
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    **dict.fromkeys([".arff", ".arff.gz"], "arff"),
+    **dict.fromkeys([".sav", ".zsav", ".dta"], "labelled"),
+}
+
+
+def read(
+    path: str | PathLike[str],
+    *,
+    kinds: Mapping[str, Kind] | None = None,
+    sheet: str | int | None = None,
+    header_row: int | None = None,
+    last_row: int | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+    as_text: bool = False,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, Excel, Parquet, ARFF, SPSS or Stata file.
+
+    Each decision that is not the obvious one is a sentence in `frame.attrs["notes"]`. A file that could be read
+    in two ways raises a GlasswoodError that names the option which settles it.
+
+    Args:
+        kinds: What is known about some columns. Numbers and dates must parse; other kinds are kept as text.
+        sheet: A sheet's name, or its position counted from 1.
+        header_row: The row of column names, counted from 1; 0 if there is none.
+        last_row: The last row of data, counted from the top of the file.
+        separator: One character, or "tab".
+        encoding: A codec's name, such as "cp1252".
+        decimal: "." or ",".
+        day_first: Whether 01/02/2024 is in February.
+        as_text: Give the same rows and columns, with every cell as the text that the file holds.
+    """
+    reading = Reading(Path(path), kinds or {}, sheet, header_row, last_row, separator, encoding, decimal, day_first)
+    table = _load(reading)
+    frame = _as_text(table) if as_text else _typed(table, reading)
+    frame.attrs["notes"] = reading.notes
+    return frame
+
+
+def read_with_text(
+    path: str | PathLike[str], *, kinds: Mapping[str, Kind], **options: Any
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """From one parse: the columns in `kinds`, typed, and every column as text. Takes the options of `read`.
+
+    The other columns are never typed, so nothing in them can stop the reading.
+    """
+    reading = Reading(Path(path), kinds, **options)
+    table = _load(reading)
+    known = table.select(kinds) if isinstance(table, Table) else table[[name for name in table if name in kinds]]
+    typed = _typed(known, reading)
+    typed.attrs["notes"] = reading.notes
+    return typed, _as_text(table)
+
+
+def _load(reading: Reading) -> Table | pd.DataFrame:
+    """A table of text, or a frame if the format declares its own types."""
+    path = reading.path = reading.path.expanduser()
+    try:
+        if path.is_dir():
+            raise GlasswoodError(f"{path} is a folder. Name a file in it.")
+        with path.open("rb") as file:
+            if not file.read(1):
+                raise GlasswoodError(f"{path.name} is empty. Export it again.")
+    except OSError as error:
+        raise GlasswoodError(f"Cannot open {path}: {error.strerror}.") from error
+    module = next((module for suffix, module in READERS.items() if path.name.lower().endswith(suffix)), None)
+    if module is None:
+        raise GlasswoodError(f"The format of {path.name} is not known. Its name must end in {', '.join(READERS)}.")
+    loaded = import_module(f"{__package__}.{module}").load(reading)
+    if not isinstance(loaded, pd.DataFrame):
+        return find_table(loaded, reading)
+    if loaded.empty:
+        raise GlasswoodError(f"{path.name} has no rows of data.")
+    return loaded
+
+
+def _typed(table: Table | pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    return type_cells(table, reading) if isinstance(table, Table) else apply_kinds(table, reading)
+
+
+def _as_text(table: Table | pd.DataFrame) -> pd.DataFrame:
+    return table.as_text() if isinstance(table, Table) else frame_as_text(table)

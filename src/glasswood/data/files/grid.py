@@ -1,0 +1,87 @@
+"""Cells as text, before they have types: a whole file or sheet, and the table found in it."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, time
+from itertools import islice, zip_longest
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+TEXT = pa.large_string()
+PADDING = " \t\r\n\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
+BLOCK_CELLS = 200_000
+BATCH_ROWS = 10_000
+
+
+@dataclass
+class Grid:
+    columns: list[pa.Array]
+    widths: np.ndarray | None = None
+    """The number of fields in each row of a text file whose rows differ in that."""
+    separator: str | None = None
+    stored_numbers: Container[str] = ()
+    """Cells that a spreadsheet holds as numbers, so that their point is a decimal point whatever else it holds."""
+
+    @property
+    def height(self) -> int:
+        return len(self.columns[0])
+
+    def row(self, index: int) -> list[str]:
+        return [column[index].as_py().strip(PADDING) for column in self.columns]
+
+
+@dataclass
+class Table:
+    columns: dict[str, pa.Array]
+    row_numbers: np.ndarray
+    """Where each row is in the file, counted from 1 as a spreadsheet shows it."""
+    source: Grid
+
+    def select(self, names: Container[str]) -> "Table":
+        return replace(self, columns={name: cells for name, cells in self.columns.items() if name in names})
+
+    def as_text(self) -> pd.DataFrame:
+        return pa.table(self.columns).to_pandas()
+
+
+def columns_of(rows: Iterable[Sequence[str]]) -> tuple[list[pa.Array], np.ndarray]:
+    """Rows turned into columns, padded to the widest, and each row's own width."""
+    rows = iter(rows)
+    widths: list[int] = []
+    pieces: list[list[pa.Array]] = []
+    # In batches, because a Python string takes several times the memory of an Arrow one.
+    while batch := list(islice(rows, BATCH_ROWS)):
+        columns = list(zip_longest(*batch, fillvalue=""))
+        pieces += [[pa.array([""] * len(widths), TEXT)] for _ in columns[len(pieces) :]]
+        columns += [("",) * len(batch)] * (len(pieces) - len(columns))
+        for piece, cells in zip(pieces, columns, strict=True):
+            piece.append(pa.array(cells, TEXT))
+        widths += map(len, batch)
+    return [pa.concat_arrays(piece) for piece in pieces], np.array(widths)
+
+
+def blocks(columns: Sequence[pa.Array]) -> Iterator[pa.Array]:
+    """Whole columns joined end to end and trimmed, so that a wide table costs a few Arrow calls, not thousands."""
+    step = max(BLOCK_CELLS // max(len(columns[0]), 1), 1) if columns else 1
+    for start in range(0, len(columns), step):
+        yield trim(pa.concat_arrays(columns[start : start + step]))
+
+
+def trim(cells: pa.Array) -> pa.Array:
+    return pc.utf8_trim(cells, PADDING)
+
+
+def as_numpy(values: pa.Array) -> np.ndarray:
+    return values.to_numpy(zero_copy_only=False)
+
+
+def written(value: object) -> str:
+    """A typed value as a CSV file would hold it, so that a level is the same text in every format."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return str(value)

@@ -1,0 +1,267 @@
+"""Finding the table in a grid: its header among titles, its rows among blanks, units, totals and notes."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import takewhile
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from glasswood.data.files.column import BOOLEANS, PLACEHOLDERS
+from glasswood.data.files.dates import parse_date
+from glasswood.data.files.grid import PADDING, TEXT, Grid, Table, as_numpy, blocks, trim
+from glasswood.data.files.numbers import parse_number
+from glasswood.data.files.reading import Reading, listing, option
+from glasswood.errors import GlasswoodError
+
+# Titles and notes are looked for this far from each end, in this many columns.
+EDGE_ROWS = 50
+EDGE_COLUMNS = 40
+TOTAL = re.compile(r"((grand|overall) )?(totals?|sum|average|mean|summe|gesamt|totaal|totale|итого|合計|合计):?", re.I)
+NOTE = re.compile(r"(sources?|notes?|exported|generated|printed|copyright)\b|[*#©†] ?\w+ |```|\(\d+ rows?\b", re.I)
+BRACKETED = re.compile(r"[(\[].*[)\]]")
+Row = list[str]
+
+
+def find_table(grid: Grid, reading: Reading) -> Table:
+    filled = np.concatenate([as_numpy(pc.not_equal(block, "")) for block in blocks(grid.columns)])
+    filled = filled.reshape(-1, grid.height)
+    for name, row, lowest in (("header_row", reading.header_row, 0), ("last_row", reading.last_row, 1)):
+        if row is not None and not lowest <= row <= grid.height:
+            raise GlasswoodError(
+                f"{option(name, row)} is outside {reading.path.name}: rows run from 1 to {grid.height:,}."
+            )
+    if not filled.any():
+        raise GlasswoodError(f"{reading.path.name} is empty: no cell has a value.")
+    layout = _Layout(grid, filled, reading)
+    header = layout.header() if reading.header_row is None else reading.header_row - 1
+    rows = layout.data_rows(header)
+    names = [unicodedata.normalize("NFC", name) for name in grid.row(header)] if header >= 0 else [""] * len(filled)
+    if grid.widths is not None:
+        _check_widths(grid.widths, filled, header, rows, reading)
+    is_unbroken = rows[-1] - rows[0] + 1 == len(rows)
+    has_data = np.asarray(filled[:, rows].any(axis=1))
+    used = [index for index, name in enumerate(names) if name or has_data[index]]
+    columns = (grid.columns[i].slice(rows[0], len(rows)) if is_unbroken else grid.columns[i].take(rows) for i in used)
+    unique = unique_names({index: names[index] for index in used}, reading)
+    return Table(dict(zip(unique, columns, strict=True)), rows + 1, grid)
+
+
+def unique_names(names: dict[int, str], reading: Reading) -> list[str]:
+    """A name of its own for each column, given as {position: name as written}."""
+    written = set(names.values())
+    unique: dict[str, None] = {}
+    for position, name in names.items():
+        chosen = stem = name or f"column {position + 1}"
+        copy = 1
+        while chosen in unique or (chosen != name and chosen in written):
+            copy += 1
+            chosen = f"{stem} ({copy})"
+        unique[chosen] = None
+    if (made_up := [name for name in unique if name not in written]) and reading.header_row != 0:
+        reading.note(f"Columns whose name is blank or repeated are called {listing(made_up)}; name them in the file.")
+    return list(unique)
+
+
+def _check_widths(widths: np.ndarray, filled: np.ndarray, header: int, rows: np.ndarray, reading: Reading) -> None:
+    """A field too many or too few shifts the rest of its row into the wrong columns."""
+    model = header if header >= 0 else rows[0]
+    needed = np.flatnonzero(filled[:, model]).max(initial=0) + 1
+    is_short = (widths[rows] < needed) & filled[:, rows].any(axis=0)
+    for row in rows[is_short | filled[widths[model] :, rows].any(axis=0)][:1]:
+        raise GlasswoodError(
+            f"Row {row + 1:,} of {reading.path.name} has {widths[row]:,} fields, but row {model + 1:,} has "
+            f"{widths[model]:,}. Correct the row, putting quotes around any value that holds the separator, "
+            f"or use {option('separator', 'X')}, {option('header_row', 'N')} or {option('last_row', 'N')}."
+        )
+
+
+@lru_cache(maxsize=4096)
+def _is_value(cell: str) -> bool:
+    """Whether a cell is a number, a date or the like, as opposed to a word or a blank."""
+    return cell.lower() in PLACEHOLDERS or cell.lower() in BOOLEANS or bool(parse_number(cell) or parse_date(cell))
+
+
+def _value_columns(rows: Iterable[Row], share: float = 1) -> list[int]:
+    """The columns in which at least this share of the filled cells are values."""
+    columns = ([cell for cell in column if cell] for column in zip(*rows, strict=True))
+    return [index for index, cells in enumerate(columns) if cells and sum(map(_is_value, cells)) >= share * len(cells)]
+
+
+def _span(rows: np.ndarray) -> str:
+    first, last = rows[0] + 1, rows[-1] + 1
+    return f"Row {first:,} was" if first == last else f"Rows {first:,} to {last:,} were"
+
+
+class _Layout:
+    def __init__(self, grid: Grid, filled: np.ndarray, reading: Reading) -> None:
+        self.grid, self.filled, self.reading = grid, filled, reading
+        self.fill = filled.sum(axis=0)
+        self.occupied = np.flatnonzero(self.fill[: reading.last_row])
+        self.edge_columns = [grid.columns[index] for index in np.flatnonzero(filled.any(axis=1))[:EDGE_COLUMNS]]
+
+    def cells(self, rows: np.ndarray) -> list[Row]:
+        columns = (column.take(rows).to_pylist() for column in self.edge_columns)
+        return [[cell.strip(PADDING) for cell in row] for row in zip(*columns, strict=True)]
+
+    def header(self) -> int:
+        top = self.occupied[:EDGE_ROWS]
+        if not len(top):
+            return -1
+        header = self._row_with_known_names(top)
+        if header is None:
+            header = self._likeliest_header(top)
+        if len(titles := top[top < header]):
+            self.reading.note(
+                f"{_span(titles)} skipped, and row {header + 1} read as the column names; "
+                f"to change that, use {option('header_row', 'N')}."
+            )
+        return header
+
+    def _row_with_known_names(self, top: np.ndarray) -> int | None:
+        if not self.reading.kinds:
+            return None
+        names = pa.array([str(name) for name in self.reading.kinds], TEXT)
+        heads = [column[: top[-1] + 1] for column in self.grid.columns]
+        is_known = np.concatenate([as_numpy(pc.is_in(block, names)) for block in blocks(heads)])
+        known = is_known.reshape(len(heads), -1).sum(axis=0)
+        return int(known.argmax()) if known.any() else None
+
+    def _likeliest_header(self, top: np.ndarray) -> int:
+        """The fullest row of words above the values; failing that, the first row that spans the table."""
+        rows, fill = self.cells(top), self.fill[top]
+        widths = self.grid.widths
+        if widths is not None:
+            # A row with a field too many is a fault to report, not the one row wide enough to be the header.
+            values, counts = np.unique(widths[top], return_counts=True)
+            fill = np.minimum(fill, values[counts * 4 >= counts.max()].max())
+        fullest = int(fill.argmax())
+        candidates = [
+            index
+            for index in range(fullest + 1)
+            if 2 * fill[index] > fill[fullest] or (fill[index] == fill[fullest] - 1 and not rows[index][0])
+        ]
+        valued = _value_columns(rows[fullest + 1 :] or rows[fullest:], share=0.5)
+        if valued and (worded := [index for index in candidates if not any(_is_value(rows[index][i]) for i in valued)]):
+            return int(top[max(worded, key=lambda index: fill[index])])
+        chosen = next(index for index in candidates if top[fullest] - top[index] == fullest - index)
+        if valued and all(_is_value(rows[chosen][index]) for index in valued):
+            if chosen and top[chosen] - top[chosen - 1] == 1 and len(valued) == fill[chosen] and widths is not None:
+                return int(top[chosen - 1])
+            self.reading.note(
+                f"Row {top[chosen] + 1} was read as the column names although it looks like data; "
+                f"if the file has no names, use {option('header_row', 0)}."
+            )
+        return int(top[chosen])
+
+    def data_rows(self, header: int) -> np.ndarray:
+        rows = self.occupied[self.occupied > header]
+        if not len(rows):
+            raise GlasswoodError(f"{self.reading.path.name} has no rows of data below the names in row {header + 1}.")
+        width = self.fill[max(header, 0) : rows[:EDGE_ROWS][-1] + 1].max()
+        if self.filled[:, max(header, 0) :].any(axis=1).sum() == 1:
+            # With one column, an empty line is a row whose value is missing.
+            return np.arange(header + 1, self.reading.last_row or self.grid.height)
+        if self.reading.header_row is None:
+            rows = self._without_units(rows)
+        if self.reading.last_row is None:
+            rows = self._without_totals(self._without_notes(rows, width))
+        if n_empty := rows[-1] - rows[0] + 1 - len(rows):
+            self.reading.note(f"{n_empty:,} empty {'row was' if n_empty == 1 else 'rows were'} skipped among the data.")
+        return rows
+
+    def _without_units(self, rows: np.ndarray) -> np.ndarray:
+        first, *below = self.cells(rows[:EDGE_ROWS])
+        valued = _value_columns(below)
+        words = {index: cell for index, cell in enumerate(first) if cell.strip("-")}
+        is_only_over_values = set(words) <= set(valued) and len(set(words.values())) > 1
+        is_bracketed = set(words) & set(valued) and all(map(BRACKETED.fullmatch, words.values()))
+        is_dashes = not words and any(first) and not any("-" in row for row in below)
+        if not below or any(map(_is_value, words.values())) or not (is_only_over_values or is_bracketed or is_dashes):
+            return rows
+        self.reading.note(
+            f"{_span(rows[:1])} skipped as units ({listing(dict.fromkeys(filter(None, first)))}); "
+            f"to read it as data, use {option('header_row', int(rows[0]))}."
+        )
+        return rows[1:]
+
+    def _without_notes(self, rows: np.ndarray, width: int) -> np.ndarray:
+        """Notes are the mostly empty rows at the end, from where something shows that they are not data."""
+        end = rows[-EDGE_ROWS:]
+        cells = self.cells(end)
+
+        def could_be_note(index: int) -> bool:
+            first = next(filter(None, cells[index]), "")
+            has_no_values = NOTE.match(first) or not any(map(_is_value, cells[index]))
+            return index > 0 and 2 * self.fill[end[index]] <= width and bool(has_no_values)
+
+        start = len(end) - len(list(takewhile(could_be_note, reversed(range(len(end))))))
+        body = cells[:start]
+        valued = _value_columns(body)
+        stretch = start
+        for index in range(start, len(end)):
+            if end[index] - end[index - 1] > 1:
+                stretch = index
+            words = {column: cell for column, cell in enumerate(cells[index]) if cell}
+            if not words or any(row[column] == cell for row in body for column, cell in words.items()):
+                stretch = index + 1
+                continue
+            is_prose = any(" " in cell for row in cells[stretch:] for cell in row)
+            is_cut_short = self.grid.widths is not None and self.grid.widths[end[index]] == 1
+            is_set_apart = end[index] - end[index - 1] > 1 and any(cell.count(" ") > 2 for cell in words.values())
+            if NOTE.match(next(iter(words.values()))) or is_set_apart or (is_prose and is_cut_short):
+                return self._cut(rows, end[index], "notes")
+            if is_prose and set(words) & set(valued):
+                # One row of words among values shows the rows around it to be scattered notes too.
+                return self._cut(rows, end[stretch if len(end) - index > 1 else index], "notes")
+        return rows
+
+    def _without_totals(self, rows: np.ndarray) -> np.ndarray:
+        while len(rows) > 1 and self._is_total(rows):
+            rows = self._cut(rows, rows[-1], "totals")
+        return rows
+
+    def _is_total(self, rows: np.ndarray) -> bool:
+        *above, last = self.cells(rows[-EDGE_ROWS:])
+        above = [row for row in above if not any(map(TOTAL.fullmatch, row))] or above
+        words = [index for index, cell in enumerate(last) if cell and not _is_value(cell)]
+        numbers = [index for index, cell in enumerate(last) if parse_number(cell)]
+        has_gaps = any(not cell and all(row[index] for row in above) for index, cell in enumerate(last))
+        if not words:
+            is_telling = has_gaps and len(numbers) > 1 and len(above) > 3
+            return is_telling and all(self._is_sum(index, rows) for index in numbers)
+        label = last[words[0]]
+        if len(words) > 1 or not TOTAL.fullmatch(label):
+            return False
+        if pc.any(pc.equal(trim(self.edge_columns[words[0]].take(rows[:-1])), label)).as_py():
+            return False
+        valued = _value_columns(above)
+        lacks_words = any(not cell and i not in valued and all(row[i] for row in above) for i, cell in enumerate(last))
+        is_plain = words[0] in valued or (lacks_words and label.lower() not in ("average", "mean"))
+        if is_plain or any(self._is_sum(index, rows) for index in numbers):
+            return True
+        self.reading.note(
+            f"Row {rows[-1] + 1:,} says {label!r} but is not the sum of the rows above, so it was kept; "
+            f"to leave it out, use {option('last_row', int(rows[-2]) + 1)}."
+        )
+        return False
+
+    def _is_sum(self, column: int, rows: np.ndarray) -> bool:
+        """Whether the last row holds the sum of the others, under either decimal mark."""
+        *parts, total = map(parse_number, trim(self.edge_columns[column].take(rows)).to_pylist())
+        for mark, stated in total.values.items() if total else ():
+            terms = [part.values.get(mark, 0) for part in parts if part]
+            if np.count_nonzero(terms) > 1 and stated and np.isclose(sum(terms), stated, rtol=1e-4, atol=0):
+                return True
+        return False
+
+    def _cut(self, rows: np.ndarray, first_dropped: int, what: str) -> np.ndarray:
+        dropped = rows[rows >= first_dropped]
+        self.reading.note(
+            f"{_span(dropped)} skipped as {what} ({next(filter(None, self.grid.row(first_dropped)))[:40]!r}); "
+            f"to read on, use {option('last_row', int(dropped[-1]) + 1)}."
+        )
+        return rows[rows < first_dropped]

@@ -1,0 +1,79 @@
+"""One reading of a file: what the user asked for, and what we decided and must tell them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from glasswood.data.schema import KINDS, Kind
+from glasswood.errors import GlasswoodError, suggest
+
+TEXT_KINDS = ("category", "ordered", "text", "identifier")
+LISTED = 4
+DAY_ORDER_OPTIONS = "--day-first or --month-first (Python: day_first=True or False)"
+
+
+@dataclass
+class Reading:
+    path: Path
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    sheet: str | int | None = None
+    header_row: int | None = None
+    last_row: int | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    day_first: bool | None = None
+    _columns_by_note: dict[str, list[str]] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        for name, kind in self.kinds.items():
+            if kind not in KINDS:
+                raise GlasswoodError(f"{kind!r}, given for column {name!r}, is not a kind. {suggest(kind, KINDS)}")
+        if self.decimal not in (None, ".", ","):
+            raise GlasswoodError(f'The decimal mark is "." or ",", not {self.decimal!r}.')
+        if self.separator in ("tab", r"\t"):
+            self.separator = "\t"
+        if self.separator is not None and not (self.separator.isascii() and len(self.separator.strip('"\r\n')) == 1):
+            raise GlasswoodError(f'The separator is one character, such as ";", or "tab"; not {self.separator!r}.')
+
+    def note(self, sentence: str, column: str | None = None) -> None:
+        """Record a decision. The same decision about many columns makes one sentence."""
+        self._columns_by_note.setdefault(sentence, []).extend([] if column is None else [column])
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"In {listing(columns)}, {sentence.replace('COLUMN', columns[0]) if len(columns) == 1 else sentence}"
+            if columns
+            else sentence
+            for sentence, columns in self._columns_by_note.items()
+        ]
+
+    @contextmanager
+    def parsing(self, form: str) -> Iterator[None]:
+        """Around a library's parser, which raises anything at all on a damaged file."""
+        try:
+            yield
+        except Exception as error:
+            raise GlasswoodError(
+                f"{self.path.name} cannot be read as {form}: it is damaged, locked with a password or of another "
+                f"format ({str(error).splitlines()[0] if str(error) else type(error).__name__}). Save it again."
+            ) from error
+
+
+def option(name: str, value: str | int) -> str:
+    """An option as typed at the command line and in Python. "N" stands for a row's number."""
+    written = f'"{value}"' if isinstance(value, str) and value != "N" else value
+    return f"--{name.replace('_', '-')} {written} (Python: {name}={written})"
+
+
+def kind_option(kind: Kind, column: str = "COLUMN") -> str:
+    return f'--kind "{column}={kind}" (Python: kinds={{"{column}": "{kind}"}})'
+
+
+def listing(values: Iterable[object]) -> str:
+    shown = [repr(value) for value in values]
+    if len(shown) > LISTED + 1:
+        shown[LISTED:] = [f"{len(shown) - LISTED:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

@@ -1,0 +1,58 @@
+"""Levels that differ only in how they were typed."""
+
+import re
+import unicodedata
+from collections import defaultdict
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from glasswood.data.files.grid import TEXT
+from glasswood.data.files.reading import Reading, kind_option, listing
+
+# Case carries meaning in grades, genotypes and symbols (a, Aa, Co), and in keys that mix letters and digits.
+CASE_SENSITIVE = re.compile(r"[^a-z]*(?:[a-z][^a-z]*){1,2}|(?=.*\d)\w{8,}", re.ASCII)
+SHORT_WORDS = {"no", "ok", "ja", "si", "on", "up"}
+INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
+MANY_LEVELS = 50
+
+
+def composed(cells: pa.Array) -> pa.Array:
+    """With each accented letter as one character: macOS writes letter and accent apart."""
+    if not pc.any(pc.match_substring_regex(cells, r"\p{M}|[\x{1160}-\x{11ff}]")).as_py():
+        return cells
+    return pa.array([cell and unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()], TEXT)
+
+
+def merge_spellings(name: str, levels: pa.Array, counts: np.ndarray, reading: Reading) -> pa.Array:
+    """The levels, each replaced by the commonest spelling of it unless the column's kind was given."""
+    kind = reading.kinds.get(name)
+    if kind in ("text", "identifier") or len(levels) > max(MANY_LEVELS, counts.sum() / 2):
+        return levels
+    texts = levels.to_pylist()
+    spellings = defaultdict(list)
+    for index in np.argsort(-counts, kind="stable"):
+        if text := texts[index]:
+            spellings[" ".join(text.casefold().split())].append(text)
+    are_initials = any(set(spellings) <= initials for initials in INITIALS)
+    usual: dict[str, str] = {}
+    kept = []
+    for folded, group in spellings.items():
+        if len(group) == 1:
+            continue
+        if kind or (
+            CASE_SENSITIVE.fullmatch(folded) and folded.isascii() and not (are_initials or folded in SHORT_WORDS)
+        ):
+            kept += group
+        else:
+            usual |= dict.fromkeys(group[1:], group[0])
+    if kept:
+        reading.note(f"{listing(kept)} were kept apart; if they mean the same, spell them alike in the file.", name)
+    if usual:
+        reading.note(
+            f"other spellings ({listing(usual)}) were read as {listing(dict.fromkeys(usual.values()))}; "
+            f"to keep them apart, use {kind_option('category')}.",
+            name,
+        )
+    return pa.array([usual.get(text, text) for text in texts], TEXT)

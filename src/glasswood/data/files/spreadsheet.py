@@ -1,0 +1,59 @@
+"""One sheet of an Excel or OpenDocument workbook, as a grid of cells."""
+
+import warnings
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from glasswood.data.files.grid import Grid, columns_of, written
+from glasswood.data.files.layout import EDGE_ROWS
+from glasswood.data.files.reading import Reading, listing, option
+from glasswood.errors import GlasswoodError, suggest
+
+# A sheet this many times smaller than the largest is a cover, a summary or notes.
+MINOR_SHEET_RATIO = 5
+
+
+def load(reading: Reading) -> Grid:
+    with reading.parsing("a workbook"), warnings.catch_warnings(), reading.path.open("rb") as file:
+        # Newer versions warn about a default for merged cells, with a keyword that older ones lack.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        book = CalamineWorkbook.from_filelike(file)
+        listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        sheets = {each.name: book.get_sheet_by_name(each.name) for each in listed}
+    if reading.sheet is None:
+        visible = [sheets[each.name] for each in listed if each.visible == SheetVisibleEnum.Visible]
+        sheet = _main_sheet(visible, reading)
+        if others := [name for name, other in sheets.items() if name != sheet.name and other.height]:
+            reading.note(f"Sheet {sheet.name!r} was read, not {listing(others)}; use {option('sheet', others[0])}.")
+    else:
+        sheet = _named_sheet(sheets, reading)
+    if not sheet.height:
+        raise GlasswoodError(f"Sheet {sheet.name!r} of {reading.path.name} is empty.")
+    with reading.parsing("a workbook"):
+        rows = sheet.to_python(skip_empty_area=False)
+    columns, _ = columns_of([written(cell) for cell in row] for row in rows)
+    fractions = {repr(cell) for row in rows for cell in row if isinstance(cell, float) and not cell.is_integer()}
+    return Grid(columns, stored_numbers=fractions)
+
+
+def _named_sheet(sheets: dict[str, CalamineSheet], reading: Reading) -> CalamineSheet:
+    known = {str(position): sheet for position, sheet in enumerate(sheets.values(), 1)} | sheets
+    if str(reading.sheet) not in known:
+        raise GlasswoodError(f"{reading.path.name} has no sheet {reading.sheet!r}. {suggest(reading.sheet, sheets)}")
+    return known[str(reading.sheet)]
+
+
+def _main_sheet(sheets: list[CalamineSheet], reading: Reading) -> CalamineSheet:
+    """The first sheet that has the known columns and is not much smaller than the rest."""
+    if not (sheets := [sheet for sheet in sheets if sheet.height]):
+        raise GlasswoodError(f"{reading.path.name} is empty: no visible sheet has any cells.")
+
+    def known_columns(sheet: CalamineSheet) -> int:
+        top = sheet.to_python(nrows=EDGE_ROWS) if reading.kinds else []
+        return max((sum(written(cell).strip() in reading.kinds for cell in row) for row in top), default=0)
+
+    most_known = max(map(known_columns, sheets))
+    sheets = [sheet for sheet in sheets if known_columns(sheet) == most_known]
+    sheets = [sheet for sheet in sheets if sheet.width > 1] or sheets
+    largest = max(sheet.height * sheet.width for sheet in sheets)
+    return next(sheet for sheet in sheets if sheet.height * sheet.width * MINOR_SHEET_RATIO > largest)
