@@ -174,7 +174,7 @@ def test_public_files_open(real_data, name, shape):
 @pytest.mark.parametrize("sheet", ["arts", "other"])
 def test_table_among_notes(real_data, sheet):
     path = real_data / "raw" / "deaths.xlsx"
-    expected = pd.read_excel(path, sheet, header=4, nrows=10)
+    expected = pd.read_excel(path, sheet, header=4, nrows=10, engine="openpyxl")
     assert read(path, sheet=sheet).to_dict("list") == expected.to_dict("list")
 
 

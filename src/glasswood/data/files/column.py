@@ -147,7 +147,9 @@ class TextColumn:
             return found
         n_strays, n_found = self.counts[strays].sum(), self.counts[list(found)].sum()
         is_rare = n_strays <= max(1, SLIP_SHARE * n_found) and n_found > 3 * n_strays
-        if self.kind or (is_rare and len(found) > min(FEW_LEVELS, n_found / 2)):
+        is_slip = is_rare and len(found) > min(FEW_LEVELS, n_found / 2)
+        is_repeated_header = is_rare and self.levels[strays[0]].as_py() == self.name
+        if self.kind or is_slip or is_repeated_header:
             more = f" Nor are {n_strays - 1:,} more cells." if n_strays > 1 else ""
             remedy = "." if self.kind else f", or read the column as text with {kind_option('category', self.name)}."
             raise self._error(

@@ -21,7 +21,9 @@ from glasswood.errors import GlasswoodError
 EDGE_ROWS = 50
 EDGE_COLUMNS = 40
 TOTAL = re.compile(r"((grand|overall) )?(totals?|sum|average|mean|summe|gesamt|totaal|totale|итого|合計|合计):?", re.I)
-NOTE = re.compile(r"(sources?|notes?|exported|generated|printed|copyright)\b|[*#©†] ?\w+ |```|\(\d+ rows?\b", re.I)
+NOTE = re.compile(
+    r"(sources?|notes?|exported|generated|printed)( ?:|$| (on|at|by|from) )|[*#©†] ?\w+ |```|\(\d+ rows?\b", re.I
+)
 BRACKETED = re.compile(r"[(\[].*[)\]]")
 Row = list[str]
 
@@ -215,8 +217,8 @@ class _Layout:
             if NOTE.match(next(iter(words.values()))) or is_set_apart or (is_prose and is_cut_short):
                 return self._cut(rows, end[index], "notes")
             if is_prose and set(words) & set(valued):
-                # One row of words among values shows the rows around it to be scattered notes too.
-                return self._cut(rows, end[stretch if len(end) - index > 1 else index], "notes")
+                # Words where values belong show that several such rows together are all scattered notes.
+                return self._cut(rows, end[stretch if len(end) - stretch > 2 else index], "notes")
         return rows
 
     def _without_totals(self, rows: np.ndarray) -> np.ndarray:
@@ -240,11 +242,12 @@ class _Layout:
             return False
         valued = _value_columns(above)
         lacks_words = any(not cell and i not in valued and all(row[i] for row in above) for i, cell in enumerate(last))
-        is_plain = words[0] in valued or (lacks_words and label.lower() not in ("average", "mean"))
-        if is_plain or any(self._is_sum(index, rows) for index in numbers):
+        # "Average" is also a common answer, so it takes a column of numbers or dates to show it out of place.
+        is_sum_label = label.lower().rstrip(":") not in ("average", "mean")
+        if words[0] in valued or (is_sum_label and (lacks_words or any(self._is_sum(i, rows) for i in numbers))):
             return True
         self.reading.note(
-            f"Row {rows[-1] + 1:,} says {label!r} but is not the sum of the rows above, so it was kept; "
+            f"Row {rows[-1] + 1:,} says {label!r} but could be data, so it was kept; "
             f"to leave it out, use {option('last_row', int(rows[-2]) + 1)}."
         )
         return False
