@@ -1,4 +1,4 @@
-"""The house decorator for hot loops.
+"""The house decorators for hot loops.
 
 Numba's cache notices changes in the caller's file only, so a kernel and all that it calls stay in one file.
 """
@@ -11,16 +11,21 @@ import numpy as np
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile on first call, release the GIL, and cache wherever a cache folder can be written."""
+    """For a loop that Python calls: compiled on first use, free of the GIL, cached wherever that can be written."""
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": True, "no_cfunc_wrapper": True}
     try:
-        return numba.njit(function, nogil=True, cache=True, error_model="numpy")
+        return numba.njit(function, cache=True, **options)
     except RuntimeError:  # Numba found no writable folder.
-        return numba.njit(function, nogil=True, error_model="numpy")
+        return numba.njit(function, **options)
 
 
-def inline(function: Callable[..., Any]) -> Any:
-    """A small helper that is pasted into the kernels that call it."""
-    return numba.njit(function, inline="always", error_model="numpy")
+def step(function: Callable[..., Any]) -> Any:
+    """For a part that only kernels call and that allocates nothing.
+
+    It counts no references to its arrays, which would cost more than the work in a short loop.
+    """
+    options: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+    return numba.njit(function, no_cpython_wrapper=True, **options)
 
 
 def plain(values: Any, dtype: Any) -> np.ndarray:

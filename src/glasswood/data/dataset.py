@@ -34,9 +34,8 @@ class Dataset:
     @cached_property
     def usable(self) -> np.ndarray:
         """The columns that a model may read and that vary, a blank counting as a value."""
-        varies = np.fmax.reduce(self.matrix, axis=1) > self.matrix.min(axis=1)
-        partly_blank = np.isnan(self.matrix.min(axis=1)) & ~np.isnan(np.fmax.reduce(self.matrix, axis=1))
-        return np.flatnonzero(varies | partly_blank)
+        highest_known, lowest_or_blank = np.fmax.reduce(self.matrix, axis=1), self.matrix.min(axis=1)
+        return np.flatnonzero(~np.isnan(highest_known) & (highest_known != lowest_or_blank))
 
     @cached_property
     def class_weights(self) -> np.ndarray:
@@ -48,6 +47,21 @@ class Dataset:
         if self.target.is_numeric:
             return np.array([np.average(self.y, weights=self.weights)])
         return self.class_weights / self.class_weights.sum()
+
+    @cached_property
+    def spread(self) -> float:
+        """A numeric target's standard deviation, or 1 where it has none."""
+        return float(np.sqrt(np.average((self.y - self.prior) ** 2, weights=self.weights))) or 1.0
+
+    @property
+    def standard_y(self) -> np.ndarray:
+        """Class codes as they are; a numeric target centred and scaled, so that no solver sees its units."""
+        return (self.y - self.prior) / self.spread if self.target.is_numeric else self.y
+
+    @property
+    def uneven_weights(self) -> np.ndarray | None:
+        """The weights, or None where all are 1, which lets scikit-learn take its faster paths."""
+        return None if (self.weights == 1).all() else self.weights
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(
@@ -96,7 +110,9 @@ def build_dataset(
 
 
 def _checked_weights(weights: Any, n_rows: int) -> np.ndarray:
-    numbers = encode_numbers(as_series(np.full(n_rows, weights) if np.isscalar(weights) else weights, n_rows, "weights"))
+    numbers = encode_numbers(
+        as_series(np.full(n_rows, weights) if np.isscalar(weights) else weights, n_rows, "weights")
+    )
     if not (numbers >= 0).all():
         row = int(np.argmin(numbers >= 0))
         raise GlasswoodError(f"The weight in row {row + 1} is {numbers[row]}. Weights are numbers of zero or more.")

@@ -4,6 +4,7 @@ A blank is NaN. A date is days since 1970 in UTC. A level is its position in the
 an unseen category is one past the last, and an unseen ordered level is blank.
 """
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -55,7 +56,7 @@ def encode_levels(codes: np.ndarray, texts: Sequence[str], column: Column) -> np
 
 
 def _loose(text: str) -> str:
-    folded = text.strip().casefold()
+    folded = " ".join(unicodedata.normalize("NFC", text).casefold().split())
     whole, point, fraction = folded.partition(".")
     if whole.isdecimal() and (fraction.isdecimal() or not point):
         return f"{whole.lstrip('0')}.{fraction.rstrip('0')}"

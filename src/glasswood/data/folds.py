@@ -35,8 +35,11 @@ def outer_splits(data: Dataset, n_folds: int, seed: int) -> list[Split]:
         return list(splitter.split(data.y, data.y))
 
 
-def inner_splits(data: Dataset, n_folds: int, seed: int) -> list[Split]:
-    """Splits for a learner's own tuning, the latest first. Each trains on every class, so there may be none."""
+def inner_splits(data: Dataset, n_folds: int, seed: int, *, enough_rows: float = np.inf) -> list[Split]:
+    """Splits for a learner's own tuning, the latest first, and no more than it takes to test `enough_rows`.
+
+    Each trains on every class, so there may be none.
+    """
     if data.times is not None:
         splits = _forward_splits(data, data.times, n_folds, seed)[::-1]
     else:
@@ -47,9 +50,9 @@ def inner_splits(data: Dataset, n_folds: int, seed: int) -> list[Split]:
             confined = spread[data.y] == 1
             folds[confined if data.groups is None else np.isin(data.groups, data.groups[confined])] = -1
         splits = _splits(folds, n_folds)
-    if data.target.is_numeric:
-        return splits
-    return [split for split in splits if np.bincount(data.y[split[0]], minlength=data.target.n_outputs).all()]
+    if not data.target.is_numeric:
+        splits = [split for split in splits if np.bincount(data.y[split[0]], minlength=data.target.n_outputs).all()]
+    return splits[: 1 + np.searchsorted(np.cumsum([len(test) for _, test in splits]), enough_rows)]
 
 
 def subsample(data: Dataset, n_rows: int, seed: int) -> Dataset:

@@ -18,7 +18,9 @@ def as_series(values: Any, n_rows: int, name: str) -> pd.Series:
     if not isinstance(values, pd.Series):
         array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
         if array.ndim != 1:
-            raise GlasswoodError(f"{name} should be a 1d array with one value for each row, not of shape {array.shape}.")
+            raise GlasswoodError(
+                f"{name} should be a 1d array with one value for each row, not of shape {array.shape}."
+            )
         own_name = getattr(values, "name", None)
         values = pd.Series(array, name=own_name if isinstance(own_name, str) else None).infer_objects()
     if len(values) != n_rows:

@@ -125,7 +125,9 @@ class Learner(BaseEstimator):
 
     def require_number(self, name: str, low: float, high: float = np.inf, *, optional: bool = False) -> None:
         value = getattr(self, name)
-        if not (optional and value is None) and not (isinstance(value, int | float | np.number) and low <= value <= high):
+        if not (optional and value is None) and not (
+            isinstance(value, int | float | np.number) and low <= value <= high
+        ):
             span = f"of {low:g} or more" if high == np.inf else f"from {low:g} to {high:g}"
             raise GlasswoodError(f"{self.key}'s {name} is {value!r}. Give a number {span}.")
 
@@ -150,7 +152,13 @@ def constant(data: Dataset) -> Additive:
     no_weights = np.empty((0, data.target.n_outputs))
     if data.target.is_numeric:
         return Additive(np.clip(data.prior, data.y.min(), data.y.max()), (), no_weights, "identity")
+    if data.target.n_outputs == 1:
+        return Additive(np.zeros(1), (), no_weights, "softmax")
     return class_scores(np.log(data.prior), (), no_weights)
+
+
+def subsample_remark(data: Dataset, max_rows: int) -> str | None:
+    return f"fitted on a random sample of at most {max_rows:,} rows" if len(data) > max_rows else None
 
 
 def default_decision(data: Dataset) -> Decision:

@@ -1,13 +1,11 @@
 """Columns as centred, scaled numbers, for the learners that need them so. Everything is learned from the given rows."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.decimals import short_decimal_near
 from glasswood.models.factors import Blank, OneOf, Term, Value
-from glasswood.models.terms import TermTable
+from glasswood.models.features import Features
 
 MOST_LEVELS = 100
 """A category's rarer levels beyond these get no term of their own."""
@@ -15,22 +13,7 @@ CENTRE_SLACK = 0.1
 """A centre is a short decimal within this many standard deviations of the mean."""
 
 
-@dataclass(frozen=True)
-class Design:
-    terms: tuple[Term, ...]
-    scales: np.ndarray
-    """What to divide each term by: a number's standard deviation, or the scale asked for conditions."""
-
-    def features(self, matrix: np.ndarray) -> np.ndarray:
-        """A row of scaled terms for each row of the table."""
-        values = TermTable(self.terms).values(matrix)
-        values /= self.scales[:, None]
-        return values.T
-
-
-def learn_design(
-    data: Dataset, columns: np.ndarray | None = None, *, reference_level: bool = True, condition_scale: float = 1.0
-) -> Design:
+def learn_features(data: Dataset, columns: np.ndarray | None = None, *, reference_level: bool = True) -> Features:
     """A value for each number, a condition for each level, and one for blanks where there are any.
 
     With `reference_level`, a category's commonest level has no term.
@@ -53,8 +36,8 @@ def learn_design(
             terms.append((Value(index, centre, centre),))
             scales.append(spread)
         terms += conditions
-        scales += [condition_scale] * len(conditions)
-    return Design(tuple(terms), np.array(scales))
+        scales += [1.0] * len(conditions)
+    return Features(tuple(terms), np.array(scales))
 
 
 def commonest_levels(data: Dataset, column: int, most: int) -> np.ndarray:
@@ -77,3 +60,8 @@ def moments(data: Dataset, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     cells -= means[:, None]
     cells[blank] = 0
     return lowest + means, np.sqrt(np.square(cells, out=cells) @ data.weights / totals), blank.any(axis=1)
+
+
+def row_space(features: np.ndarray) -> np.ndarray | None:
+    """An orthonormal basis of the rows' span where that is the smaller space. A ridge solution lies within it."""
+    return np.linalg.qr(features.T)[0] if features.shape[1] > len(features) else None

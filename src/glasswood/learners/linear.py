@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 
 from glasswood.data.dataset import Dataset
 from glasswood.learners.base import Classifier, Learner, Regressor
-from glasswood.learners.design import learn_design
+from glasswood.learners.design import learn_features, row_space
 from glasswood.models.additive import Additive, class_scores
 
 ROWS_PER_TERM_FOR_LEAST_SQUARES = 10
@@ -28,18 +28,15 @@ class _Linear(Learner):
         self.require_number("penalty", 0, optional=True)
 
     def search(self, data: Dataset) -> Additive:
-        design = learn_design(data)
-        features = design.features(data.matrix)
+        design = learn_features(data)
+        features = design.scaled(data.matrix)
         means = np.average(features, axis=0, weights=data.weights)
         features -= means
-        # A ridge solution lies in the span of the rows, which on a wide table is the smaller space.
-        basis = np.linalg.qr(features.T)[0] if features.shape[1] > len(data) else None
+        basis = row_space(features)
         intercept, weights = self._solve(features if basis is None else features @ basis, len(design.terms), data)
         weights = weights if basis is None else basis @ weights
         parts = intercept - means @ weights, design.terms, weights / design.scales[:, None]
-        if data.target.is_numeric or len(intercept) == 1:
-            return Additive(*parts, "identity" if data.target.is_numeric else "logit")
-        return class_scores(*parts)
+        return Additive(*parts, "identity") if data.target.is_numeric else class_scores(*parts)
 
     def _solve(self, features: np.ndarray, n_terms: int, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
         raise NotImplementedError

@@ -50,7 +50,12 @@ class Additive(Form, frozen=True, eq=False):
 
 
 def class_scores(intercept: np.ndarray, terms: tuple[Term, ...], weights: np.ndarray) -> Additive:
-    """The plainest Additive for one softmax score a class: log-odds for two classes, else scores that sum to zero."""
+    """The plainest Additive for these scores: log-odds for two classes, else scores that sum to zero.
+
+    There is a score for each class, or the log-odds already.
+    """
+    if len(intercept) == 1:
+        return Additive(intercept, terms, weights, "logit")
     if len(intercept) == 2:
         return Additive(np.diff(intercept), terms, np.diff(weights, axis=1), "logit")
     return Additive(intercept - intercept.mean(), terms, weights - weights.mean(axis=1, keepdims=True), "softmax")

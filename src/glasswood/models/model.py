@@ -12,11 +12,13 @@ from glasswood.data.frames import as_frame, require_columns
 from glasswood.data.schema import Kind, Schema, Target
 from glasswood.errors import GlasswoodError
 from glasswood.models.additive import Additive
+from glasswood.models.black_boxes import Calibrated, Ensemble, KernelExpansion, Network
 from glasswood.models.decision import Decision
+from glasswood.models.neighbours import Neighbours
 from glasswood.models.rules import RuleList
 from glasswood.models.tree import Tree
 
-AnyForm = Additive | Tree | RuleList
+AnyForm = Additive | Tree | RuleList | Ensemble | Network | KernelExpansion | Neighbours | Calibrated
 
 SMALLEST_PROBABILITY = 1e-9
 _CELLS_PER_BATCH = 1 << 19

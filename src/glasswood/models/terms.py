@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from glasswood.jit import kernel, plain
+from glasswood.jit import kernel, plain, step
 from glasswood.models.factors import Blank, Factor, OneOf, Term, Threshold, Value
 
 _VALUE, _RANGE, _LISTED, _UNLISTED = range(4)
@@ -56,7 +56,7 @@ def _pack(factor: Factor, levels: list[int]) -> tuple[float, ...]:
     return _UNLISTED if factor.negated else _LISTED, factor.column, start, len(levels), 0, factor.blank
 
 
-@kernel
+@step
 def _product(matrix: np.ndarray, start: int, factors: np.ndarray, levels: np.ndarray, product: np.ndarray) -> None:
     for row in range(len(product)):
         product[row] = 1.0

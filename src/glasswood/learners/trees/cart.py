@@ -12,7 +12,7 @@ from glasswood.learners.trees.grown import Grown, grow
 from glasswood.learners.trees.learner import TreeLearner
 
 INNER_FOLDS = 5
-ROWS_FOR_ONE_SPLIT = 20_000
+VALIDATION_ROWS = 6000
 UNVALIDATED_PRICE = 0.01
 
 
@@ -41,7 +41,7 @@ class _CART(TreeLearner):
         grow_on = partial(grow, c45=False, min_leaf=self.min_leaf, max_depth=self.max_depth)
         price = self.price
         if price is None:
-            splits = inner_splits(data, INNER_FOLDS, self.seed)[: 1 if len(data) >= ROWS_FOR_ONE_SPLIT else None]
+            splits = inner_splits(data, INNER_FOLDS, self.seed, enough_rows=VALIDATION_ROWS)
             price = validated_price(data, splits, grow_on) if splits else UNVALIDATED_PRICE
         return prune_at_price(grow_on(data), price)
 

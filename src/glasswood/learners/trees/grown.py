@@ -9,7 +9,8 @@ from glasswood.data.dataset import Dataset
 from glasswood.data.decimals import short_decimal_between
 from glasswood.jit import kernel, plain
 from glasswood.learners.trees import search
-from glasswood.learners.trees.search import Growth, Rows, Rule, Runs
+from glasswood.learners.trees.lanes import sort_lanes
+from glasswood.learners.trees.search import Growth, Rows, Rule, Runs, Scratch
 from glasswood.models.routes import (
     COLUMN,
     FIRST_CHILD,
@@ -23,9 +24,7 @@ from glasswood.models.routes import (
 from glasswood.models.tree import Tree
 
 UNLIMITED_DEPTH = 1 << 30
-CROWDED_LEVELS_PER_ROW = 0.3
-"""A column with this many levels has an inflated gain, so C4.5 leaves it out of the average."""
-PARENT_WEIGHT = 2.0
+PARENT_WEIGHT = 3.0
 PRIOR_WEIGHT = 0.5
 """A node's class shares are smoothed with this many cases of its parent's shares and of the whole table's."""
 
@@ -65,29 +64,25 @@ class Grown:
 
     def values(self, data: Dataset) -> np.ndarray:
         if not data.target.is_numeric:
-            return _smoothed_shares(self.nodes, self.totals, self.cases, PARENT_WEIGHT, PRIOR_WEIGHT)
-        return data.prior + self.totals / self.cases[:, None] * target_spread(data)
+            return _smoothed_shares(self.nodes, self.totals, self.cases)
+        return data.prior + self.totals / self.cases[:, None] * data.spread
 
     def freeze(self, data: Dataset) -> Tree:
         return Tree(self.routes, self.values(data), self.cases)
 
 
-def target_spread(data: Dataset) -> float:
-    return float(np.sqrt(np.average((data.y - data.prior) ** 2, weights=data.weights))) or 1.0
-
-
 def grow(data: Dataset, *, c45: bool, min_leaf: float, max_depth: int | None = None) -> Grown:
-    columns, matrix = data.usable, plain(data.matrix, np.float64)
-    lanes = np.empty((len(columns), len(data)), np.int64)
-    for lane, column in zip(lanes, columns.tolist(), strict=True):
-        search.fill_lane(matrix[column], matrix[column].argsort(), lane)
-    described = [data.schema.columns[column] for column in columns.tolist()]
-    n_levels = np.array([len(column.levels) if column.kind == "category" else 0 for column in described], np.int64)
-    # A lane's last rank counts the levels that these rows hold; blanks hide it, but then the schema bounds it.
-    crowded = np.minimum(n_levels, (lanes[:, -1] >> 32) + 1) >= CROWDED_LEVELS_PER_ROW * data.weights.sum()
+    matrix, lanes = plain(data.matrix, np.float64), sort_lanes(data)
     rows, n_slots = _rows(data, c45), data.target.n_outputs
-    most = max(int(n_levels.max(initial=0)) + 1, 2)
-    runs = Runs(np.empty((most, n_slots)), np.empty(most), np.empty(most, np.int64), np.empty(most, np.int64))
+    most = max(int(lanes.n_levels.max(initial=0)) + 1, 2)
+    scratch = Scratch(
+        order=np.arange(len(data), dtype=np.int32),
+        branch_of=np.empty(len(data), np.int32),
+        spare=np.empty(len(data), np.int64),
+        side=np.empty(n_slots),
+        found=np.empty((len(lanes.columns), 4)),
+        runs=Runs(np.empty((most, n_slots)), np.empty(most), *np.empty((3, most), np.int64)),
+    )
     rule = Rule(c45, float(min_leaf), UNLIMITED_DEPTH if max_depth is None else int(max_depth))
 
     growth = _room(1024 + most, n_slots)
@@ -95,7 +90,7 @@ def grow(data: Dataset, *, c45: bool, min_leaf: float, max_depth: int | None = N
     growth.spans[0] = 0, len(data), 0, -1
     progress = np.array([0, 1, 0])
     while True:
-        search.grow(matrix, columns, n_levels, crowded, lanes, rows, rule, growth, runs, progress)
+        search.grow(matrix, lanes, rows, rule, growth, scratch, progress)
         waiting, n_nodes, n_listed = progress
         if waiting < 0:
             nodes, gaps, totals, cases = (array[:n_nodes] for array in growth[:4])
@@ -108,7 +103,7 @@ def grow(data: Dataset, *, c45: bool, min_leaf: float, max_depth: int | None = N
 def _rows(data: Dataset, c45: bool) -> Rows:
     weights = plain(data.weights, np.float64)
     if data.target.is_numeric:
-        amounts = weights * (data.y - data.prior) / target_spread(data)
+        amounts = weights * data.standard_y
         return Rows(np.zeros(len(data), np.int32), amounts, weights, np.empty(0))
     whole = c45 and weights.sum() <= 8 * len(data) and (weights == np.floor(weights)).all()
     n_log_n = np.arange(weights.sum() + 1 if whole else 0, dtype=np.float64)
@@ -140,7 +135,7 @@ def _reachable(nodes: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _smoothed_shares(nodes: np.ndarray, totals: np.ndarray, cases: np.ndarray, PARENT_WEIGHT: float, PRIOR_WEIGHT: float) -> np.ndarray:
+def _smoothed_shares(nodes: np.ndarray, totals: np.ndarray, cases: np.ndarray) -> np.ndarray:
     shares = np.empty(totals.shape)
     for slot in range(totals.shape[1]):
         shares[0, slot] = totals[0, slot] / cases[0]

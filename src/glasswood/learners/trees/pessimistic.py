@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from glasswood.data.dataset import Dataset
-from glasswood.jit import inline, kernel, plain
+from glasswood.jit import kernel, plain, step
 from glasswood.learners.trees.grown import Grown
 from glasswood.models.routes import (
     BLANK_BRANCH,
@@ -32,8 +32,8 @@ def prune_pessimistically(tree: Grown, data: Dataset, confidence: float, *, rais
     return replace(tree, cases=tree.totals.sum(axis=1)).pruned(tree.nodes[:, COLUMN] == LEAF)
 
 
-@kernel
-def expected_errors(totals: np.ndarray, bound: tuple[float, float]) -> float:
+@step
+def _expected_errors(totals: np.ndarray, bound: tuple[float, float]) -> float:
     """A leaf's weight times the upper confidence limit of its error rate."""
     confidence, z = bound
     weight = majority = 0.0
@@ -52,7 +52,7 @@ def expected_errors(totals: np.ndarray, bound: tuple[float, float]) -> float:
     return errors * wilson + (1 - errors) * weight * (1 - confidence ** (1 / weight))
 
 
-@inline
+@step
 def _branch(matrix: np.ndarray, row: int, nodes: np.ndarray, node: int, levels: np.ndarray, gaps: np.ndarray) -> int:
     cell = matrix[nodes[node, COLUMN], row]
     low, high = nodes[node, LEVELS_START], nodes[node, LEVELS_STOP]
@@ -93,7 +93,7 @@ def _prune(
         height -= 1
         node = stack[height]
         if node >= 0:
-            tried_for[node], errors[node] = -1, expected_errors(totals[node], bound)
+            tried_for[node], errors[node] = -1, _expected_errors(totals[node], bound)
             first, n_branches = nodes[node, FIRST_CHILD], nodes[node, N_BRANCHES]
             if not n_branches:
                 continue
@@ -150,7 +150,7 @@ def _prune(
                 trial[leaf, labels[row]] += weights[row]
             as_raised = errors[heaviest]
             for leaf in touched[:n_touched]:
-                as_raised += expected_errors(trial[leaf], bound) - errors[leaf]
+                as_raised += _expected_errors(trial[leaf], bound) - errors[leaf]
         if as_leaf <= min(as_tree, as_raised) + SLACK:
             nodes[node, COLUMN], nodes[node, N_BRANCHES] = LEAF, 0
         elif as_raised <= as_tree + SLACK:

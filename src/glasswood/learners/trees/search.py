@@ -1,7 +1,6 @@
 """The split search and the growing loop that all trees share.
 
-Each column is sorted once into a lane of entries, `rank << 32 | row`, with blanks last. A node owns the same slice
-of every lane, and splitting it partitions those slices in order, so nothing is ever sorted again.
+A node owns the same slice of every lane, and splitting it partitions those slices in order, so nothing is sorted twice.
 
 A row adds its `amount` to the total of its `slot`: its weight to its class, or its weighted target to slot 0.
 Gini and squared error are then the same formula. A blank goes down one branch, whichever fits best, just as it
@@ -12,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glasswood.jit import inline, kernel
+from glasswood.jit import kernel, step
+from glasswood.learners.trees.lanes import BLANK, ROW, Lanes
 from glasswood.models.routes import (
     BLANK_BRANCH,
     COLUMN,
@@ -23,14 +23,14 @@ from glasswood.models.routes import (
     OTHER_BRANCH,
 )
 
-_ROW = (1 << 32) - 1
-_BLANK = (1 << 31) - 1
 _TIE = 1e-10
-_BITS = np.log(2.0)
+_AVERAGE_GAIN_SLACK = 1e-3 * np.log(2.0)
+_CROWDED_LEVELS_PER_ROW = 0.3
 START, STOP, DEPTH, NEXT = range(4)
 """The fields of a span: a node's slice of the lanes, its depth, and the node that waits behind it."""
-GAIN, SPLIT_INFORMATION, LAST_LEFT, BLANKS_LEFT = range(4)
-"""The fields of a column's best split. For grouped levels, `BLANKS_LEFT` holds the slot that ordered them."""
+GAIN, SPLIT_INFORMATION, CUT, CHOICE = range(4)
+"""The fields of a column's best split. `CUT` is the first entry, or ordered level, of the second side. `CHOICE` is
+whether blanks go below a threshold, the slot that ordered the levels, or the level that blanks join."""
 
 
 class Rows(NamedTuple):
@@ -60,91 +60,92 @@ class Growth(NamedTuple):
 
 
 class Runs(NamedTuple):
-    """Scratch space for the levels that one column holds at one node, a blank counting as a level."""
+    """The levels that one column holds at one node, in order, a blank counting as the last level."""
 
     totals: np.ndarray
     weights: np.ndarray
-    stops: np.ndarray
+    levels: np.ndarray
+    order: np.ndarray
     branches: np.ndarray
 
 
-@kernel
-def fill_lane(cells: np.ndarray, order: np.ndarray, lane: np.ndarray) -> None:
-    rank, previous = 0, cells[order[0]]
-    for position in range(len(order)):
-        cell = cells[order[position]]
-        rank += cell != previous
-        previous = cell
-        lane[position] = (_BLANK if cell != cell else rank) << 32 | order[position]
+class Scratch(NamedTuple):
+    order: np.ndarray
+    """Every row, in the nodes' slices."""
+    branch_of: np.ndarray
+    spare: np.ndarray
+    side: np.ndarray
+    found: np.ndarray
+    runs: Runs
 
 
-@inline
+@step
+def _first_entry(lane: np.ndarray) -> int:
+    return len(lane) - ~lane[0] if lane[0] < 0 else 0
+
+
+@step
 def _n_log_n(weight: float, table: np.ndarray) -> float:
     if len(table):
         return table[np.uint64(np.int64(weight))]
     return weight * np.log(weight) if weight > 1e-12 else 0.0
 
 
-@inline
+@step
 def _cost(totals: np.ndarray, weight: float, c45: bool, table: np.ndarray) -> float:
     """Entropy times weight, or squared error less a constant that no split changes."""
     pooled = 0.0
-    for slot in range(len(totals)):
-        pooled += _n_log_n(totals[slot], table) if c45 else totals[slot] * totals[slot]
+    for total in totals:
+        pooled += _n_log_n(total, table) if c45 else total * total
     return _n_log_n(weight, table) - pooled if c45 else -pooled / weight
 
 
-@inline
+@step
 def _cost_of_two(
-    left: np.ndarray, totals: np.ndarray, left_weight: float, weight: float, c45: bool, table: np.ndarray
+    side: np.ndarray, totals: np.ndarray, side_weight: float, weight: float, c45: bool, table: np.ndarray
 ) -> float:
+    near = far = 0.0
     if c45:
-        cost = _n_log_n(left_weight, table) + _n_log_n(weight - left_weight, table)
         for slot in range(len(totals)):
-            cost -= _n_log_n(left[slot], table) + _n_log_n(totals[slot] - left[slot], table)
-        return cost
-    left_squares = right_squares = 0.0
+            near += _n_log_n(side[slot], table)
+            far += _n_log_n(totals[slot] - side[slot], table)
+        return _n_log_n(side_weight, table) + _n_log_n(weight - side_weight, table) - near - far
     for slot in range(len(totals)):
-        left_squares += left[slot] * left[slot]
-        right_squares += (totals[slot] - left[slot]) * (totals[slot] - left[slot])
-    return -left_squares / left_weight - right_squares / (weight - left_weight)
+        near += side[slot] * side[slot]
+        far += (totals[slot] - side[slot]) * (totals[slot] - side[slot])
+    return -near / side_weight - far / (weight - side_weight)
 
 
-@kernel
-def best_threshold(
-    lane: np.ndarray, rows: Rows, totals: np.ndarray, weight: float, rule: Rule, left: np.ndarray, found: np.ndarray
+@step
+def _score_threshold(
+    entries: np.ndarray, rows: Rows, totals: np.ndarray, weight: float, rule: Rule, above: np.ndarray, found: np.ndarray
 ) -> None:
-    """Fill `found` for the cut with the highest gain, trying blanks on either side."""
+    """The cut with the highest gain, from the top down, with blanks above it and then below it."""
     slots, amounts, weights, table = rows
-    c45, least = rule.c45, rule.min_leaf
-    if c45:
-        least = max(least, min(0.1 * weight / len(totals), 25.0))
-    n_known = len(lane)
-    while lane[n_known - 1] >> 32 == _BLANK:
+    c45, tie = rule.c45, _TIE * weight
+    least = max(rule.min_leaf, min(0.1 * weight / len(totals), 25.0) if c45 else 0.0) - tie
+    n_known = len(entries)
+    while n_known and entries[n_known - 1] >> 32 == BLANK:
         n_known -= 1
-    best, best_weight, n_cuts, tie = np.inf, 0.0, 0, _TIE * weight
-    for blanks_left in range(1 + (n_known < len(lane))):
-        left_weight = 0.0
-        for slot in range(len(left)):
-            left[slot] = 0.0
-        for position in range(n_known, len(lane) if blanks_left else 0):
-            row = lane[position] & _ROW
-            left[slots[row]] += amounts[row]
-            left_weight += weights[row]
-        for position in range(min(n_known, len(lane) - 1)):
-            entry = lane[position]
-            row = np.uint64(entry & _ROW)
-            left[np.uint32(slots[row])] += amounts[row]
-            left_weight += weights[row]
-            if (entry ^ lane[position + 1]) >> 32 and left_weight >= least - tie:
-                if weight - left_weight < least - tie:
+    best, best_weight, n_cuts = np.inf, 0.0, 0
+    for blanks_below in range(1 + (n_known < len(entries))):
+        above_weight = 0.0
+        for slot in range(len(above)):
+            above[slot] = 0.0
+        for position in range((n_known if blanks_below else len(entries)) - 1, -1, -1):
+            entry = entries[np.uint64(position)]
+            row = np.uint64(entry & ROW)
+            above[np.uint32(slots[row])] += amounts[row]
+            above_weight += weights[row]
+            if above_weight >= least and (not position or (entry ^ entries[np.uint64(position - 1)]) >> 32):
+                if weight - above_weight < least:
                     break
                 n_cuts += 1
-                cost = _cost_of_two(left, totals, left_weight, weight, c45, table)
-                if cost < best - tie:
-                    best, best_weight = cost, left_weight
-                    found[LAST_LEFT], found[BLANKS_LEFT] = position, blanks_left
-    if n_cuts:
+                cost = _cost_of_two(above, totals, above_weight, weight, c45, table)
+                if cost < best + tie and (position or not blanks_below or _has_base(entries, rows, weight)):
+                    best, best_weight = cost, above_weight
+                    found[CUT], found[CHOICE] = position, blanks_below
+    if best < np.inf:
         found[GAIN] = _cost(totals, weight, c45, table) - best
         if c45:
             # Quinlan 1996: naming one cut among many costs information too.
@@ -153,29 +154,72 @@ def best_threshold(
             found[SPLIT_INFORMATION] = _n_log_n(weight, table) - sides if found[GAIN] > tie else 0.0
 
 
-@kernel
-def _count_runs(lane: np.ndarray, rows: Rows, runs: Runs) -> int:
+@step
+def _has_base(entries: np.ndarray, rows: Rows, weight: float) -> bool:
+    rest = weight
+    for entry in entries:
+        rest -= rows.weights[entry & ROW]
+    return rest > _TIE * weight
+
+
+@step
+def _count_runs(lane: np.ndarray, base: float, rows: Rows, totals: np.ndarray, weight: float, runs: Runs) -> int:
     slots, amounts, weights, _ = rows
-    totals = runs.totals
+    entries, run_totals = lane[_first_entry(lane) :], runs.totals
+    base_run = -1 if len(entries) < len(lane) else len(runs.weights)
     n_runs = position = 0
-    while position < len(lane):
-        rank, weight = lane[position] >> 32, 0.0
-        for slot in range(totals.shape[1]):
-            totals[n_runs, slot] = 0.0
-        while position < len(lane) and lane[position] >> 32 == rank:
-            row = np.uint64(lane[position] & _ROW)
-            totals[n_runs, np.uint32(slots[row])] += amounts[row]
-            weight += weights[row]
+    while position < len(entries) or base_run < 0:
+        level, run_weight = entries[position] >> 32 if position < len(entries) else BLANK, 0.0
+        if base_run < 0 and level > base:
+            level, base_run = np.int64(base), n_runs
+        for slot in range(len(totals)):
+            run_totals[n_runs, slot] = 0.0
+        while position < len(entries) and entries[position] >> 32 == level:
+            row = np.uint64(entries[position] & ROW)
+            run_totals[n_runs, np.uint32(slots[row])] += amounts[row]
+            run_weight += weights[row]
             position += 1
-        runs.weights[n_runs], runs.stops[n_runs] = weight, position
+        runs.weights[n_runs], runs.levels[n_runs] = run_weight, level
+        weight -= run_weight
         n_runs += 1
+    if base_run < n_runs:
+        runs.weights[base_run] = weight
+        for slot in range(len(totals)):
+            rest = totals[slot]
+            for run in range(n_runs):
+                rest -= run_totals[run, slot]
+            run_totals[base_run, slot] = rest
     return n_runs
 
 
-@kernel
+@step
+def _blanks_home(runs: Runs, n_runs: int, table: np.ndarray, joined: np.ndarray) -> int:
+    """The level whose rows blanks most likely belong with, or their own run if they earn a branch."""
+    blanks = home = n_runs - 1
+    if runs.levels[blanks] != BLANK or n_runs == 2:
+        return home
+    alone, best = _cost(runs.totals[blanks], runs.weights[blanks], True, table), np.inf
+    for run in range(blanks):
+        for slot in range(len(joined)):
+            joined[slot] = runs.totals[run, slot] + runs.totals[blanks, slot]
+        weight = runs.weights[run] + runs.weights[blanks]
+        loss = _cost(joined, weight, True, table) - _cost(runs.totals[run], runs.weights[run], True, table) - alone
+        if loss < np.log(weight) and loss - np.log(weight) < best - _TIE:
+            home, best = run, loss - np.log(weight)
+    return home
+
+
+@step
 def _score_multiway(
-    runs: Runs, n_runs: int, totals: np.ndarray, weight: float, rule: Rule, table: np.ndarray, found: np.ndarray
+    n_runs: int, totals: np.ndarray, weight: float, rule: Rule, table: np.ndarray, scratch: Scratch, found: np.ndarray
 ) -> None:
+    runs = scratch.runs
+    found[CHOICE] = home = _blanks_home(runs, n_runs, table, scratch.side)
+    if home < n_runs - 1:
+        n_runs -= 1
+        runs.weights[home] += runs.weights[n_runs]
+        for slot in range(len(totals)):
+            runs.totals[home, slot] += runs.totals[n_runs, slot]
     gain, information, n_large = _cost(totals, weight, True, table), _n_log_n(weight, table), 0
     for run in range(n_runs):
         gain -= _cost(runs.totals[run], runs.weights[run], True, table)
@@ -185,248 +229,254 @@ def _score_multiway(
         found[GAIN], found[SPLIT_INFORMATION] = gain, information
 
 
-@kernel
-def _order_runs(runs: Runs, n_runs: int, slot: int) -> np.ndarray:
+@step
+def _order_runs(runs: Runs, n_runs: int, slot: int) -> None:
     """By the slot's mean: a Shell sort, which compiles in a fraction of the time that NumPy's sorts take."""
-    means, order = np.empty(n_runs), np.empty(n_runs, np.int64)
+    order, stride = runs.order, n_runs
     for run in range(n_runs):
-        means[run], order[run] = runs.totals[run, slot] / runs.weights[run], run
-    step = n_runs
-    while step > 1:
-        step = max(step * 5 // 11, 1)
-        for position in range(step, n_runs):
-            while position >= step and means[order[position - step]] > means[order[position]] + _TIE:
-                order[position - step], order[position] = order[position], order[position - step]
-                position -= step
-    return order
+        order[run] = run
+    while stride > 1:
+        stride = max(stride * 5 // 11, 1)
+        for position in range(stride, n_runs):
+            while position >= stride:
+                low, high = order[position - stride], order[position]
+                if runs.totals[low, slot] / runs.weights[low] <= runs.totals[high, slot] / runs.weights[high] + _TIE:
+                    break
+                order[position - stride], order[position] = high, low
+                position -= stride
 
 
-@kernel
+@step
 def _score_groups(
-    runs: Runs,
-    n_runs: int,
-    totals: np.ndarray,
-    weight: float,
-    rule: Rule,
-    table: np.ndarray,
-    left: np.ndarray,
-    found: np.ndarray,
+    n_runs: int, totals: np.ndarray, weight: float, rule: Rule, table: np.ndarray, scratch: Scratch, found: np.ndarray
 ) -> None:
     """The best two groups are a prefix and the rest when levels are ordered by their mean (Breiman et al. 1984).
 
     With more than two classes that is a heuristic, tried for each class in turn.
     """
-    whole = _cost(totals, weight, False, table)
+    runs, side, whole = scratch.runs, scratch.side, _cost(totals, weight, rule.c45, table)
     for ordering_slot in range(len(totals) if len(totals) > 2 else 1):
-        order, left_weight = _order_runs(runs, n_runs, ordering_slot), 0.0
-        for slot in range(len(left)):
-            left[slot] = 0.0
+        _order_runs(runs, n_runs, ordering_slot)
+        side_weight = 0.0
+        for slot in range(len(side)):
+            side[slot] = 0.0
         for position in range(n_runs - 1):
-            left_weight += runs.weights[order[position]]
-            for slot in range(len(left)):
-                left[slot] += runs.totals[order[position], slot]
-            if min(left_weight, weight - left_weight) >= rule.min_leaf - _TIE * weight:
-                gain = whole - _cost_of_two(left, totals, left_weight, weight, False, table)
+            side_weight += runs.weights[runs.order[position]]
+            for slot in range(len(side)):
+                side[slot] += runs.totals[runs.order[position], slot]
+            if min(side_weight, weight - side_weight) >= rule.min_leaf - _TIE * weight:
+                gain = whole - _cost_of_two(side, totals, side_weight, weight, rule.c45, table)
                 if gain > found[GAIN] + _TIE * weight:
-                    found[GAIN], found[LAST_LEFT], found[BLANKS_LEFT] = gain, position, ordering_slot
+                    found[GAIN], found[CUT], found[CHOICE] = gain, position + 1, ordering_slot
 
 
-@kernel
-def _choose(found: np.ndarray, crowded: np.ndarray, weight: float, c45: bool) -> int:
+@step
+def _impurity(order: np.ndarray, rows: Rows, totals: np.ndarray, weight: float) -> float:
+    """Gini's index, or the variance. Zero for a pure node."""
+    squares = 0.0 if len(totals) == 1 else weight
+    for row in order[: len(order) if len(totals) == 1 else 0]:
+        squares += rows.amounts[row] * rows.amounts[row] / rows.weights[row]
+    impurity = (squares + _cost(totals, weight, False, rows.n_log_n)) / weight
+    return impurity if impurity > 1e-13 * squares / weight else 0.0
+
+
+@step
+def _best_lane(lanes: Lanes, rows: Rows, rule: Rule, growth: Growth, node: int, scratch: Scratch) -> int:
     """The lane with the highest gain or, for C4.5, the highest gain ratio among those of at least average gain."""
-    total, count = 0.0, 0
-    for lane in range(len(found)):
-        if c45 and found[lane, SPLIT_INFORMATION] > 0 and not crowded[lane]:
-            total += found[lane, GAIN]
-            count += 1
-    least_gain = total / count - 1e-3 * _BITS * weight if count else 0.0
-    chosen, best = -1, 0.0
-    for lane in range(len(found)):
-        merit = found[lane, GAIN] / weight
-        if c45:
-            eligible = found[lane, SPLIT_INFORMATION] > 0 and found[lane, GAIN] >= least_gain
-            merit = found[lane, GAIN] / found[lane, SPLIT_INFORMATION] if eligible else 0.0
-        if merit > best + _TIE:
-            chosen, best = lane, merit
+    start, stop = growth.spans[node, START], growth.spans[node, STOP]
+    totals, weight, found = growth.totals[node], growth.cases[node], scratch.found
+    impurity = _impurity(scratch.order[start:stop], rows, totals, weight)
+    if not impurity or weight < 2 * rule.min_leaf - _TIE * weight or growth.spans[node, DEPTH] >= rule.max_depth:
+        return -1
+    total_gain, n_averaged = 0.0, 0
+    for index in range(len(found)):
+        lane, best = lanes.entries[index, start:stop], found[index]
+        best[GAIN] = best[SPLIT_INFORMATION] = 0.0
+        if lane[0] == ~0:
+            continue
+        if lanes.n_levels[index]:
+            n_runs = _count_runs(lane, lanes.bases[index], rows, totals, weight, scratch.runs)
+            if rule.c45:
+                _score_multiway(n_runs, totals, weight, rule, rows.n_log_n, scratch, best)
+            else:
+                _score_groups(n_runs, totals, weight, rule, rows.n_log_n, scratch, best)
+                # What grouping so many levels gains on noise. Unpaid, the most crowded column would always win.
+                best[GAIN] -= 2 / np.pi * max(n_runs - 2, 0) * impurity / max(len(totals) - 1, 1)
+        else:
+            _score_threshold(lane[_first_entry(lane) :], rows, totals, weight, rule, scratch.side, best)
+        if best[SPLIT_INFORMATION] > 0 and lanes.n_levels[index] < _CROWDED_LEVELS_PER_ROW * growth.cases[0]:
+            total_gain += best[GAIN]
+            n_averaged += 1
+    least_gain = total_gain / n_averaged - _AVERAGE_GAIN_SLACK * weight if n_averaged else 0.0
+    chosen, highest = -1, 0.0
+    for index in range(len(found)):
+        merit = found[index, GAIN] / (weight * impurity)
+        if rule.c45:
+            eligible = found[index, SPLIT_INFORMATION] > 0 and found[index, GAIN] >= least_gain
+            merit = found[index, GAIN] / found[index, SPLIT_INFORMATION] if eligible else 0.0
+        if merit > highest + _TIE:
+            chosen, highest = index, merit
     return chosen
 
 
-@kernel
+@step
 def _branch_by_threshold(
-    lane: np.ndarray, cells: np.ndarray, found: np.ndarray, node: np.ndarray, gap: np.ndarray, branch_of: np.ndarray
+    entries: np.ndarray, cells: np.ndarray, base: float, found: np.ndarray, gap: np.ndarray, branch_of: np.ndarray
 ) -> None:
-    last_left = int(found[LAST_LEFT])
-    gap[0], gap[1] = cells[lane[last_left] & _ROW], cells[lane[last_left + 1] & _ROW]
-    node[N_BRANCHES] = 2
-    for position in range(len(lane)):
-        blank = lane[position] >> 32 == _BLANK
-        branch_of[lane[position] & _ROW] = 1 - int(found[BLANKS_LEFT]) if blank else position > last_left
+    cut = int(found[CUT])
+    gap[0], gap[1] = cells[entries[cut - 1] & ROW] if cut else base, cells[entries[cut] & ROW]
+    for entry in entries[cut:]:
+        branch_of[entry & ROW] = not (found[CHOICE] and entry >> 32 == BLANK)
 
 
-@kernel
-def _branch_by_level(
-    lane: np.ndarray,
-    cells: np.ndarray,
-    found: np.ndarray,
-    c45: bool,
-    runs: Runs,
-    n_runs: int,
-    node: np.ndarray,
-    levels: np.ndarray,
-    branch_of: np.ndarray,
-) -> None:
-    """List the levels of every branch but one, which also takes the levels that this node never saw."""
-    branches = runs.branches
-    n_known = n_runs - (lane[-1] >> 32 == _BLANK)
+@step
+def _branch_runs(runs: Runs, n_runs: int, found: np.ndarray, c45: bool, test: np.ndarray) -> None:
+    """Give each run a branch. The last branch of known levels is the one whose levels go unlisted."""
+    branches, n_known = runs.branches, n_runs - (runs.levels[n_runs - 1] == BLANK)
     if c45:
-        heaviest = 0
+        heaviest, home = 0, int(found[CHOICE])
         for run in range(n_known):
             heaviest = run if runs.weights[run] > runs.weights[heaviest] else heaviest
         for run in range(n_runs):
             branches[run] = n_known - 1 if run == heaviest else run - (heaviest < run < n_known)
-        node[N_BRANCHES], node[OTHER_BRANCH] = n_runs, n_known - 1
-    else:
-        order = _order_runs(runs, n_runs, int(found[BLANKS_LEFT]))
-        n_left, lean = 0, 0.0
-        for position in range(n_runs):
-            is_left = position <= found[LAST_LEFT]
-            n_left += is_left and order[position] < n_known
-            lean += runs.weights[order[position]] * (1 if is_left else -1)
-        left_is_other = 2 * n_left > n_known or (2 * n_left == n_known and lean > 0)
-        other = 1 if 0 < n_left < n_known else 0
-        for position in range(n_runs):
-            branches[order[position]] = other if (position <= found[LAST_LEFT]) == left_is_other else 1 - other
-        node[N_BRANCHES], node[OTHER_BRANCH] = 2, other
-    start = 0
-    for run in range(n_runs):
-        if run < n_known and branches[run] != node[OTHER_BRANCH]:
-            levels[node[LEVELS_STOP], 0], levels[node[LEVELS_STOP], 1] = cells[lane[start] & _ROW], branches[run]
-            node[LEVELS_STOP] += 1
-        for position in range(start, runs.stops[run]):
-            branch_of[lane[position] & _ROW] = branches[run]
-        start = runs.stops[run]
+        branches[n_runs - 1] = branches[home]
+        test[N_BRANCHES], test[OTHER_BRANCH] = n_runs - (home < n_runs - 1), n_known - 1
+        return
+    _order_runs(runs, n_runs, int(found[CHOICE]))
+    n_first, lean = 0, 0.0
+    for position in range(n_runs):
+        is_first = position < found[CUT]
+        n_first += is_first and runs.order[position] < n_known
+        lean += runs.weights[runs.order[position]] * (1 if is_first else -1)
+    first_is_other = 2 * n_first > n_known or (2 * n_first == n_known and lean > 0)
+    test[OTHER_BRANCH] = other = 1 if 0 < n_first < n_known else 0
+    for position in range(n_runs):
+        branches[runs.order[position]] = other if (position < found[CUT]) == first_is_other else 1 - other
 
 
-@kernel
-def _open_children(
-    lane: np.ndarray, rows: Rows, branch_of: np.ndarray, growth: Growth, parent: int, first: int, waiting: int
+@step
+def _branch_by_level(
+    entries: np.ndarray,
+    order: np.ndarray,
+    base: float,
+    n_runs: int,
+    test: np.ndarray,
+    levels: np.ndarray,
+    scratch: Scratch,
 ) -> None:
+    runs = scratch.runs
+    for run in range(n_runs):
+        if runs.levels[run] != BLANK and runs.branches[run] != test[OTHER_BRANCH]:
+            levels[test[LEVELS_STOP], 0], levels[test[LEVELS_STOP], 1] = runs.levels[run], runs.branches[run]
+            test[LEVELS_STOP] += 1
+        for row in order[: len(order) if runs.levels[run] == base else 0]:
+            scratch.branch_of[row] = runs.branches[run]
+    run = 0
+    for entry in entries:
+        while runs.levels[run] != entry >> 32:
+            run += 1
+        scratch.branch_of[entry & ROW] = runs.branches[run]
+
+
+@step
+def _open_children(order: np.ndarray, rows: Rows, growth: Growth, parent: int, scratch: Scratch) -> int:
+    """Total the children, give them their slices and share out `order`. Returns the heaviest branch."""
     nodes, _, totals, cases, spans, _ = growth
-    for entry in lane:
-        row = entry & _ROW
+    first, branch_of, spare = nodes[parent, FIRST_CHILD], scratch.branch_of, scratch.spare
+    for position in range(len(order)):
+        row = spare[position] = order[position]
         child = first + branch_of[row]
         totals[child, rows.slots[row]] += rows.amounts[row]
         cases[child] += rows.weights[row]
         spans[child, STOP] += 1
     start, heaviest, stop = spans[parent, START], first, first + nodes[parent, N_BRANCHES]
     for child in range(first, stop):
-        spans[child, START], spans[child, DEPTH] = start, spans[parent, DEPTH] + 1
-        start += spans[child, STOP]
-        spans[child, STOP], spans[child, NEXT] = start, child + 1 if child + 1 < stop else waiting
+        spans[child, START], spans[child, STOP], start = start, start, start + spans[child, STOP]
+        spans[child, DEPTH] = spans[parent, DEPTH] + 1
+        spans[child, NEXT] = child + 1 if child + 1 < stop else spans[parent, NEXT]
         heaviest = child if cases[child] > cases[heaviest] else heaviest
-    has_blanks = lane[-1] >> 32 == _BLANK
-    nodes[parent, FIRST_CHILD] = first
-    nodes[parent, BLANK_BRANCH] = branch_of[lane[-1] & _ROW] if has_blanks else heaviest - first
+    for row in spare[: len(order)]:
+        scratch.order[spans[first + branch_of[row], STOP]] = row
+        spans[first + branch_of[row], STOP] += 1
+    return heaviest - first
 
 
-@kernel
-def _partition(
-    lanes: np.ndarray, spans: np.ndarray, branch_of: np.ndarray, spare: np.ndarray, ends: np.ndarray
-) -> None:
-    """Reorder every lane's slice by branch. `spans` are the children's."""
+@step
+def _partition(lane: np.ndarray, spans: np.ndarray, scratch: Scratch) -> None:
+    """Share a lane's entries among the children whose spans are given."""
     start, stop = spans[0, START], spans[-1, STOP]
-    for index in range(len(lanes)):
-        lane = lanes[index, start:stop]
-        if lane[0] >> 32 == lane[-1] >> 32:
-            continue  # A constant column stays constant below, so its order no longer matters.
-        if len(spans) == 2:
-            n_left = n_right = np.uint64(0)
-            for entry in lane:
-                branch = np.uint64(branch_of[np.uint64(entry & _ROW)])
-                lane[n_left] = spare[n_right] = entry
-                n_left += np.uint64(1) - branch
-                n_right += branch
-            lane = lane[n_left:]
-        else:
-            for branch in range(len(spans)):
-                ends[branch] = spans[branch, START] - start
-            for entry in lane:
-                branch = branch_of[entry & _ROW]
-                spare[ends[branch]] = entry
-                ends[branch] += 1
-        for position in range(len(lane)):
-            lane[position] = spare[position]
+    entries, branch_of, spare, fronts = (
+        lane[start + _first_entry(lane[start:stop]) : stop],
+        scratch.branch_of,
+        scratch.spare,
+        scratch.runs.order,
+    )
+    if len(entries) == stop - start and entries[0] >> 32 == entries[-1] >> 32:
+        entries = entries[:0]  # A constant column stays constant below.
+    if len(spans) == 2:
+        n_first, front = np.uint64(0), np.uint64(stop - 1)
+        for position in range(len(entries) - 1, -1, -1):
+            entry = entries[np.uint64(position)]
+            branch = np.uint64(branch_of[np.uint64(entry & ROW)])
+            lane[front] = spare[n_first] = entry
+            front -= branch
+            n_first += np.uint64(1) - branch
+        fronts[0], fronts[1] = spans[0, STOP] - np.int64(n_first), np.int64(front) + 1
+        first = lane[fronts[0] : spans[0, STOP]]
+        for position in range(len(first)):
+            first[position] = spare[np.uint64(len(first) - 1 - position)]
+    else:
+        for position in range(len(entries)):
+            spare[position] = entries[position]
+        for branch in range(len(spans)):
+            fronts[branch] = spans[branch, STOP]
+        for position in range(len(entries) - 1, -1, -1):
+            branch = branch_of[spare[position] & ROW]
+            fronts[branch] -= 1
+            lane[fronts[branch]] = spare[position]
+    for branch in range(len(spans)):
+        if fronts[branch] > spans[branch, START]:
+            lane[spans[branch, START]] = ~(spans[branch, STOP] - fronts[branch])
 
 
-@kernel
-def _impurity(lane: np.ndarray, rows: Rows, totals: np.ndarray, weight: float) -> float:
-    """Gini's index, or the variance. Zero for a pure node."""
-    squares = weight
-    if len(totals) == 1:
-        squares = 0.0
-        for entry in lane:
-            squares += rows.amounts[entry & _ROW] ** 2 / rows.weights[entry & _ROW]
-    return (squares + _cost(totals, weight, False, rows.n_log_n)) / weight
+@step
+def _split(
+    matrix: np.ndarray, lanes: Lanes, index: int, rows: Rows, rule: Rule, growth: Growth, node: int, scratch: Scratch
+) -> None:
+    start, stop, test = growth.spans[node, START], growth.spans[node, STOP], growth.nodes[node]
+    lane, order, base = lanes.entries[index, start:stop], scratch.order[start:stop], lanes.bases[index]
+    entries, found = lane[_first_entry(lane) :], scratch.found[index]
+    test[COLUMN], test[N_BRANCHES] = lanes.columns[index], 2
+    if lanes.n_levels[index]:
+        n_runs = _count_runs(lane, base, rows, growth.totals[node], growth.cases[node], scratch.runs)
+        _branch_runs(scratch.runs, n_runs, found, rule.c45, test)
+        _branch_by_level(entries, order, base, n_runs, test, growth.levels, scratch)
+    else:
+        for row in order:
+            scratch.branch_of[row] = 0
+        _branch_by_threshold(entries, matrix[test[COLUMN]], base, found, growth.gaps[node], scratch.branch_of)
+    heaviest = _open_children(order, rows, growth, node, scratch)
+    test[BLANK_BRANCH] = scratch.branch_of[entries[-1] & ROW] if entries[-1] >> 32 == BLANK else heaviest
+    for each in range(len(lanes.entries)):
+        _partition(lanes.entries[each], growth.spans[test[FIRST_CHILD] : test[FIRST_CHILD] + test[N_BRANCHES]], scratch)
 
 
 @kernel
 def grow(
-    matrix: np.ndarray,
-    columns: np.ndarray,
-    n_levels: np.ndarray,
-    crowded: np.ndarray,
-    lanes: np.ndarray,
-    rows: Rows,
-    rule: Rule,
-    growth: Growth,
-    runs: Runs,
-    progress: np.ndarray,
+    matrix: np.ndarray, lanes: Lanes, rows: Rows, rule: Rule, growth: Growth, scratch: Scratch, progress: np.ndarray
 ) -> None:
     """Split nodes depth first until none waits or `growth` is nearly full.
 
     `progress` holds the next node (-1 when done), the number of nodes and the number of listed levels.
     """
-    nodes, gaps, all_totals, cases, spans, levels = growth
-    found, left = np.empty((len(lanes), 4)), np.empty(all_totals.shape[1])
-    spare, branch_of = np.empty(lanes.shape[1], np.int64), np.empty(lanes.shape[1], np.int32)
-    most_branches, node, n_nodes, n_listed = len(runs.weights), progress[0], progress[1], progress[2]
-    while node >= 0 and n_nodes + most_branches <= len(nodes) and n_listed + most_branches <= len(levels):
-        start, stop, waiting = spans[node, START], spans[node, STOP], spans[node, NEXT]
-        totals, weight, chosen = all_totals[node], cases[node], -1
-        # Only the root's lanes and those that still vary hold the node's own rows.
-        varying = 0
-        while varying < len(lanes) and lanes[varying, start] >> 32 == lanes[varying, stop - 1] >> 32:
-            varying += 1
-        if varying < len(lanes) and weight >= 2 * rule.min_leaf - _TIE * weight and spans[node, DEPTH] < rule.max_depth:
-            impurity = _impurity(lanes[varying, start:stop], rows, totals, weight)
-            for index in range(len(lanes) if impurity > 1e-14 else 0):
-                lane, best = lanes[index, start:stop], found[index]
-                best[GAIN] = best[SPLIT_INFORMATION] = 0.0
-                if lane[0] >> 32 == lane[-1] >> 32:
-                    continue
-                if not n_levels[index]:
-                    best_threshold(lane, rows, totals, weight, rule, left, best)
-                    continue
-                n_runs = _count_runs(lane, rows, runs)
-                if rule.c45:
-                    _score_multiway(runs, n_runs, totals, weight, rule, rows.n_log_n, best)
-                else:
-                    _score_groups(runs, n_runs, totals, weight, rule, rows.n_log_n, left, best)
-                    # What grouping that many levels gains on noise. Unpaid, the most crowded column would always win.
-                    best[GAIN] -= 2 / np.pi * (n_runs - 2) * impurity / max(len(totals) - 1, 1)
-            chosen = _choose(found, crowded, weight, rule.c45) if impurity > 1e-14 else -1
+    nodes, spans, room = growth.nodes, growth.spans, len(growth.nodes) - len(scratch.runs.weights)
+    node, n_nodes, n_listed = progress[0], progress[1], progress[2]
+    while node >= 0 and max(n_nodes, n_listed) <= room:
+        chosen = _best_lane(lanes, rows, rule, growth, node, scratch)
         if chosen < 0:
-            node = waiting
+            node = np.int64(spans[node, NEXT])
             continue
-
-        lane, cells, test = lanes[chosen, start:stop], matrix[columns[chosen]], nodes[node]
-        test[COLUMN], test[LEVELS_START], test[LEVELS_STOP] = columns[chosen], n_listed, n_listed
-        if n_levels[chosen]:
-            n_runs = _count_runs(lane, rows, runs)
-            _branch_by_level(lane, cells, found[chosen], rule.c45, runs, n_runs, test, levels, branch_of)
-        else:
-            _branch_by_threshold(lane, cells, found[chosen], test, gaps[node], branch_of)
-        _open_children(lane, rows, branch_of, growth, node, n_nodes, waiting)
-        _partition(lanes, spans[n_nodes : n_nodes + test[N_BRANCHES]], branch_of, spare, runs.stops)
-        node, n_nodes, n_listed = n_nodes, n_nodes + test[N_BRANCHES], np.int64(test[LEVELS_STOP])
+        nodes[node, FIRST_CHILD], nodes[node, LEVELS_START], nodes[node, LEVELS_STOP] = n_nodes, n_listed, n_listed
+        _split(matrix, lanes, chosen, rows, rule, growth, node, scratch)
+        node, n_nodes, n_listed = n_nodes, n_nodes + nodes[node, N_BRANCHES], np.int64(nodes[node, LEVELS_STOP])
     progress[0], progress[1], progress[2] = node, n_nodes, n_listed

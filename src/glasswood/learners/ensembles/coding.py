@@ -1,0 +1,117 @@
+"""Columns as ranks for scikit-learn's trees, and those trees back in the user's columns.
+
+Ranks make the trees blind to a column's scale, which scikit-learn's float32 and fixed tolerances are not.
+A category's levels are ranked by their outcome, so that one cut makes two groups of them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from glasswood.data.dataset import Dataset
+from glasswood.learners.bins import BLANK_BIN, Bins, learn_bins, outcome_totals
+from glasswood.models import routes as fields
+from glasswood.models.base import Link
+from glasswood.models.black_boxes import Ensemble
+from glasswood.models.routes import Routes
+
+LEVEL_PRIOR_WEIGHT = 10.0
+RARE_LEVEL_WEIGHT = 5.0
+MANY_LEVELS = 16
+"""Past this many levels, rare ones are pooled: ranking them by their few outcomes would hand the trees the answers."""
+
+
+class BinaryTree(NamedTuple):
+    """A library's tree over ranks. A leaf has `left` 0 or less."""
+
+    left: np.ndarray
+    right: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    blank_left: np.ndarray
+    values: np.ndarray
+    output: int = 0
+
+
+class Coding:
+    def __init__(self, data: Dataset, columns: np.ndarray) -> None:
+        self._bins = _without_rare_levels(learn_bins(data, columns=columns), data)
+        self._ranks = np.tile(np.arange(BLANK_BIN + 1, dtype=np.float32), (len(self._bins.levels), 1))
+        codes = self._bins.codes(data.matrix) if self._bins.levels else np.empty(0)
+        for ranks, (place, levels) in zip(self._ranks, self._bins.levels.items(), strict=True):
+            totals = outcome_totals(codes[place], data)[: len(levels) + 1]
+            ranks[np.argsort(_outcome_axis(totals, data), kind="stable")] = np.arange(len(totals))
+
+    def ranks(self, matrix: np.ndarray) -> np.ndarray:
+        codes = self._bins.codes(matrix)
+        ranks = codes.astype(np.float32)
+        for own_ranks, place in zip(self._ranks, self._bins.levels, strict=True):
+            ranks[place] = own_ranks[codes[place]]
+        ranks[codes == BLANK_BIN] = np.nan
+        return ranks.T
+
+    def freeze(self, trees: Sequence[BinaryTree], intercept: np.ndarray, link: Link) -> Ensemble:
+        sizes = [len(tree.left) for tree in trees]
+        roots = np.cumsum([0, *sizes[:-1]])
+        left, right, feature, threshold, blank_left, values = (
+            np.concatenate([tree[part] for tree in trees]) for part in range(6)
+        )
+        tests = np.flatnonzero(left > 0)
+        own_root = np.repeat(roots, sizes)[tests]
+        # The roots come first, then each test's two children side by side.
+        first_child = len(trees) + 2 * np.arange(len(tests))
+        place = np.empty(len(left), np.int64)
+        place[roots] = np.arange(len(trees))
+        place[own_root + left[tests]], place[own_root + right[tests]] = first_child, first_child + 1
+
+        feature, at = feature[tests].astype(np.int64), place[tests]
+        cut = np.minimum(threshold[tests], self._bins.n_bins[feature] - 1).astype(np.int64)
+        nodes, thresholds = np.zeros((len(left), fields.N_FIELDS), np.int32), np.full(len(left), np.inf)
+        nodes[:, fields.COLUMN] = fields.LEAF
+        nodes[at, fields.COLUMN], nodes[at, fields.FIRST_CHILD] = self._bins.columns[feature], first_child
+        nodes[at, fields.N_BRANCHES], nodes[at, fields.BLANK_BRANCH] = 2, blank_left[tests] == 0
+        by_level = np.isin(feature, list(self._bins.levels))
+        thresholds[at[~by_level]] = self._bins.cuts[feature[~by_level], cut[~by_level]]
+        keys, key_of = np.unique(feature[by_level] * BLANK_BIN + cut[by_level], return_inverse=True)
+        levels, level_fields = self._level_tests(keys)
+        nodes[at[by_level, None], [fields.OTHER_BRANCH, fields.LEVELS_START, fields.LEVELS_STOP]] = level_fields[key_of]
+        placed = np.zeros(values.shape)
+        placed[place[left <= 0]] = values[left <= 0]
+        outputs = np.column_stack([np.arange(len(trees)), [tree.output for tree in trees]])
+        return Ensemble(Routes(nodes, thresholds, levels), outputs, placed, intercept, link)
+
+    def _level_tests(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The listed levels of each distinct column and cut, and its other branch and slice of them."""
+        ranks_of = dict(zip(self._bins.levels, self._ranks, strict=True))
+        listed, described, start = [np.empty((0, 2), np.int64)], np.empty((len(keys), 3), np.int64), 0
+        for index, (place, cut) in enumerate(zip(*np.divmod(keys, BLANK_BIN), strict=True)):
+            levels = self._bins.levels[place]
+            *branches, other = ranks_of[place][: len(levels) + 1] > cut
+            named = np.sort(levels[np.array(branches) != other])
+            listed.append(np.column_stack([named, np.full(len(named), not other)]))
+            described[index] = other, start, start + len(named)
+            start += len(named)
+        return np.vstack(listed), described
+
+
+def _without_rare_levels(bins: Bins, data: Dataset) -> Bins:
+    levels, n_bins = dict(bins.levels), bins.n_bins.copy()
+    for place, held in bins.levels.items():
+        if len(held) > MANY_LEVELS:
+            cells = np.nan_to_num(data.matrix[bins.columns[place]], nan=held.max() + 1).astype(np.intp)
+            common = np.bincount(cells, data.weights)[held] >= RARE_LEVEL_WEIGHT
+            levels[place] = held[: max(common.sum(), 1)]
+            n_bins[place] = len(levels[place]) + 1
+    return replace(bins, levels=levels, n_bins=n_bins)
+
+
+def _outcome_axis(totals: np.ndarray, data: Dataset) -> np.ndarray:
+    """Each level's shrunken mean, or its class shares along their first principal component (Coppersmith et al. 1999)."""
+    if data.target.is_numeric:
+        return totals[:, 1] / (totals[:, 0] + LEVEL_PRIOR_WEIGHT)
+    weights = totals.sum(axis=1, keepdims=True)
+    departures = (totals - weights * data.prior) / (weights + LEVEL_PRIOR_WEIGHT)
+    axis = np.linalg.svd(departures * np.sqrt(weights), full_matrices=False)[2][0]
+    return departures @ axis * np.sign(axis[np.abs(axis).round(9).argmax()])

@@ -1,0 +1,61 @@
+"""A quick ranking of columns by how much each alone says about the target."""
+
+import numpy as np
+
+from glasswood.data.dataset import Dataset
+from glasswood.jit import kernel, plain
+from glasswood.learners.bins import BLANK_BIN, learn_bins
+
+MOST_COLUMNS = 500
+"""Learners whose cost grows fastest with width keep this many."""
+
+
+def association(data: Dataset) -> np.ndarray:
+    """For each usable column, the share of the target's variance that its bins explain, less what noise would."""
+    bins = learn_bins(data, int(np.clip(data.weights.sum() ** (1 / 3), 2, 32)))
+    weights = plain(data.weights, np.float64)
+    slots, amounts = data.y, weights
+    if data.target.is_numeric:
+        slots, amounts = np.zeros(len(data)), weights * data.standard_y
+    shares = np.empty(len(bins.columns))
+    _explained(bins.codes(data.matrix), plain(slots, np.int64), amounts, weights, data.target.n_outputs, shares)
+    return shares
+
+
+def strongest_columns(data: Dataset, most: int = MOST_COLUMNS) -> np.ndarray:
+    if len(data.usable) <= most:
+        return data.usable
+    return np.sort(data.usable[np.argsort(-association(data), kind="stable")[:most]])
+
+
+def screening_remark(data: Dataset) -> str | None:
+    return (
+        f"uses the {MOST_COLUMNS} columns that are strongest in each fold" if len(data.usable) > MOST_COLUMNS else None
+    )
+
+
+@kernel
+def _explained(
+    codes: np.ndarray, slots: np.ndarray, amounts: np.ndarray, weights: np.ndarray, n_slots: int, shares: np.ndarray
+) -> None:
+    totals, cases = np.zeros((BLANK_BIN + 1, n_slots)), np.zeros(BLANK_BIN + 1)
+    weight = squares = pooled = 0.0
+    for row in range(len(slots)):
+        totals[0, slots[row]] += amounts[row]
+        weight += weights[row]
+        squares += amounts[row] * amounts[row] / weights[row]
+    for slot in range(n_slots):
+        pooled += totals[0, slot] * totals[0, slot] / weight
+        totals[0, slot] = 0.0
+    for place in range(len(codes)):
+        for row in range(len(slots)):
+            totals[codes[place, row], slots[row]] += amounts[row]
+            cases[codes[place, row]] += weights[row]
+        between, n_held = -pooled, 0
+        for code in range(len(cases)):
+            if cases[code]:
+                for slot in range(n_slots):
+                    between += totals[code, slot] * totals[code, slot] / cases[code]
+                    totals[code, slot] = 0.0
+                cases[code], n_held = 0.0, n_held + 1
+        shares[place] = between / (squares - pooled) - (n_held - 1) / weight
