@@ -9,14 +9,16 @@ from typing import Any
 import numba
 import numpy as np
 
+_compile: Any = numba.njit  # Its type stubs list only some of its options.
+
 
 def kernel(function: Callable[..., Any]) -> Any:
     """For a loop that Python calls: compiled on first use, free of the GIL, cached wherever that can be written."""
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": True, "no_cfunc_wrapper": True}
     try:
-        return numba.njit(function, cache=True, **options)
+        return _compile(function, cache=True, **options)
     except RuntimeError:  # Numba found no writable folder.
-        return numba.njit(function, **options)
+        return _compile(function, **options)
 
 
 def step(function: Callable[..., Any]) -> Any:
@@ -25,7 +27,7 @@ def step(function: Callable[..., Any]) -> Any:
     It counts no references to its arrays, which would cost more than the work in a short loop.
     """
     options: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-    return numba.njit(function, no_cpython_wrapper=True, **options)
+    return _compile(function, no_cpython_wrapper=True, **options)
 
 
 def plain(values: Any, dtype: Any) -> np.ndarray:

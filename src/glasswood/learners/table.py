@@ -20,14 +20,16 @@ class Entry:
     module: str
     classifier: str
     regressor: str | None = None
+    is_default: bool = True
+    """Whether `compare` runs it unasked."""
 
     def class_name(self, task: str) -> str | None:
         return self.classifier if task == "classification" else self.regressor
 
 
 _ENTRIES = (
-    Entry("baseline", "Majority class or mean", True, "baseline", "BaselineClassifier", "BaselineRegressor"),
-    Entry("linear", "Logistic or least-squares regression", True, "linear", "LinearClassifier", "LinearRegressor"),
+    Entry("baseline", "Class shares or mean", True, "baseline", "BaselineClassifier", "BaselineRegressor"),
+    Entry("linear", "Linear model", True, "linear", "LinearClassifier", "LinearRegressor"),
     Entry("lda", "Linear discriminant", True, "lda", "LDAClassifier"),
     Entry("naive_bayes", "Naive Bayes", True, "naive_bayes", "NaiveBayesClassifier"),
     Entry("c45", "C4.5 decision tree", True, "trees.c45", "C45Classifier"),

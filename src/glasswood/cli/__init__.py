@@ -1,0 +1,48 @@
+"""The command line. Commands import the library inside their bodies, so that `--help` is instant."""
+
+import os
+import signal
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from glasswood import __version__
+from glasswood.cli import compare, demo, learners, predict, show
+from glasswood.errors import GlasswoodError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (demo.demo, compare.compare, predict.predict, show.show, learners.learners):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"glasswood {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Decision models that fit on a page, with an honest account of what they give up."""
+
+
+def _stop_at_once(*_: Any) -> None:
+    # Fits in other threads cannot be interrupted, and waiting for them is what Ctrl-C is meant to avoid.
+    show_cursor = "\x1b[?25h" if sys.stderr.isatty() else ""
+    os.write(sys.stderr.fileno(), f"{show_cursor}\nStopped.\n".encode())
+    os._exit(128 + signal.SIGINT)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, _stop_at_once)
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        app(prog_name="glasswood")
+    except (GlasswoodError, MemoryError) as error:
+        from glasswood.models.phrases import printable
+
+        cause = error if isinstance(error, GlasswoodError) else "Out of memory. Use fewer rows, columns or --jobs."
+        sys.exit(f"Error: {printable(cause)}")

@@ -1,0 +1,70 @@
+"""Summaries of held-out predictions for figures. None holds a row of the table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.schema import Target
+from glasswood.evaluation.metrics import Tested
+
+MOST_BANDS = 10
+LEAST_ROWS_PER_BAND = 10
+ROC_POINTS = 200
+MOST_ROC_CLASSES = 8
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    confusion: pd.DataFrame | None = None
+    """Counts, with a row for each actual class and a column for each decision."""
+    roc: pd.DataFrame | None = None
+    """`label`, `false_positive_rate`, `true_positive_rate`: the positive class, or the commonest against the rest."""
+    calibration: pd.DataFrame | None = None
+    """`predicted`, `observed`, `cases` in bands: of the positive class, or of the likeliest of many."""
+    residuals: pd.DataFrame | None = None
+    """`predicted`, `cases` and the quantiles `q10` to `q90` of actual less predicted, in bands of the prediction."""
+
+
+def diagnose(tested: Tested, target: Target, positive: int) -> Diagnostics:
+    if tested.decided is None:
+        predicted = tested.outputs[:, 0]
+        bands = pd.DataFrame({"predicted": predicted, "residual": tested.y - predicted}).groupby(_bands(predicted))
+        quantiles = {f"q{share}": bands["residual"].quantile(share / 100) for share in (10, 25, 50, 75, 90)}
+        summary = pd.DataFrame({"predicted": bands["predicted"].mean(), "cases": bands.size(), **quantiles})
+        return Diagnostics(residuals=summary.reset_index(drop=True))
+
+    n_classes = target.n_outputs
+    counts = np.bincount(tested.y * n_classes + tested.decided, minlength=n_classes**2).reshape(n_classes, n_classes)
+    confusion = pd.DataFrame(counts, pd.Index(target.classes, name="actual"), pd.Index(target.classes, name="decided"))
+    totals = counts.sum(axis=1)
+    shown = [positive] if n_classes == 2 else np.sort(np.argsort(-totals, kind="stable")[:MOST_ROC_CLASSES])
+    curves = [
+        _roc(tested.outputs[:, label], tested.y == label).assign(label=target.classes[label])
+        for label in shown
+        if 0 < totals[label] < totals.sum()
+    ]
+    claimed = np.full(len(tested.y), positive) if n_classes == 2 else tested.outputs.argmax(axis=1)
+    chances = tested.outputs[np.arange(len(claimed)), claimed]
+    bands = pd.DataFrame({"predicted": chances, "observed": tested.y == claimed}).groupby(_bands(chances))
+    calibration = bands.mean().assign(cases=bands.size()).reset_index(drop=True)
+    return Diagnostics(confusion, pd.concat(curves, ignore_index=True) if curves else None, calibration)
+
+
+def _bands(values: np.ndarray) -> np.ndarray:
+    """Bands of about equal count. Ties stay together, and a band too small to be a summary joins its neighbour."""
+    n_bands = int(np.clip(len(values) // LEAST_ROWS_PER_BAND, 1, MOST_BANDS))
+    ordered, edges, start = np.sort(values), [], 0
+    for edge in np.quantile(values, np.linspace(0, 1, n_bands + 1)[1:-1], method="lower"):
+        stop = int(np.searchsorted(ordered, edge, side="right"))
+        if min(stop - start, len(values) - stop) >= LEAST_ROWS_PER_BAND:
+            edges.append(edge)
+            start = stop
+    return np.searchsorted(edges, values)
+
+
+def _roc(chances: np.ndarray, is_case: np.ndarray) -> pd.DataFrame:
+    rank = np.unique(-chances, return_inverse=True)[1]
+    false, true = (np.append(0, np.cumsum(np.bincount(rank, side)) / side.sum()) for side in (~is_case, is_case))
+    kept = np.unique(np.searchsorted(false + true, np.linspace(0, false[-1] + true[-1], ROC_POINTS)))
+    return pd.DataFrame({"false_positive_rate": false[kept], "true_positive_rate": true[kept]})

@@ -1,0 +1,47 @@
+"""Means over cross-validation folds, and how far to trust them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+CONFIDENCE = 0.95
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Folds:
+    """The held-out rows of all splits, end to end."""
+
+    rows: np.ndarray
+    folds: np.ndarray
+    overlap: float
+    """Test rows for each training row."""
+
+    def mean_and_error(self, values: np.ndarray) -> tuple[float, float, int]:
+        """The mean of row values, its standard error, and the number of folds behind that.
+
+        Folds share training rows, so their scores vary less than fresh samples would. Nadeau and Bengio (2003) make up
+        for that by adding the overlap to 1 / folds.
+        """
+        known = ~np.isnan(values)
+        counts = np.bincount(self.folds[known], minlength=1)
+        if not known.any():
+            return np.nan, np.nan, 0
+        means = np.bincount(self.folds[known], values[known])[counts > 0] / counts[counts > 0]
+        mean, n_folds = float(values[known].mean()), len(means)
+        if n_folds == 1:
+            return mean, float(values[known].std() / np.sqrt(known.sum())), int(known.sum())
+        variance = np.average((means - mean) ** 2, weights=counts[counts > 0]) * n_folds / (n_folds - 1)
+        return mean, float(np.sqrt((1 / n_folds + self.overlap) * variance)), n_folds
+
+    def estimate(self, values: np.ndarray) -> Estimate:
+        mean, error, n_folds = self.mean_and_error(values)
+        margin = float(stdtrit(max(n_folds - 1, 1), (1 + CONFIDENCE) / 2)) * error
+        return Estimate(mean, mean - margin, mean + margin)

@@ -1,0 +1,102 @@
+"""How the user wants probabilities turned into decisions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from glasswood.data.dataset import Dataset
+from glasswood.data.decimals import short_decimal_between
+from glasswood.data.encoding import level_text
+from glasswood.errors import GlasswoodError, suggest
+from glasswood.learners.base import default_decision
+from glasswood.models.decision import Decision
+
+Cost = Mapping[Any, Any] | Sequence[Sequence[float]] | np.ndarray
+"""Prices by (actual, decided) pair, by the actual class that is missed, or as a matrix in the classes' order."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    fixed: Decision
+    select_top: float | None = None
+
+    @property
+    def selects(self) -> bool:
+        return self.select_top is not None or self.fixed.cutoff is not None
+
+    def decision(self, chances: Callable[[], np.ndarray]) -> Decision:
+        """The rule for one model. `chances` gives its probabilities on rows like those it will see."""
+        if self.select_top is None:
+            return self.fixed
+        return Decision(self.fixed.positive, _cutoff_for_share(chances()[:, self.fixed.positive], self.select_top))
+
+
+def make_policy(
+    data: Dataset, cost: Cost | None, cutoff: float | None, select_top: float | None, positive: Any
+) -> Policy:
+    classes = [level_text(label) for label in data.target.classes]
+    given = {"--cost": cost, "--cutoff": cutoff, "--select-top": select_top, "--positive": positive}
+    used = [name for name, value in given.items() if value is not None]
+    if used and data.target.is_numeric:
+        raise GlasswoodError(f"{used[0]} is for classes, and {data.target.name!r} is treated as a number. See --task.")
+    if len(rules := [name for name in used if name != "--positive"]) > 1:
+        raise GlasswoodError(f"{rules[0]} and {rules[1]} both set the decision. Give one of them.")
+    if len(classes) != 2 and (binary := [name for name in used if name != "--cost"]):
+        raise GlasswoodError(f"{binary[0]} needs two classes, and {data.target.name!r} has {len(classes)}. Use --cost.")
+    for name, share in (("--cutoff", cutoff), ("--select-top", select_top)):
+        if share is not None and not 0 < share < 1:
+            raise GlasswoodError(f"{name} is {share}. Give a share between 0 and 1, such as 0.2.")
+    side = default_decision(data).positive if positive is None else _position(positive, classes)
+    costs = None if cost is None else tuple(map(tuple, _cost_matrix(cost, classes).tolist()))
+    return Policy(Decision(side, None if cutoff is None else float(cutoff), costs), select_top)
+
+
+def _position(label: Any, classes: list[str]) -> int:
+    if level_text(label) not in classes:
+        raise GlasswoodError(f"The target has no class {label!r}. {suggest(label, classes)}")
+    return classes.index(level_text(label))
+
+
+def _cost_matrix(cost: Cost, classes: list[str]) -> np.ndarray:
+    costs = 1 - np.eye(len(classes))
+    if isinstance(cost, Mapping):
+        for error, price in cost.items():
+            actual, decided = _error_cells(error, classes)
+            costs[actual, decided] = _price(price)
+    elif np.shape(cost) == costs.shape:
+        costs = np.array(cost, float)
+    else:
+        raise GlasswoodError(f"A cost matrix has a row and a column for each class, in this order: {classes}.")
+    if not (np.isfinite(costs) & (costs >= 0)).all():
+        raise GlasswoodError("Each cost is a number of zero or more. State a gain as the cost of missing it.")
+    return costs
+
+
+def _price(price: Any) -> float:
+    try:
+        return float(price)
+    except (TypeError, ValueError):
+        raise GlasswoodError(f"The cost {price!r} is not a number. Give one such as 5 or 0.5.") from None
+
+
+def _error_cells(error: Any, classes: list[str]) -> tuple[int, int | np.ndarray]:
+    """`error` is a pair, the text "actual:decided", or an actual class alone. A class may itself hold a colon."""
+    if isinstance(error, str) and error not in classes and ":" in error:
+        pairs = [(error[:index], error[index + 1 :]) for index, sign in enumerate(error) if sign == ":"]
+        error = next((pair for pair in pairs if set(pair) <= set(classes)), pairs[0])
+    if isinstance(error, tuple):
+        return _position(error[0], classes), _position(error[1], classes)
+    actual = _position(error, classes)
+    return actual, np.arange(len(classes)) != actual
+
+
+def _cutoff_for_share(chances: np.ndarray, share: float) -> float:
+    """The cut-off whose share comes nearest. Rows with one probability cannot be parted."""
+    distinct, counts = np.unique(chances, return_counts=True)
+    selected = 1 - np.cumsum([0, *counts]) / len(chances)
+    n_below = int(np.abs(selected - share).argmin())
+    bounds = np.array([0.0, *distinct, 1.0])
+    cutoff = float(short_decimal_between(bounds[n_below], bounds[n_below + 1]))
+    return cutoff if cutoff > bounds[n_below] else float(bounds[n_below + 1])

@@ -1,0 +1,37 @@
+"""The comparison's table of scores."""
+
+import numpy as np
+import pandas as pd
+
+from glasswood.evaluation.crossvalidation import Candidate
+from glasswood.evaluation.intervals import Folds
+from glasswood.evaluation.metrics import Metric
+from glasswood.evaluation.policy import Policy
+
+
+def score_table(
+    candidates: list[Candidate],
+    metrics: list[Metric],
+    folds: Folds,
+    policy: Policy,
+    without_twin: np.ndarray | None,
+    quoted: list[Metric],
+) -> pd.DataFrame:
+    """A row for each candidate, best first by the first of `quoted`."""
+    rows = {}
+    for candidate in candidates:
+        row: dict[str, object] = {"readable": candidate.entrant.readable, "size": candidate.sizes.mean().round()}
+        for metric in metrics:
+            scores = metric.score(np.array(folds.estimate(metric.row_values(candidate.tested))))
+            row |= dict(zip((metric.key, f"{metric.key}_low", f"{metric.key}_high"), scores, strict=True))
+        if policy.selects:
+            row["selected"] = np.mean(candidate.tested.decided == policy.fixed.positive)
+        if without_twin is not None:
+            subset = candidate.tested.take(without_twin)
+            row |= {f"{each.key}_no_twin": float(each.score(np.nanmean(each.row_values(subset)))) for each in quoted}
+        rows[candidate.name] = row | {"fit_time": candidate.fit_time}
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("learner")
+    table = table.sort_values(quoted[0].key, ascending=not quoted[0].higher_is_better, kind="stable")
+    # Best first, a readable model is on the frontier when every better one is larger.
+    sizes = table["size"].where(table["readable"], np.inf)
+    return table.assign(on_frontier=table["readable"] & (sizes < sizes.cummin().shift(fill_value=np.inf)))

@@ -1,0 +1,143 @@
+"""The recommendation and what can honestly be said for it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from glasswood.evaluation.choice import Bootstrap, Contest, corrected_score, spread_of
+from glasswood.evaluation.crossvalidation import Candidate
+from glasswood.evaluation.intervals import Estimate, Folds
+from glasswood.evaluation.metrics import Metric
+from glasswood.models.model import Model
+from glasswood.models.phrases import printable
+
+
+@dataclass(frozen=True)
+class Verdict:
+    recommended: str
+    size: int
+    best: str
+    """The best model of any kind, by the ranking metric."""
+    n_candidates: int
+    beats_baseline: bool
+    anything_beats_baseline: bool
+    """Whether any model does, black boxes and large ones included."""
+    expected: dict[str, Estimate]
+    """The recommended model's scores, corrected for its having been picked."""
+    gain: Estimate
+    """Over the baseline, by the ranking metric, corrected likewise."""
+    gives_up: dict[str, Estimate]
+    """How much worse than the best model it is, by each metric."""
+    headline: str
+    sentences: list[str]
+
+
+def reach_verdict(
+    candidates: list[Candidate],
+    metrics: list[Metric],
+    folds: Folds,
+    bootstrap: Bootstrap,
+    max_size: int,
+    refit: Callable[[Candidate], Model],
+) -> tuple[Verdict, Model]:
+    """`metrics` are the ranking one and any more to quote; `candidates` start with the baseline."""
+    ranking, baseline = metrics[0], candidates[0]
+    values = {metric.key: {each.name: metric.row_values(each.tested) for each in candidates} for metric in metrics}
+    ranked = values[ranking.key]
+
+    def stacked(metric: Metric, among: list[Candidate]) -> np.ndarray:
+        return np.array([values[metric.key][each.name] for each in among])
+
+    def gain_of(among: list[Candidate], picks: np.ndarray) -> Estimate:
+        of_baseline = bootstrap.spared_means(ranked[baseline.name][None])[:, 0]
+        return spread_of(ranking.loss(of_baseline) - ranking.loss(bootstrap.of_picks(stacked(ranking, among), picks)))
+
+    eligible = [each for each in candidates if each.entrant.readable and each.sizes.max() <= max_size]
+    eligible.sort(key=lambda each: (each is not baseline, each.sizes.mean()))
+    while True:
+        contest = Contest.among([ranked[each.name] for each in eligible], ranking, folds)
+        picks = contest.pick(bootstrap.drawn_means(contest.values))
+        gain = gain_of(eligible, picks)
+        chosen = eligible[contest.winner] if gain.low > 0 else baseline
+        model = refit(chosen)
+        if model.size_ <= max_size:
+            break
+        eligible.remove(chosen)
+    if chosen is baseline:
+        picks = np.zeros_like(picks)
+
+    everyone = stacked(ranking, candidates)
+    best = candidates[int(np.argmin(ranking.loss(np.nanmean(everyone, axis=1))))]
+    best_picks = ranking.loss(bootstrap.drawn_means(everyone)).argmin(axis=1)
+    anything = chosen is not baseline or gain_of(candidates, best_picks).low > 0
+    expected, gives_up = {}, {}
+    for metric in metrics:
+        own, rival = values[metric.key][chosen.name], values[metric.key][best.name]
+        samples = bootstrap.of_picks(stacked(metric, eligible), picks)
+        expected[metric.key] = corrected_score(metric, samples, folds.estimate(own).value)
+        gives_up[metric.key] = _shortfall(metric, own, rival, folds)
+
+    if chosen is not baseline:
+        headline = f"Use {printable(chosen.name)}: {chosen.entrant.title}, size {model.size_}."
+    elif anything:
+        headline = f"No readable model of size {max_size} or less beats the baseline, so the baseline is recommended."
+    else:
+        headline = "Nothing beats the baseline, so the baseline is recommended."
+    baseline_score = float(ranking.score(folds.estimate(ranked[baseline.name]).value))
+    sentences = [_expectation(metrics, expected, len(eligible) if chosen is not baseline else 1)]
+    if chosen is not baseline:
+        sentences.append(
+            f"The baseline, which ignores every column, has {_amount(ranking, baseline_score)}; "
+            f"the gain over it is {_with_interval(ranking, gain, is_difference=True)}."
+        )
+    if anything:
+        sentences.append(_trade_off(metrics, gives_up, best, chosen))
+    elif len(candidates) > 1:
+        sentences.append("Any better score in the table is within what chance and picking among many would give.")
+    verdict = Verdict(
+        chosen.name,
+        model.size_,
+        best.name,
+        len(eligible),
+        chosen is not baseline,
+        bool(anything),
+        expected,
+        gain,
+        gives_up,
+        headline,
+        sentences,
+    )
+    return verdict, model
+
+
+def _shortfall(metric: Metric, own: np.ndarray, rival: np.ndarray, folds: Folds) -> Estimate:
+    rival_mean = folds.estimate(rival).value
+    worse = metric.loss(rival_mean + np.array(folds.estimate(own - rival))) - metric.loss(rival_mean)
+    return Estimate(float(worse[0]), float(worse.min()), float(worse.max()))
+
+
+def _amount(metric: Metric, score: float) -> str:
+    return f"{metric.title} {metric.text(score)}"
+
+
+def _with_interval(metric: Metric, estimate: Estimate, *, is_difference: bool = False) -> str:
+    value, low, high = (metric.text(each, is_difference=is_difference) for each in estimate)
+    return f"{value} (95% interval {low.removesuffix(' points')} to {high.removesuffix(' points')})"
+
+
+def _expectation(metrics: list[Metric], expected: dict[str, Estimate], n_candidates: int) -> str:
+    known = [each for each in metrics if not np.isnan(expected[each.key].value)]
+    scores = " and ".join(f"{each.title} {_with_interval(each, expected[each.key])}" for each in known)
+    picked = f", after allowing for its being picked from {n_candidates} candidates" if n_candidates > 1 else ""
+    return f"On new rows, expect {scores}{picked}." if known else "There are too few rows to say what to expect."
+
+
+def _trade_off(metrics: list[Metric], gives_up: dict[str, Estimate], best: Candidate, chosen: Candidate) -> str:
+    if best is chosen:
+        return "It gives up nothing: no model of any kind did better."
+    amounts = " and ".join(
+        f"{_with_interval(each, gives_up[each.key], is_difference=True)} of {each.title}" for each in metrics
+    )
+    doubt = " That gap could be chance." if gives_up[metrics[0].key].low <= 0 else ""
+    return f"Against the best model of any kind, {printable(best.name)}, it gives up {amounts}.{doubt}"

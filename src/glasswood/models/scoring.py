@@ -1,0 +1,48 @@
+"""Scoring a file with a frozen model."""
+
+from collections.abc import Iterator
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.encoding import distinct_levels, encode_levels
+from glasswood.data.files import read_with_text
+from glasswood.models.model import Model
+from glasswood.models.phrases import counted, either
+
+MOST_NAMED_LEVELS = 3
+
+
+def score_file(model: Model, path: str | PathLike[str], **reading: Any) -> tuple[pd.DataFrame, list[str]]:
+    """Every row as it was written, in order, with the model's answer; and notes on the reading and on new levels."""
+    kinds = model.kinds_
+    typed, text = read_with_text(path, kinds={name: kinds[name] for name in model.columns_}, **reading)
+    # The columns that the model ignores stay as text; with them present, a missing one gets a useful suggestion.
+    cases = pd.concat([typed, text.drop(columns=typed.columns)], axis=1)
+    outputs = model.outputs(cases)
+    answers = {"prediction": model.answers(outputs)}
+    if not model.target.is_numeric:
+        answers |= dict(zip(model.probability_names, outputs.T, strict=True))
+    notes = [*typed.attrs["notes"], *_new_levels(model, typed)]
+    for name in answers:
+        if name in text:
+            kept = f"input_{name}"
+            while kept in text:
+                kept = f"input_{kept}"
+            text = text.rename(columns={name: kept})
+            notes.append(f"The file's own column {name!r} is written as {kept!r}.")
+    return pd.concat([text, pd.DataFrame(answers)], axis=1), notes
+
+
+def _new_levels(model: Model, cases: pd.DataFrame) -> Iterator[str]:
+    for column in model.schema.columns:
+        if column.has_levels and column.name in cases:
+            codes, texts = distinct_levels(cases[column.name])
+            known = encode_levels(np.arange(len(texts)), texts, column) < len(column.levels)
+            new = [index for index, text in enumerate(texts) if text.strip() and not known[index]]
+            if new:
+                examples = either([repr(texts[index]) for index in new[:MOST_NAMED_LEVELS]], "and")
+                n_rows = counted(np.isin(codes, new).sum(), "row")
+                yield f"In {n_rows}, {column.name} has a level not seen in training, such as {examples}."
