@@ -51,7 +51,8 @@ class Dataset:
     @cached_property
     def spread(self) -> float:
         """A numeric target's standard deviation, or 1 where it has none."""
-        return float(np.sqrt(np.average((self.y - self.prior) ** 2, weights=self.weights))) or 1.0
+        span = np.ptp(self.y) or 1.0  # The squares of tiny numbers would underflow.
+        return float(span * np.sqrt(np.average(((self.y - self.prior) / span) ** 2, weights=self.weights))) or 1.0
 
     @property
     def standard_y(self) -> np.ndarray:
@@ -123,8 +124,8 @@ def _checked_weights(weights: Any, n_rows: int) -> np.ndarray:
 
 def _group_codes(values: pd.Series) -> np.ndarray:
     """A row with a blank group is a group of its own."""
-    codes, texts = distinct_levels(values)
-    return np.where(codes < 0, len(texts) + np.arange(len(codes)), codes)
+    (column,), (codes,) = infer(values.rename("group").to_frame(), {"group": "category"})
+    return np.where(np.isnan(codes), len(column.levels) + np.arange(len(codes)), codes).astype(np.intp)
 
 
 def _time_order(values: pd.Series) -> np.ndarray:

@@ -4,6 +4,7 @@ A blank is NaN. A date is days since 1970 in UTC. A level is its position in the
 an unseen category is one past the last, and an unseen ordered level is blank.
 """
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from glasswood.errors import GlasswoodError
 LARGEST_NUMBER = 1e100
 """Squares and sums of larger numbers overflow."""
 MICROSECONDS_A_DAY = 86_400e6
+_NUMERAL = re.compile(r"\+?(-?)(\d+)(?:\.(\d*))?")
 
 
 def level_text(value: Any) -> str:
@@ -27,15 +29,21 @@ def level_text(value: Any) -> str:
     return str(value)
 
 
-def distinct_levels(values: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """Each row's position among the distinct texts, or -1 for a blank."""
+def distinct_values(values: pd.Series) -> tuple[np.ndarray, list[Any]]:
+    """Each row's position among the distinct values, or -1 for a missing one."""
     try:
         codes, distinct = values.array.factorize()
-    except TypeError as error:
+    except (TypeError, NotImplementedError) as error:
         raise GlasswoodError(
             f"Column {values.name!r} holds lists or other compound values ({error}). Keep one value in each cell."
         ) from None
-    return codes, [value if type(value) is str else level_text(value) for value in distinct.tolist()]
+    return codes, distinct.tolist()
+
+
+def distinct_levels(values: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """As `distinct_values`, with the values as text."""
+    codes, distinct = distinct_values(values)
+    return codes, [value if type(value) is str else level_text(value) for value in distinct]
 
 
 def encode(values: pd.Series, column: Column) -> np.ndarray:
@@ -57,10 +65,10 @@ def encode_levels(codes: np.ndarray, texts: Sequence[str], column: Column) -> np
 
 def _loose(text: str) -> str:
     folded = " ".join(unicodedata.normalize("NFC", text).casefold().split())
-    whole, point, fraction = folded.partition(".")
-    if whole.isdecimal() and (fraction.isdecimal() or not point):
-        return f"{whole.lstrip('0')}.{fraction.rstrip('0')}"
-    return {"true": "1.", "false": "."}.get(folded, folded)
+    if numeral := _NUMERAL.fullmatch(folded):
+        sign, whole, fraction = numeral.groups("")
+        return f"{sign}{whole.lstrip('0') or 0}.{fraction.rstrip('0')}"
+    return {"true": "1.", "false": "0."}.get(folded, folded)
 
 
 def encode_numbers(values: pd.Series) -> np.ndarray:

@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 
 from glasswood.data.dataset import Dataset
 
@@ -17,10 +18,10 @@ def outer_splits(data: Dataset, n_folds: int, seed: int) -> list[Split]:
     """At most `n_folds` splits, in which no row is tested twice. Plain folds are scikit-learn's, seed for seed."""
     if data.times is not None:
         return _forward_splits(data, data.times, n_folds, seed)
-    n_units = len(data) if data.groups is None else len(np.unique(data.groups))
+    n_units = _units(data).max() + 1
     if len(data.target.classes) > 1:
         # With more folds than the second class has rows, some folds would test a single class.
-        n_folds = min(n_folds, max(np.sort(np.bincount(data.y))[-2], 2))
+        n_folds = min(n_folds, max(np.sort(np.bincount(data.y, minlength=2))[-2], 2))
     n_folds = min(n_folds, n_units)
     if n_folds < 2:
         return []
@@ -72,10 +73,15 @@ def _splits(folds: np.ndarray, n_folds: int) -> list[Split]:
     return [(train, test) for train, test in splits if len(train) and len(test)]
 
 
+def _units(data: Dataset) -> np.ndarray:
+    """Each row's group, or the row itself, numbered as met: the folds then owe nothing to how groups were coded."""
+    return np.arange(len(data)) if data.groups is None else pd.factorize(data.groups)[0]
+
+
 def _deal(data: Dataset, n_folds: int, seed: int) -> np.ndarray:
     """Deal whole groups, or single rows, to the folds in order of outcome, so that the folds are alike."""
     random = np.random.default_rng(seed)
-    unit = np.arange(len(data)) if data.groups is None else np.unique(data.groups, return_inverse=True)[1]
+    unit = _units(data)
     sizes = np.bincount(unit)
     order = np.lexsort((random.random(len(sizes)), sizes, np.bincount(unit, data.y) / sizes))
     rounds = np.tile(np.arange(n_folds), (-(-len(sizes) // n_folds), 1))
@@ -91,11 +97,12 @@ def _forward_splits(data: Dataset, times: np.ndarray, n_folds: int, seed: int) -
     if not len(starts):
         starts = np.unique(times)[1:2]
     period = np.searchsorted(starts, times, side="right")
-    turn = None if data.groups is None else np.random.default_rng(seed).permutation(data.groups.max() + 1)[data.groups]
+    unit = _units(data)
+    turn = np.random.default_rng(seed).permutation(unit.max() + 1)[unit]
     splits = []
     for index in range(1, len(starts) + 1):
         train, test = period < index, period == index
-        if data.groups is not None and turn is not None:
+        if data.groups is not None:
             # New groups are always tested. Those with a past take turns, and their past is withheld.
             test &= ~np.isin(data.groups, data.groups[train]) | ((turn + index) % GROUP_ROTATION == 0)
             train &= ~np.isin(data.groups, data.groups[test])

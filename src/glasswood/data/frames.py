@@ -12,13 +12,15 @@ from glasswood.errors import GlasswoodError, suggest
 
 def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
     """The table with unique text column names, and whether those names are the user's own."""
+    if hasattr(type(table), "toarray"):
+        raise GlasswoodError("A sparse matrix is not supported. Make it dense with .toarray().")
     if isinstance(table, pd.Series) and table.index.inferred_type == "string":
         table = table.to_dict()
     if isinstance(table, Mapping):
-        table = pd.DataFrame(table if any(np.ndim(value) for value in table.values()) else [table])
+        table = _from_mapping(table)
     elif isinstance(table, list) and table and isinstance(table[0], Mapping):
         table = pd.DataFrame(table)
-    elif hasattr(table, "columns") and not isinstance(table, pd.DataFrame):
+    elif hasattr(type(table), "columns") and not isinstance(table, pd.DataFrame):
         import narwhals
 
         table = narwhals.from_native(table).lazy().collect().to_pandas()
@@ -32,9 +34,18 @@ def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
     return table, True
 
 
+def _from_mapping(table: Mapping[Any, Any]) -> pd.DataFrame:
+    """Columns by name, or one row."""
+    lengths = {name: len(values) for name, values in table.items() if pd.api.types.is_list_like(values)}
+    if len(set(lengths.values())) > 1:
+        short, long = (extreme(lengths, key=lengths.__getitem__) for extreme in (min, max))
+        raise GlasswoodError(
+            f"Column {long!r} has {lengths[long]:,} values but {short!r} has {lengths[short]:,}. Give one for each row."
+        )
+    return pd.DataFrame(dict(table) if lengths else [dict(table)])
+
+
 def _from_array(table: Any) -> pd.DataFrame:
-    if hasattr(table, "toarray"):
-        raise GlasswoodError("A sparse matrix is not supported. Make it dense with .toarray().")
     if isinstance(table, str):
         raise GlasswoodError(f"Expected a table, got the text {table!r}. Open a file with glasswood.read first.")
     # As objects, a list's numbers are not turned into text by the words beside them.

@@ -96,11 +96,13 @@ def _category(name: str, codes: np.ndarray, texts: list[str]) -> tuple[Column, n
 
 
 def _inferred(values: pd.Series, counters: bool) -> tuple[Column, np.ndarray | float]:
+    if isinstance(values.dtype, pd.ArrowDtype) and hasattr(values.dtype.pyarrow_dtype, "ordered"):
+        values = values.array.__arrow_array__().to_pandas().rename(values.name)  # A dictionary is a categorical.
     name, dtype = values.name, values.dtype
     declared = isinstance(dtype, pd.CategoricalDtype)
     if declared and dtype.ordered:
         return _stated(values, "ordered")
-    held = _OBJECT_KINDS.get(pd.api.types.infer_dtype(values)) if dtype is np.dtype(object) else None
+    held = _OBJECT_KINDS.get(pd.api.types.infer_dtype(values)) if dtype.kind == "O" else None
     if dtype.kind == "M" or held == "date":
         return _stated(values, "date")
     if dtype.kind in "fiucm" or held == "number":
@@ -110,7 +112,7 @@ def _inferred(values: pd.Series, counters: bool) -> tuple[Column, np.ndarray | f
 
     codes, texts = distinct_levels(values)
     if texts and not declared:
-        if _ISO_DATE.match(texts[0]):
+        if _ISO_DATE.match(next(filter(str.strip, texts), "")):
             with suppress(GlasswoodError):
                 return _stated(values, "date")
         if len(texts) > MANY_VALUES and all(_NUMBER.fullmatch(text) or not text.strip() for text in texts):
@@ -134,7 +136,7 @@ def _is_named_as_unit(words: list[str]) -> bool:
 def _kind_of_numbers(name: str, numbers: np.ndarray, counters: bool) -> Kind:
     words = _words(name)
     as_id, as_unit = _is_named_as_id(words), _is_named_as_unit(words)
-    as_serial = words[-1] in _SERIAL_WORDS or words[0] in ("unnamed", "")
+    as_serial = words[-1] in _SERIAL_WORDS or words[0] == "unnamed" or name.strip() in ("", "#")
     counts_rows = (
         counters
         and len(numbers) >= MANY_VALUES

@@ -9,7 +9,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 Label = str | bool | int | float
 
 
-class Column(Struct, frozen=True, omit_defaults=True):
+class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
@@ -24,7 +24,7 @@ class Column(Struct, frozen=True, omit_defaults=True):
         return self.kind not in ("text", "identifier")
 
 
-class Schema(Struct, frozen=True):
+class Schema(Struct, frozen=True, forbid_unknown_fields=True):
     columns: tuple[Column, ...]
     named: bool = True
     """False for a model fitted on an array, whose columns are then matched by position."""
@@ -34,7 +34,7 @@ class Schema(Struct, frozen=True):
         return [column.name for column in self.columns]
 
 
-class Target(Struct, frozen=True):
+class Target(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     classes: tuple[Label, ...] = ()
     """Empty for a numeric target."""

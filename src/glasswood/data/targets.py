@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glasswood.data.encoding import encode_numbers, level_text
+from glasswood.data.encoding import distinct_values, encode_numbers, level_text
 from glasswood.data.schema import Label, Target
 from glasswood.errors import GlasswoodError
 
@@ -38,8 +38,9 @@ def infer_task(values: pd.Series) -> str:
     values = values.infer_objects()
     if values.dtype.kind not in "fium":
         return "classification"
-    distinct = np.unique(encode_numbers(values))
-    few = len(distinct) <= min(MOST_WHOLE_NUMBER_CLASSES, len(values) / 2) and (distinct % 1 == 0).all()
+    known = encode_numbers(values.dropna())
+    distinct = np.unique(known)
+    few = len(distinct) <= min(MOST_WHOLE_NUMBER_CLASSES, len(known) / 2) and (distinct % 1 == 0).all()
     return "classification" if len(distinct) == 2 or few else "regression"
 
 
@@ -48,13 +49,13 @@ def encode_target(values: pd.Series, task: str) -> tuple[Target, np.ndarray]:
     if task == "regression":
         numbers = encode_numbers(values)
         _refuse_blanks(name, np.isnan(numbers))
-        return Target(name), numbers
+        return Target(name), numbers.copy()  # A model may keep these, and the caller may change theirs.
 
-    if values.dtype.kind == "f":
+    if values.infer_objects().dtype.kind == "f":
         encode_numbers(values)  # Refuses infinity.
-    codes, distinct = values.array.factorize()
-    _refuse_blanks(name, codes < 0)
-    labels = _plain_labels(distinct.tolist())
+    codes, distinct = distinct_values(values)
+    labels = _plain_labels(distinct)
+    _refuse_blanks(name, np.array([*(not str(label).strip() for label in labels), True])[codes])
     if len(labels) > 2 and any(isinstance(label, float) and not label.is_integer() for label in labels):
         raise GlasswoodError(f'The target {name!r} is continuous, not classes. Use task="regression".')
     if len(labels) > MOST_CLASSES:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -49,6 +50,8 @@ class Learner(BaseEstimator):
     def freeze(self, data: Dataset, limits: Sequence[int] = ()) -> list[Model]:
         """The frozen model, then one within each size limit. A learner that cannot shrink repeats its one model."""
         self.check_parameters()
+        if hasattr(self, "random_state") and not isinstance(self.random_state, np.random.RandomState):
+            self.require_count("random_state", 0, 2**32 - 1, optional=True)
         data = data.without_absent_classes()
         nothing_to_learn = not len(data.usable) or data.y.min() == data.y.max()
         forms = [constant(data)] if nothing_to_learn else self.search_sizes(data, limits)
@@ -80,7 +83,7 @@ class Learner(BaseEstimator):
             raise GlasswoodError(f"Found 0 feature(s) (shape=({len(data)}, 0)) while a minimum of 1 is required.")
         (self.model_,) = self.freeze(data)
         self.n_features_in_ = len(data.schema.columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if data.schema.named:
             self.feature_names_in_ = np.array(data.schema.names, dtype=object)
         return self
@@ -103,7 +106,9 @@ class Learner(BaseEstimator):
     def seed(self) -> int:
         """A whole-number seed from `random_state`, for the learners that draw at random."""
         state = getattr(self, "random_state", 0)
-        return state if isinstance(state, int) else int(check_random_state(state).randint(2**31))
+        if state is None or isinstance(state, np.random.RandomState):
+            return int(check_random_state(state).randint(2**31))
+        return int(state)
 
     @property
     def _fitted(self) -> Model:
@@ -124,12 +129,18 @@ class Learner(BaseEstimator):
             raise GlasswoodError(f"{self.key} has no {name} {value!r}. {suggest(value, choices)}")
 
     def require_number(self, name: str, low: float, high: float = np.inf, *, optional: bool = False) -> None:
+        self._require(name, Real, "number", low, high, optional)
+
+    def require_count(self, name: str, low: int, high: float = np.inf, *, optional: bool = False) -> None:
+        self._require(name, Integral, "whole number", low, high, optional)
+
+    def _require(self, name: str, kind: Any, noun: str, low: float, high: float, optional: bool) -> None:
         value = getattr(self, name)
         if not (optional and value is None) and not (
-            isinstance(value, int | float | np.number) and low <= value <= high
+            isinstance(value, kind) and low <= value <= high and value < np.inf
         ):
-            span = f"of {low:g} or more" if high == np.inf else f"from {low:g} to {high:g}"
-            raise GlasswoodError(f"{self.key}'s {name} is {value!r}. Give a number {span}.")
+            span = f"of {low:g} or more" if high == np.inf else f"from {low:g} to {high:,}"
+            raise GlasswoodError(f"{self.key}'s {name} is {value!r}. Give a {noun} {span}.")
 
 
 class Classifier(ClassifierMixin, Learner):
@@ -158,7 +169,7 @@ def constant(data: Dataset) -> Additive:
 
 
 def subsample_remark(data: Dataset, max_rows: int) -> str | None:
-    return f"fitted on a random sample of at most {max_rows:,} rows" if len(data) > max_rows else None
+    return f"is fitted on a random sample of at most {max_rows:,} rows" if len(data) > max_rows else None
 
 
 def default_decision(data: Dataset) -> Decision:

@@ -55,11 +55,15 @@ def moments(data: Dataset, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     lowest = np.fmin.reduce(cells, axis=1)
     cells -= lowest[:, None]
     cells[blank] = 0
+    # Measured against its span, a column of tiny numbers has squares that do not underflow.
+    spans = cells.max(axis=1, initial=np.finfo(float).tiny)
+    cells /= spans[:, None]
     totals = data.weights.sum() - np.einsum("ij,j->i", blank, data.weights)
     means = cells @ data.weights / totals
     cells -= means[:, None]
     cells[blank] = 0
-    return lowest + means, np.sqrt(np.square(cells, out=cells) @ data.weights / totals), blank.any(axis=1)
+    spreads = np.sqrt(np.square(cells, out=cells) @ data.weights / totals)
+    return lowest + means * spans, spreads * spans, blank.any(axis=1)
 
 
 def row_space(features: np.ndarray) -> np.ndarray | None:

@@ -36,8 +36,8 @@ class _KNN(Learner):
         self.random_state = random_state
 
     def check_parameters(self) -> None:
-        self.require_number("k", 1, optional=True)
-        self.require_number("max_rows", 2)
+        self.require_count("k", 1, optional=True)
+        self.require_count("max_rows", 2)
         self.require_choice("distance", get_args(Distance))
 
     def remark(self, data: Dataset) -> str | None:

@@ -8,6 +8,7 @@ from sklearn import neural_network
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import inner_splits, subsample
+from glasswood.errors import GlasswoodError
 from glasswood.learners.base import Classifier, Learner, Regressor, subsample_remark
 from glasswood.learners.calibration import calibrate
 from glasswood.learners.design import learn_features
@@ -41,8 +42,10 @@ class _MLP(Learner):
 
     def check_parameters(self) -> None:
         self.require_choice("activation", get_args(Activation))
+        if not all(isinstance(width, int) and width > 0 for width in np.ravel(self.hidden).tolist()):
+            raise GlasswoodError(f"mlp's hidden is {self.hidden!r}. Give each layer's width, such as (64, 32).")
         self.require_number("penalty", 0)
-        self.require_number("max_rows", 2)
+        self.require_count("max_rows", 2)
 
     def remark(self, data: Dataset) -> str | None:
         return "; ".join(filter(None, [subsample_remark(data, self.max_rows), screening_remark(data)])) or None

@@ -40,7 +40,7 @@ class _SVM(Learner):
     def check_parameters(self) -> None:
         self.require_number("cost", 1e-9, optional=True)
         self.require_number("sharpness", 1e-9, optional=True)
-        self.require_number("max_rows", 2)
+        self.require_count("max_rows", 2)
 
     def objection(self, data: Dataset) -> str | None:
         too_many = len(data.target.classes) > MOST_CLASSES_COMPARED
@@ -73,7 +73,7 @@ def _fit(data: Dataset, cost: float, sharpness: float) -> KernelExpansion:
 
 
 def _pair_layer(solver: SVC) -> Layer:
-    """For each pair of classes, the score of the first. scikit-learn packs these, and flips the sign for two classes."""
+    """For each pair of classes, the score of the first. scikit-learn packs these, and negates a lone pair's."""
     owner = np.repeat(np.arange(len(solver.classes_)), solver.n_support_)
     pairs = [
         solver.dual_coef_[second - 1] * (owner == first) + solver.dual_coef_[first] * (owner == second)

@@ -1,5 +1,6 @@
 """Black boxes as plain numbers, so that a saved one outlives the library that trained it."""
 
+from collections.abc import Callable
 from functools import cached_property
 from itertools import combinations, pairwise
 from typing import ClassVar, Literal
@@ -13,7 +14,11 @@ from glasswood.models.neighbours import Neighbours
 from glasswood.models.routes import COLUMN, SCORE, Routes
 
 Activation = Literal["sigmoid", "tanh", "relu"]
-_ACTIVATIONS = {"sigmoid": lambda x: 0.5 + 0.5 * np.tanh(x / 2), "tanh": np.tanh, "relu": lambda x: np.maximum(x, 0)}
+_ACTIVATIONS: dict[Activation, Callable[[np.ndarray], np.ndarray]] = {
+    "sigmoid": lambda x: 0.5 + 0.5 * np.tanh(x / 2),
+    "tanh": np.tanh,
+    "relu": lambda x: np.maximum(x, 0),
+}
 _KERNEL_ROWS = 512
 
 

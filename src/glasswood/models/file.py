@@ -89,9 +89,7 @@ def _unpack(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> Model:
         return _array(archive.read(name))
 
     model = msgspec.json.decode(manifest.model, type=Model, dec_hook=fetch)
-    require(len(set(model.schema.names)) == len(model.schema.names), "two columns have one name")
-    model.form.check(model.schema, model.target.n_outputs)
-    model.decision.check(len(model.target.classes))
+    model.check()
     return model
 
 

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
-from glasswood.data.encoding import encode
+from glasswood.data.encoding import encode, level_text
 from glasswood.data.frames import as_frame, require_columns
 from glasswood.data.schema import Kind, Schema, Target
 from glasswood.errors import GlasswoodError
 from glasswood.models.additive import Additive
+from glasswood.models.base import require
 from glasswood.models.black_boxes import Calibrated, Ensemble, KernelExpansion, Network
 from glasswood.models.decision import Decision
 from glasswood.models.neighbours import Neighbours
@@ -68,6 +69,25 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
 
         return describe(self)
 
+    def to_dict(self) -> dict[str, Any]:
+        """A summary in JSON's types."""
+        return {
+            "learner": self.learner,
+            "target": self.target.name,
+            "classes": list(self.target.classes),
+            "readable": self.form.readable,
+            "size": self.size_,
+            "kinds": self.kinds_,
+            "columns": self.columns_,
+            "decision": to_builtins(self.decision),
+            "text": self.describe(),
+        }
+
+    @property
+    def probability_names(self) -> list[str]:
+        """A column heading for each class."""
+        return [f"probability_{level_text(label)}" for label in self.target.classes]
+
     def answers(self, outputs: np.ndarray) -> np.ndarray:
         return outputs[:, 0] if self.target.is_numeric else self.classes_.take(self.decision.decide(outputs))
 
@@ -96,6 +116,21 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         n_classes = len(self.target.classes)
         return outputs * (1 - n_classes * SMALLEST_PROBABILITY) + SMALLEST_PROBABILITY if n_classes > 1 else outputs
 
+    def check(self) -> None:
+        """Raise ValueError unless the parts fit together, so that predicting and printing are safe."""
+        require(len(set(self.schema.names)) == len(self.schema.names), "two columns have one name")
+        require(len(set(self.target.classes)) == len(self.target.classes), "two classes have one label")
+        self.form.check(self.schema, self.target.n_outputs)
+        self.decision.check(len(self.target.classes))
+        for column in (self.schema.columns[index] for index in self.form.columns):
+            require(column.has_levels == bool(column.levels), "a column's levels do not suit its kind")
+            require(len(set(column.levels)) == len(column.levels), "two levels have one name")
+        answering = self.form.leaf_models.values() if isinstance(self.form, Tree) else [self.form]
+        links = [part.link for part in answering if isinstance(part, Additive | Network)]
+        require(
+            all((link == "identity") == self.target.is_numeric for link in links), "a link does not suit the target"
+        )
+
     def _aligned(self, table: Any) -> pd.DataFrame:
         frame, named = as_frame(table)
         names = self.schema.names
@@ -114,3 +149,8 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
 
     def __str__(self) -> str:
         return self.describe()
+
+    def _repr_html_(self) -> str:
+        from glasswood.report.model import model_fragment
+
+        return model_fragment(self)

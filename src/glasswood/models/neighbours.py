@@ -70,7 +70,7 @@ class Neighbours(Form, frozen=True, eq=False):
 
 @kernel
 def _nearest(queries: np.ndarray, points: np.ndarray, power: int, cases: np.ndarray, distances: np.ndarray) -> None:
-    # Each distance is summed in one order, so ties fall the same way in any batch, which a matrix product can't promise.
+    # Each distance is summed in one order, so ties fall the same way in any batch, unlike in a matrix product.
     buffer, last = np.empty(_BLOCK, np.float32), cases.shape[1] - 1
     for start in range(0, points.shape[1], _BLOCK):
         sums = buffer[: min(_BLOCK, points.shape[1] - start)]

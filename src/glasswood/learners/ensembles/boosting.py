@@ -36,7 +36,7 @@ class _Boosting(Learner):
 
     def check_parameters(self) -> None:
         self.require_number("learning_rate", 1e-6, 1)
-        self.require_number("max_leaves", 2, optional=True)
+        self.require_count("max_leaves", 2, optional=True)
 
     def remark(self, data: Dataset) -> str | None:
         return screening_remark(data)

@@ -108,7 +108,7 @@ def _without_rare_levels(bins: Bins, data: Dataset) -> Bins:
 
 
 def _outcome_axis(totals: np.ndarray, data: Dataset) -> np.ndarray:
-    """Each level's shrunken mean, or its class shares along their first principal component (Coppersmith et al. 1999)."""
+    """Each level's shrunken mean, or the first principal component of its class shares (Coppersmith et al. 1999)."""
     if data.target.is_numeric:
         return totals[:, 1] / (totals[:, 0] + LEVEL_PRIOR_WEIGHT)
     weights = totals.sum(axis=1, keepdims=True)

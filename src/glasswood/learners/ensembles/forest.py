@@ -17,6 +17,7 @@ from glasswood.models.model import AnyForm
 ROWS_PER_LEAF_CASE = 10_000
 MOST_ROWS_PER_TREE = 100_000
 LEAST_TREES_OUT_OF_BAG = 50
+CALIBRATION_ROWS = 200
 
 
 class _Forest(Learner):
@@ -28,8 +29,8 @@ class _Forest(Learner):
         self.random_state = random_state
 
     def check_parameters(self) -> None:
-        self.require_number("n_trees", 1)
-        self.require_number("min_leaf", 1, optional=True)
+        self.require_count("n_trees", 1)
+        self.require_count("min_leaf", 1, optional=True)
 
     def search(self, data: Dataset) -> AnyForm:
         if data.target.is_numeric:
@@ -39,12 +40,14 @@ class _Forest(Learner):
         if plain_rows and self.n_trees >= LEAST_TREES_OUT_OF_BAG and len(data) <= MOST_ROWS_PER_TREE:
             form, solver = self._grow(data, oob_score=True)
             return calibrate(form, data, np.arange(len(data)), solver.oob_decision_function_)[0]
-        tested = held_out(data, inner_splits(data, 4, self.seed)[:1], lambda part: self._grow(part, data.usable)[0])
+        splits = inner_splits(data, 4, self.seed, enough_rows=CALIBRATION_ROWS)
+        splits = [split for split in splits if len(data.take(split[0]).usable)]
+        tested = held_out(data, splits, lambda part: self._grow(part)[0])
         return calibrate(self._grow(data)[0], data, *tested)[0]
 
-    def _grow(self, data: Dataset, columns: np.ndarray | None = None, **options: Any) -> tuple[Ensemble, Any]:
+    def _grow(self, data: Dataset, **options: Any) -> tuple[Ensemble, Any]:
         numeric, n_drawn = data.target.is_numeric, min(len(data), MOST_ROWS_PER_TREE)
-        coding = Coding(data, data.usable if columns is None else columns)
+        coding = Coding(data, data.usable)
         solver = (RandomForestRegressor if numeric else RandomForestClassifier)(
             int(self.n_trees),
             min_samples_leaf=int(self.min_leaf or 1 + numeric + n_drawn // ROWS_PER_LEAF_CASE),

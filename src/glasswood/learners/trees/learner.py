@@ -26,8 +26,8 @@ class TreeLearner(Learner):
 
     def check_parameters(self) -> None:
         self.require_number("min_leaf", 1)
-        self.require_number("max_depth", 0, optional=True)
-        self.require_number("max_size", 1, optional=True)
+        self.require_count("max_depth", 0, optional=True)
+        self.require_count("max_size", 1, optional=True)
 
     def search_sizes(self, data: Dataset, limits: Sequence[int]) -> list[AnyForm]:
         tree = self.build(data)

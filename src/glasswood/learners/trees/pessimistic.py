@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def _expected_errors(totals: np.ndarray, bound: tuple[float, float]) -> float:
         weight += total
         majority = max(majority, total)
     errors = weight - majority
-    # Wilson's limit, corrected for continuity. It is poor under one error, where the exact limit for none is blended in.
+    # Wilson's limit, corrected for continuity. It is poor under one error, so there the exact limit is blended in.
     counted = max(errors, 1.0) + 0.5
     wilson = weight
     if counted < weight:
@@ -53,7 +54,7 @@ def _expected_errors(totals: np.ndarray, bound: tuple[float, float]) -> float:
 
 
 @step
-def _branch(matrix: np.ndarray, row: int, nodes: np.ndarray, node: int, levels: np.ndarray, gaps: np.ndarray) -> int:
+def _branch(matrix: np.ndarray, row: int, nodes: np.ndarray, node: int, levels: np.ndarray, gaps: np.ndarray) -> Any:
     cell = matrix[nodes[node, COLUMN], row]
     low, high = nodes[node, LEVELS_START], nodes[node, LEVELS_STOP]
     if cell != cell:

@@ -140,9 +140,11 @@ def _score_threshold(
             if above_weight >= least and (not position or (entry ^ entries[np.uint64(position - 1)]) >> 32):
                 if weight - above_weight < least:
                     break
+                if blanks_below and not position and not _has_base(entries, rows, weight):
+                    break  # Only blanks lie below, which is a split that the first pass tried.
                 n_cuts += 1
                 cost = _cost_of_two(above, totals, above_weight, weight, c45, table)
-                if cost < best + tie and (position or not blanks_below or _has_base(entries, rows, weight)):
+                if cost < best + tie:
                     best, best_weight = cost, above_weight
                     found[CUT], found[CHOICE] = position, blanks_below
     if best < np.inf:
@@ -417,10 +419,10 @@ def _partition(lane: np.ndarray, spans: np.ndarray, scratch: Scratch) -> None:
         n_first, front = np.uint64(0), np.uint64(stop - 1)
         for position in range(len(entries) - 1, -1, -1):
             entry = entries[np.uint64(position)]
-            branch = np.uint64(branch_of[np.uint64(entry & ROW)])
+            is_second = np.uint64(branch_of[np.uint64(entry & ROW)])
             lane[front] = spare[n_first] = entry
-            front -= branch
-            n_first += np.uint64(1) - branch
+            front -= is_second
+            n_first += np.uint64(1) - is_second
         fronts[0], fronts[1] = spans[0, STOP] - np.int64(n_first), np.int64(front) + 1
         first = lane[fronts[0] : spans[0, STOP]]
         for position in range(len(first)):

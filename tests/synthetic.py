@@ -1,0 +1,61 @@
+"""Seeded tables, and the learners to try them on."""
+
+import numpy as np
+import pandas as pd
+
+import glasswood as gw
+from glasswood.learners.table import LEARNERS, TASKS
+
+LEARNER_TASKS = [(key, task) for key, entry in LEARNERS.items() for task in TASKS if entry.class_name(task)]
+QUICK_SETTINGS = {"forest": {"n_trees": 8}, "boosting": {"learning_rate": 0.6}, "mlp": {"hidden": (16,)}}
+GRADES = ["low", "middle", "high"]
+
+
+def quick_learner(key, task="classification", **settings):
+    return gw.learner(key, task, **QUICK_SETTINGS.get(key, {}) | settings)
+
+
+def draws_at_random(learner):
+    return "random_state" in learner.get_params()
+
+
+def outputs(model, table):
+    """Class probabilities or a column of numbers, from a fitted learner or a frozen model."""
+    return getattr(model, "model_", model).outputs(table)
+
+
+def outcome(signal, task, n_classes=2):
+    """The signal itself, or its equally common classes."""
+    if task == "regression":
+        return pd.Series(np.asarray(signal, float), name="outcome")
+    codes = pd.qcut(np.asarray(signal), n_classes, labels=False)
+    return pd.Series(np.array(["no", "yes", "maybe", "never"])[codes], name="outcome")
+
+
+def mixed_table(task="classification", n_rows=150, *, seed=0, n_classes=2, blanks=0.08):
+    """A column of each usable kind, and a target that depends on `amount` most."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "amount": random.normal(5, 2, n_rows).round(3),
+            "visits": random.poisson(1.5, n_rows),
+            "colour": random.choice(["red", "green", "blue", "grey"], n_rows, p=[0.4, 0.3, 0.2, 0.1]),
+            "grade": pd.Categorical(random.choice(GRADES, n_rows), GRADES, ordered=True),
+            "opened": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 300, n_rows), "D"),
+            "insured": random.random(n_rows) < 0.4,
+        }
+    )
+    signal = table["amount"] + 2 * (table["colour"] == "green") + 0.7 * table["grade"].cat.codes
+    signal += table["opened"].dt.day_of_year / 150 + random.normal(0, 0.4, n_rows)
+    for name in ["amount", "colour", "grade", "opened"]:
+        table[name] = table[name].mask(random.random(n_rows) < blanks)
+    return table, outcome(signal, task, n_classes)
+
+
+def unfamiliar_rows(n_rows=60):
+    """Rows like those of `mixed_table`, with blanks in every column, a new level and values out of range."""
+    table = mixed_table(n_rows=n_rows, seed=99, blanks=0.15)[0].astype({"visits": float, "insured": object})
+    table.loc[::7, "colour"] = "mauve"
+    table.loc[1::9, ["visits", "insured"]] = np.nan
+    table.loc[2:3, "amount"] = [-40.0, 1e6]
+    return table
