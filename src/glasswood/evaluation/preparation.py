@@ -54,8 +54,8 @@ def prepare(
     frame = frame.copy(deep=False)
     frame.attrs = {}  # pandas copies these with every column that it hands out.
     group_name = group if isinstance(group, str) else None
-    roles = {**dict.fromkeys(exclude or [], "to leave out"), time: "the time", group_name: "the group"}
-    set_aside = {name: role for name, role in {target: "the target", **roles}.items() if name is not None}
+    roles = [(target, "the target"), (time, "the time"), (group_name, "the group")]
+    set_aside = dict.fromkeys(exclude or [], "to leave out") | {name: role for name, role in roles if name is not None}
     for name, role in set_aside.items():
         require_columns(frame, [name], role)
     if target in (group_name, time):

@@ -17,6 +17,8 @@ class Additive(Form, frozen=True, eq=False):
     weights: np.ndarray
     """A row for each term, a column for each score."""
     link: Link
+    point: float | None = None
+    """If set, the intercept and the weights are whole points, each worth this much score."""
 
     ARRAYS: ClassVar = {"intercept": (np.float64, 1), "weights": (np.float64, 2)}
     readable: ClassVar[bool] = True
@@ -26,7 +28,8 @@ class Additive(Form, frozen=True, eq=False):
         return TermTable(self.terms)
 
     def scores(self, matrix: np.ndarray) -> np.ndarray:
-        return self._table.scores(matrix, self.intercept, self.weights)
+        totals = self._table.scores(matrix, self.intercept, self.weights)
+        return totals if self.point is None else totals * self.point
 
     def outputs(self, matrix: np.ndarray) -> np.ndarray:
         return apply_link(self.scores(matrix), self.link)
@@ -43,6 +46,7 @@ class Additive(Form, frozen=True, eq=False):
         require(self.weights.shape == (len(self.terms), len(self.intercept)), "weights and terms do not match")
         require_width(len(self.intercept), self.link, n_outputs)
         require_finite(self.intercept, self.weights)
+        require(self.point is None or 0 < self.point < np.inf, "a point has no worth")
         for term in self.terms:
             require(1 <= len(term) <= 2, "a term has one factor or two")
             for factor in term:

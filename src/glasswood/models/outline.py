@@ -1,5 +1,6 @@
 """A readable model laid out in words, as plain data. Text and pages are renderings of it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,12 +11,14 @@ from glasswood.models.additive import Additive
 from glasswood.models.base import apply_link
 from glasswood.models.factors import Blank, Condition, Factor, OneOf, Threshold, Value
 from glasswood.models.model import Model
-from glasswood.models.phrases import BLANK_MARK, BLANK_NOTE, label, percent, printable
+from glasswood.models.phrases import BLANK_MARK, BLANK_NOTE, blank_adds, label, percent, printable
 from glasswood.models.routes import COLUMN, LEAF, SCORE
 from glasswood.models.rules import RuleList
 from glasswood.models.tree import Tree
 
 MOST_NAMED_OTHER_LEVELS = 1
+EXTREME_ODDS = 99
+MOST_LISTED_POINTS = 100
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,9 @@ class Sum:
 
     headings: list[str]
     labels: list[str]
-    weights: np.ndarray
     cells: list[list[str]]
-    """The weights as printed."""
+    columns: list[tuple[int, ...]]
+    """The columns that each row reads."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,8 @@ def answer(model: Model, values: np.ndarray, cases: float | None = None) -> Answ
         return Answer(_amount_text(model, values[0]), ", ".join(support), outputs[0], None)
     decided = int(model.decision.decide(outputs)[0])
     shown = model.decision.positive if len(values) == 2 else decided
-    chance = f"{percent(outputs[0, shown])} {label(model.target.classes[shown])}"
+    name = label(model.target.classes[shown])
+    chance = f"{percent(outputs[0, shown])} {'chance of ' * (not name[:1].isalpha())}{name}"
     return Answer(label(model.target.classes[decided]), ", ".join([chance, *support]), outputs[0], decided)
 
 
@@ -77,18 +81,59 @@ def _amount_text(model: Model, value: float) -> str:
 
 
 def constant_answer(model: Model, additive: Additive) -> Answer:
-    return answer(model, apply_link(additive.intercept[None], additive.link)[0])
+    return answer(model, additive.outputs(np.empty((0, 1)))[0])
 
 
 def sum_of(model: Model, additive: Additive, heading: str | None = None) -> Sum:
-    weights = np.vstack([additive.intercept, additive.weights])
+    units = np.array([1, *(phrases.term_unit(term, model.schema) for term in additive.terms)])
+    weights = np.vstack([additive.intercept, additive.weights]) * units[:, None] * direction(model, additive) + 0.0
+    noted = _shared_fills(model)
+    return Sum(
+        [heading] if heading else score_names(model, additive),
+        ["start", *(phrases.term_text(term, model.schema, noted) for term in additive.terms)],
+        [[phrases.signed(weight) for weight in row] for row in weights.tolist()],
+        [(), *(tuple(factor.column for factor in term) for term in additive.terms)],
+    )
+
+
+def direction(model: Model, additive: Additive) -> int:
+    """Log-odds are stored for the second class and shown for the positive one."""
+    return -1 if additive.link == "logit" and not model.decision.positive else 1
+
+
+def score_names(model: Model, additive: Additive) -> list[str]:
     classes = [label(each) for each in model.target.classes]
-    headings = classes if additive.link == "softmax" else [heading or printable(model.target.name)]
-    if additive.link == "logit":
-        headings = [classes[model.decision.positive]]
-        weights = weights if model.decision.positive else 0 - weights
-    labels = ["start", *(phrases.term_text(term, model.schema) for term in additive.terms)]
-    return Sum(headings, labels, weights, [[phrases.signed(weight) for weight in row] for row in weights.tolist()])
+    return [classes[model.decision.positive]] if additive.link == "logit" else classes or [printable(model.target.name)]
+
+
+def points_table(model: Model) -> list[tuple[str, str]]:
+    """Each total of points and the chance that it gives, for a two-class model in points."""
+    form = model.form
+    if not (isinstance(form, Additive) and form.point and form.link == "logit" and form.terms):
+        return []
+    last = min(math.ceil(math.log(EXTREME_ODDS) / form.point), MOST_LISTED_POINTS)
+    totals = np.arange(-last, last + 1)
+    chances = apply_link(totals[:, None] * form.point, "logit")[:, 1]
+    rows = [(phrases.signed(total), percent(chance)) for total, chance in zip(totals.tolist(), chances, strict=True)]
+    return [("less", f"<{rows[0][1]}"), *rows, ("more", f">{rows[-1][1]}")]
+
+
+def _additives(model: Model) -> list[Additive]:
+    form = model.form
+    parts = [*form.leaf_models.values(), *form.scores.values()] if isinstance(form, Tree) else [form]
+    return [part for part in parts if isinstance(part, Additive) and part.terms]
+
+
+def _shared_fills(model: Model) -> dict[int, float]:
+    """What a blank counts as, for each column where it adds something and all lines agree."""
+    factors = [factor for additive in _additives(model) for term in additive.terms for factor in term]
+    fills: dict[int, set[float]] = {
+        each.column: set() for each in factors if isinstance(each, Value) and blank_adds(each)
+    }
+    for factor in factors:
+        if isinstance(factor, Value) and factor.column in fills:
+            fills[factor.column].add(factor.fill)
+    return {column: own.pop() for column, own in fills.items() if len(own) == 1}
 
 
 def branches(model: Model, tree: Tree) -> Iterator[Branch]:
@@ -151,11 +196,8 @@ def rule_texts(model: Model, rules: RuleList) -> list[tuple[str, Answer]]:
 def notes(model: Model) -> list[str]:
     """How to read the model, and what it does with blanks, new levels and probabilities."""
     form = model.form
-    additives = [form] if isinstance(form, Additive) else []
+    additives = _additives(model)
     factors: list[Factor] = [each for rule in form.rules for each in rule] if isinstance(form, RuleList) else []
-    if isinstance(form, Tree):
-        additives = [*form.leaf_models.values(), *form.scores.values()]
-    additives = [additive for additive in additives if additive.terms]
     factors += [factor for additive in additives for term in additive.terms for factor in term]
     kinds = {model.schema.columns[index].kind for index in form.columns}
     said = [_link_note(model, additive) for additive in additives[:1]]
@@ -164,9 +206,13 @@ def notes(model: Model) -> list[str]:
     if (isinstance(form, Tree) and form.routes.columns) or any(getattr(factor, "blank", False) for factor in factors):
         said.append(BLANK_NOTE)
     if any(isinstance(factor, Threshold | OneOf) and not factor.blank for factor in factors):
-        said.append("A blank meets no other condition.")
-    if any(isinstance(factor, Value) for factor in factors):
-        said.append('A blank adds nothing to an "each" line, unless the line says so.')
+        said.append(f"A blank meets no {'other ' * (BLANK_NOTE in said)}condition on its value.")
+    if fills := _shared_fills(model):
+        named = ((model.schema.columns[index], fill) for index, fill in fills.items())
+        listed = "; ".join(f"{printable(column.name)} {phrases.amount(column, fill)}" for column, fill in named)
+        said.append(f'In an "each" line, a blank counts as: {listed}.')
+    if any(isinstance(factor, Value) and factor.column not in fills for factor in factors):
+        said.append(f'{"Any other" if fills else "A"} blank adds nothing to an "each" line, unless the line says so.')
     if form.readable and "category" in kinds:
         said.append("A new level is none of those named.")
     if form.readable and "ordered" in kinds:
@@ -183,12 +229,14 @@ def notes(model: Model) -> list[str]:
 
 
 def _link_note(model: Model, additive: Additive) -> str:
-    if additive.link == "logit":
-        positive = label(model.target.classes[model.decision.positive])
-        return f"Add up the lines that apply. The chance of {positive} is 1 / (1 + exp(-total))."
+    name = score_names(model, additive)[0]
+    if additive.link == "identity":
+        worth = f" Each point is worth {phrases.exact(additive.point)} of {name}." if additive.point else ""
+        return f"Add up the lines that apply.{worth}"
+    odds = f"2^(total / {phrases.rounded(math.log(2) / additive.point, 12)})" if additive.point else "exp(total)"
     if additive.link == "softmax":
-        return "Add up the lines that apply for each class. Chances are in proportion to exp(total)."
-    return "Add up the lines that apply."
+        return f"Add up the lines that apply for each class. Chances are in proportion to {odds}."
+    return f"Add up the lines that apply. The odds of {name} are {odds} to 1, so a total of 0 is an even chance."
 
 
 def _decision_notes(model: Model) -> list[str]:

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -100,23 +100,50 @@ def condition_text(condition: Condition, schema: Schema) -> str:
     return f"{printable(column.name)} {requirement(condition, column)}"
 
 
-def value_text(value: Value, schema: Schema) -> str:
-    """What one unit of the factor is, as in "each unit of age above 40, up to 65"."""
+def value_unit(value: Value, column: Column) -> float:
+    """The change that a printed weight is for: a power of ten to suit the span, negative if counted down."""
+    if value.low is None or value.high is None:
+        return 1.0
+    span, unit = value.high - value.low, 1.0
+    is_fine = 0 < span < 3 and column.kind == "number" and (value.low % 1 or value.high % 1)
+    if column.kind != "ordered" and (300 <= span < math.inf or is_fine):
+        unit = float(f"1e{math.floor(math.log10(span / 3))}")
+    return -unit if value.high == value.centre != value.low else unit
+
+
+def blank_adds(value: Value) -> bool:
+    low, high = -math.inf if value.low is None else value.low, math.inf if value.high is None else value.high
+    return min(max(value.fill, low), high) != value.centre
+
+
+def value_text(value: Value, schema: Schema, *, with_fill: bool = True) -> str:
+    """What one printed unit of the factor is, as in "each 1,000 of income above 20,000, up to 65,000"."""
     column = schema.columns[value.column]
-    each = f"each {({'date': 'day', 'ordered': 'level'}).get(column.kind, 'unit')} of {printable(column.name)}"
-    centre = amount(column, value.centre)
+    unit, noun = value_unit(value, column), {"date": "day", "ordered": "level"}.get(column.kind, "unit")
+    step = noun if abs(unit) == 1 else exact(abs(unit)) + " days" * (column.kind == "date")
+    each, centre = f"each {step} of {printable(column.name)}", amount(column, value.centre)
     low, high = (None if bound is None else amount(column, bound) for bound in (value.low, value.high))
-    if value.low == value.centre:
-        words = f"{each} above {centre}" + (f", up to {high}" if high else "")
+    below, above = ("before", "after") if column.kind == "date" else ("below", "above")
+    if unit < 0:
+        words = f"{each} {below} {centre}, down to {low}"
+    elif value.low == value.centre:
+        words = f"{each} {above} {centre}" + (f", up to {high}" if high else "")
     else:
         words = f"{each} from {centre}" if value.centre or column.kind != "number" else each
         words += f", held within {low} to {high}" if low and high else f", counted up to {high}" if high else ""
         words += f", counted down to {low}" if low and not high else ""
-    held = min(max(value.fill, -math.inf if value.low is None else value.low), math.inf if high is None else value.high)  # type: ignore[type-var]
-    return words if held == value.centre else f"{words} (blank as {amount(column, value.fill)})"
+    return f"{words} (blank as {amount(column, value.fill)})" if with_fill and blank_adds(value) else words
 
 
-def term_text(term: Term, schema: Schema) -> str:
-    values = " times ".join(value_text(factor, schema) for factor in term if isinstance(factor, Value))
+def term_unit(term: Term, schema: Schema) -> float:
+    """A weight times this is the weight of the term as `term_text` words it."""
+    return math.prod(value_unit(each, schema.columns[each.column]) for each in term if isinstance(each, Value))
+
+
+def term_text(term: Term, schema: Schema, noted: Container[int] = ()) -> str:
+    """`noted` are the columns whose blanks a note accounts for."""
+    values = ", times ".join(
+        value_text(each, schema, with_fill=each.column not in noted) for each in term if isinstance(each, Value)
+    )
     conditions = " and ".join(condition_text(factor, schema) for factor in term if not isinstance(factor, Value))
     return f"{values}, if {conditions}" if values and conditions else values or conditions

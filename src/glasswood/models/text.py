@@ -11,6 +11,7 @@ from glasswood.models.rules import RuleList
 from glasswood.models.tree import Tree
 
 NOTE_WIDTH = 100
+POINTS_COLUMNS = 7
 
 
 def describe(model: Model) -> str:
@@ -18,7 +19,7 @@ def describe(model: Model) -> str:
     title = f"{printable(model.learner)} model of {printable(model.target.name)}, size {model.size_:,}"
     if isinstance(form, Additive):
         constant = [f"always {_answer(outline.constant_answer(model, form))}"] if not form.terms else []
-        body = constant or list(_sum_lines(outline.sum_of(model, form)))
+        body = constant or [*_sum_lines(outline.sum_of(model, form)), *_points_lines(model)]
     elif isinstance(form, Tree):
         body = list(_tree_lines(model, form))
     elif isinstance(form, RuleList):
@@ -44,6 +45,14 @@ def _sum_lines(total: outline.Sum) -> Iterator[str]:
         yield "  ".join([*(cell.rjust(width) for cell, width in zip(cells, widths, strict=True)), words]).rstrip()
 
 
+def _points_lines(model: Model) -> Iterator[str]:
+    if table := outline.points_table(model):
+        yield from ["", "Total points, and the chance that they give:"]
+        height = -(-len(table) // POINTS_COLUMNS)
+        for row in range(height):
+            yield "   ".join(f"{total:>4} {chance:<6}" for total, chance in table[row::height]).rstrip()
+
+
 def _tree_lines(model: Model, tree: Tree) -> Iterator[str]:
     margins = [""]
     for branch in outline.branches(model, tree):
@@ -53,7 +62,8 @@ def _tree_lines(model: Model, tree: Tree) -> Iterator[str]:
             line = f"{margins[-1]}{'└─' if branch.is_last else '├─'} {branch.subject} {branch.requirement}"
             margins.append(margins[-1] + ("   " if branch.is_last else "│  "))
         if branch.is_leaf:
-            line += f" → {_answer(branch.answer) if branch.answer else 'the sum below, from ' + counted(branch.cases, 'case')}"
+            given = _answer(branch.answer) if branch.answer else f"the sum below, from {counted(branch.cases, 'case')}"
+            line += f" → {given}"
         if line:
             yield line
         if branch.score:

@@ -1,0 +1,58 @@
+"""The parts of a comparison that its text and its page word alike."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from glasswood.evaluation.comparison import Comparison
+from glasswood.evaluation.preparation import named
+from glasswood.models.phrases import percent, printable
+
+MOST_NAMED_COLUMNS = 60
+_SHORT_TITLES = {"balanced_accuracy": "balanced", "cost": "cost"}
+
+
+class ScoreColumn(NamedTuple):
+    title: str
+    cells: list[str]
+    margins: list[str]
+    """Half of each 95% interval, or empty."""
+
+
+def score_columns(result: Comparison) -> list[ScoreColumn]:
+    """The columns that follow the learners' names."""
+    table = result.table
+    none = [""] * len(table)
+    sizes = table["size"].map("{:,.0f}".format).where(table["readable"], "black box")
+    columns = [ScoreColumn("size", sizes.tolist(), none)]
+    for key, metric in result.metrics.items():
+        halves = (table[f"{key}_high"] - table[f"{key}_low"]) / 2
+        margins = ["" if np.isnan(each) else f"±{metric.text(each).removesuffix('%')}" for each in halves]
+        columns.append(ScoreColumn(_SHORT_TITLES.get(key, metric.title), list(map(metric.text, table[key])), margins))
+    columns += [
+        ScoreColumn(f"{metric.title}, no twin", list(map(metric.text, table[f"{key}_no_twin"])), none)
+        for key, metric in result.metrics.items()
+        if f"{key}_no_twin" in table
+    ]
+    if "selected" in table:
+        columns.append(ScoreColumn("selected", list(map(percent, table["selected"])), none))
+    return [*columns, ScoreColumn("fit, s", [f"{seconds:.2f}" for seconds in table["fit_time"]], none)]
+
+
+def legend(result: Comparison) -> str:
+    limited = "; @ gives a size limit" * any("@" in name for name in result.table.index)
+    return f"Best first by {result.metrics[result.metric].title}. ± is half a 95% interval; → is recommended{limited}."
+
+
+def learner_notes(result: Comparison) -> list[str]:
+    notes = [f"{printable(name)} has no score: {printable(reason)}." for name, reason in result.skipped.items()]
+    return notes + [f"{printable(name)} {remark}." for name, remark in result.remarks.items()]
+
+
+def columns_by_kind(result: Comparison) -> dict[str, str]:
+    listed = {}
+    for kind, count in Counter(result.kinds.values()).most_common():
+        names = [name for name, own in result.kinds.items() if own == kind]
+        listed[str(kind)] = ", ".join(map(printable, names)) if count <= MOST_NAMED_COLUMNS else named(names)
+    return listed
