@@ -2,7 +2,9 @@ import os
 from pathlib import Path
 
 import pytest
+import sklearn.ensemble  # noqa: F401  (loads the OpenMP library, so that the limit below finds it)
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -15,3 +17,10 @@ def real_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("set GLASSWOOD_DATA to the folder of public tables")
     return Path(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """On tables this small, threads spend their time waiting for each other."""
+    with threadpool_limits(1):
+        yield

@@ -182,14 +182,18 @@ def _admit(entrants: list[Entrant], prepared: Prepared) -> tuple[list[Entrant], 
 
 def _without_twin(prepared: Prepared, splits: list[Split], findings: list[Finding]) -> np.ndarray | None:
     twinned = has_twin(prepared.data, splits)
-    if twinned.mean() < MANY_TWINS or np.count_nonzero(~twinned) < LEAST_ROWS_WITHOUT_TWIN:
+    if twinned.mean() < MANY_TWINS:
         return None
+    enough = np.count_nonzero(~twinned) >= LEAST_ROWS_WITHOUT_TWIN
     text = (
         f"{percent(twinned.mean())} of test rows have an exact twin in training, which rewards models that memorise. "
-        'The "no twin" scores leave those rows out; trust them if new cases will not repeat old ones.'
     )
+    if enough:
+        text += 'The "no twin" scores leave those rows out; trust them if new cases will not repeat old ones.'
+    else:
+        text += "If twins are one case recorded more than once, drop the repeats or name the case with --group."
     findings.append(Finding("twins", text))
-    return ~twinned
+    return ~twinned if enough else None
 
 
 def _require_defined(ranking: Metric, baseline: Candidate) -> None:

@@ -12,6 +12,8 @@ from glasswood.evaluation.metrics import Metric
 from glasswood.models.model import Model
 from glasswood.models.phrases import printable
 
+ROUNDING = 1e-9
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -51,7 +53,9 @@ def reach_verdict(
 
     def gain_of(among: list[Candidate], picks: np.ndarray) -> Estimate:
         of_baseline = bootstrap.spared_means(ranked[baseline.name][None])[:, 0]
-        return spread_of(ranking.loss(of_baseline) - ranking.loss(bootstrap.of_picks(stacked(ranking, among), picks)))
+        gains = ranking.loss(of_baseline) - ranking.loss(bootstrap.of_picks(stacked(ranking, among), picks))
+        # A pick that answers as the baseline does differs from it by rounding alone, which is no gain.
+        return spread_of(np.where(np.abs(gains) <= ROUNDING * ranking.loss(of_baseline), 0, gains))
 
     eligible = [each for each in candidates if each.entrant.readable and each.sizes.max() <= max_size]
     eligible.sort(key=lambda each: (each is not baseline, each.sizes.mean()))

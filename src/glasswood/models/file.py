@@ -3,7 +3,6 @@
 import io
 import os
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +67,7 @@ def load(path: str | os.PathLike[str]) -> Model:
             return _unpack(archive, path)
     except GlasswoodError:
         raise
-    except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, EOFError, RuntimeError, OSError) as error:
+    except Exception as error:  # Damage can surface as almost any error in zipfile, zlib, NumPy or the checks.
         raise GlasswoodError(
             f"{path} is damaged or is not a Glasswood model ({error}). Use another copy, or train the model again."
         ) from error

@@ -1,0 +1,89 @@
+"""Times and memory as a user meets them, each in a fresh process: python benchmarks/timings.py [NAME ...]"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+import glasswood as gw
+
+
+def command(*arguments: object, **environment: str) -> str:
+    started = time.perf_counter()
+    line = [sys.executable, "-m", "glasswood", *map(str, arguments)]
+    subprocess.run(line, check=True, capture_output=True, env=os.environ | environment)
+    return f"{time.perf_counter() - started:.2f} s"
+
+
+def compare(path: str) -> str:
+    file = Path(os.environ["GLASSWOOD_DATA"], path)
+    return command("compare", file, "--target", pd.read_csv(file, nrows=1).columns[-1], "--out", "results")
+
+
+def predict() -> str:
+    loans = gw.demo_loans()
+    gw.save(gw.C45Classifier().fit(loans.drop(columns="repaid"), loans["repaid"]), "model.gw")
+    loans[:100].to_csv("new.csv", index=False)
+    return command("predict", "model.gw", "new.csv")
+
+
+def resident_bytes(field: str) -> int:
+    return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
+
+
+def million_rows(key: str) -> str:
+    """Thirty number columns, of which eight carry a noisy signal. Memory is read from Linux's /proc."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({f"x{index}": random.normal(size=1_000_000) for index in range(30)})
+    signal = table["x0"] + (table["x1"] > 0.5) * table["x2"] + table["x3"].abs() + 0.3 * table.iloc[:, 4:8].sum(axis=1)
+    y = signal > 0.8 + random.logistic(size=len(table)) / 2
+    gw.learner(key).fit(table[:2000], y[:2000]).predict(table[:10])
+    Path("/proc/self/clear_refs").write_text("5")
+    before, started = resident_bytes("VmRSS"), time.perf_counter()
+    with threadpool_limits(1):
+        model = gw.learner(key).fit(table, y)
+    fitted, added = time.perf_counter(), resident_bytes("VmHWM") - before
+    model.predict(table)
+    return (
+        f"fit {fitted - started:.1f} s, adding {added / 2**30:.2f} GB ({added / (8 * table.size):.1f}x the table); "
+        f"size {model.size_:,}; predicts {1 / (time.perf_counter() - fitted):.1f} million rows a second"
+    )
+
+
+def tree_prediction(path: str) -> str:
+    table = pd.read_csv(Path(os.environ["GLASSWOOD_DATA"], path))
+    y = table.pop(table.columns[-1])
+    model, many = gw.C45Classifier().fit(table, y), table.sample(1_000_000, replace=True, random_state=0)
+    model.predict(table)
+    started = time.perf_counter()
+    model.predict(many)
+    return f"{1 / (time.perf_counter() - started):.1f} million rows a second at size {model.size_:,}"
+
+
+TIMINGS = {
+    "help": lambda: command("--help"),
+    "first-demo": lambda: command("demo", NUMBA_CACHE_DIR="kernels", MPLCONFIGDIR="fonts"),
+    "demo": lambda: command("demo"),
+    "predict": predict,
+    "compare-german": lambda: compare("paper/german_credit.csv"),
+    "compare-adult": lambda: compare("more/adult.csv.gz"),
+    "predict-spambase-tree": lambda: tree_prediction("paper/spambase.csv"),
+    "predict-wine-tree": lambda: tree_prediction("paper/wine_quality.csv"),
+    "million-c45": lambda: million_rows("c45"),
+}
+
+if __name__ == "__main__":
+    names = sys.argv[1:] or list(TIMINGS)
+    if len(names) == 1:
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            print(f"{names[0]:<24}{TIMINGS[names[0]]()}")
+    else:
+        for name in names:
+            subprocess.run([sys.executable, __file__, name], check=True)

@@ -1,0 +1,38 @@
+"""Small hand-built models of each readable form."""
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.schema import Column, Schema, Target
+from glasswood.models.additive import Additive
+from glasswood.models.factors import Blank, OneOf, Threshold, Value
+from glasswood.models.model import Model
+from glasswood.models.routes import LEAF, SCORE, Routes
+from glasswood.models.rules import RuleList
+from glasswood.models.tree import Tree
+
+SCHEMA = Schema((Column("amount", "number"), Column("account", "category", ("current", "none", "savings"))))
+REPAID = Target("repaid", ("no", "yes"))
+CASES = pd.DataFrame({"amount": [1500, 9000, np.nan, 200], "account": ["current", "none", "offshore", "none"]})
+NO_ACCOUNT = OneOf(1, (1,))
+
+
+def additive_model():
+    terms = ((Value(0, 1000, 2000, 1000, 4000),), (Blank(0),), (NO_ACCOUNT,), (NO_ACCOUNT, Threshold(0, 5000)))
+    return Model("by hand", SCHEMA, REPAID, Additive([-1], terms, [[0.002], [2], [-1.5], [0.25]], "logit"))
+
+
+def hybrid_tree_model():
+    leaf = [LEAF, 0, 0, 0, 0, 0, 0]
+    nodes = [[1, 1, 2, 1, 1, 0, 1], leaf, [SCORE, 3, 2, 0, 0, 0, 0], leaf, leaf]
+    score = Additive([0], ((Value(0, 0, 9999),),), [[1]], "identity")
+    line = Additive([5], ((Value(0, 0, 0),),), [[0.01]], "identity")
+    routes = Routes(nodes, [0, 0, 2000, 0, 0], [[1, 0]])
+    return Model(
+        "by hand", SCHEMA, Target("days"), Tree(routes, [[0], [0], [0], [10], [20]], [9] * 5, {2: score}, {1: line})
+    )
+
+
+def rule_model():
+    rules = ((Threshold(0, 5000), NO_ACCOUNT), (Blank(0),), ())
+    return Model("by hand", SCHEMA, REPAID, RuleList(rules, [[0.9, 0.1], [0.6, 0.4], [0.2, 0.8]], [10, 5, 80]))

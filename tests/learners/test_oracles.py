@@ -1,0 +1,141 @@
+"""Frozen models against scikit-learn's own predictions, or against the formula."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import neural_network, svm
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.preprocessing import StandardScaler
+
+import glasswood as gw
+from glasswood.data.dataset import build_dataset
+from glasswood.learners import svm as our_svm
+from glasswood.learners.bins import BLANK_BIN, learn_bins
+from glasswood.learners.design import learn_features
+from glasswood.learners.ensembles import boosting
+from glasswood.learners.ensembles.coding import Coding
+from glasswood.models.black_boxes import gaussian_kernel
+from synthetic import mixed_table
+
+pytestmark = pytest.mark.kernels
+RANDOM = np.random.default_rng(0)
+NUMBERS = RANDOM.normal(size=(300, 4)) * [1, 100, 0.01, 5] + [0, 5000, 0, -3]
+SIGNAL = StandardScaler().fit_transform(NUMBERS) @ [1, -1, 0.5, 0] + RANDOM.normal(size=300)
+CASES = [("regression", 2), ("classification", 2), ("classification", 3)]
+
+
+def classes(count):
+    return pd.qcut(SIGNAL, count, labels=False)
+
+
+def split_rows(task, n_classes):
+    data = build_dataset(*mixed_table(task, 400, n_classes=n_classes), task)
+    return data.take(np.arange(300)), data.matrix[:, 300:]
+
+
+def test_least_squares_is_in_the_user_s_units():
+    design = np.column_stack([np.ones(300), NUMBERS])
+    exact = np.linalg.lstsq(design, SIGNAL)[0]
+    model = gw.LinearRegressor().fit(NUMBERS, SIGNAL)
+    assert_allclose(model.model_.form.weights[:, 0], exact[1:], 1e-6)
+    assert_allclose(model.predict(NUMBERS), design @ exact, atol=1e-8)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_logistic_and_discriminant_probabilities(n_classes):
+    y, scaled = classes(n_classes), StandardScaler().fit_transform(NUMBERS)
+    for ours, oracle in [
+        (gw.LinearClassifier(penalty=2), LogisticRegression(C=0.5, tol=1e-9, max_iter=1000)),
+        (gw.LDAClassifier(), LinearDiscriminantAnalysis(solver="lsqr")),
+    ]:
+        assert_allclose(ours.fit(NUMBERS, y).predict_proba(NUMBERS), oracle.fit(scaled, y).predict_proba(scaled), 1e-3)
+
+
+def test_naive_bayes_is_the_product_of_smoothed_counts():
+    table, y = mixed_table(n_classes=3, blanks=0)
+    table = table[["colour", "insured"]]
+    joint = y.value_counts().sort_index().to_numpy()
+    for _, cells in table.items():
+        counts = pd.crosstab(cells, y) + 1
+        joint = joint * (counts / counts.sum()).reindex(cells).to_numpy()
+    expected = joint / joint.sum(axis=1, keepdims=True)
+    assert_allclose(gw.NaiveBayesClassifier().fit(table, y).predict_proba(table), expected, 1e-6)
+
+
+@pytest.mark.parametrize("distance", ["euclidean", "manhattan", "chebyshev"])
+def test_neighbours(distance):
+    form = gw.KNNRegressor(k=5, distance=distance).fit(NUMBERS[:200], SIGNAL[:200]).model_.form
+    oracle = KNeighborsRegressor(5, weights=lambda each: 1 / (each + 1e-3), metric=distance)
+    oracle.fit(form.features.squashed(NUMBERS[:200].T), SIGNAL[:200])
+    assert_allclose(form.outputs(NUMBERS[200:].T)[:, 0], oracle.predict(form.features.squashed(NUMBERS[200:].T)), 1e-3)
+
+
+def own_outputs(solver, inputs, train):
+    if train.target.is_numeric:
+        return solver.predict(inputs)[:, None] * train.spread + train.prior
+    return solver.predict_proba(inputs)
+
+
+@pytest.mark.parametrize(("task", "n_classes"), CASES)
+def test_frozen_ensembles(task, n_classes, monkeypatch):
+    train, new = split_rows(task, n_classes)
+    ranks = Coding(train, train.usable).ranks
+    seen, read = [], boosting.boosted_trees
+    monkeypatch.setattr(boosting, "boosted_trees", lambda solver, *rest: seen.append(solver) or read(solver, *rest))
+    boosted = gw.learner("boosting", task)._boost(train, None, 1 if n_classes == 2 else n_classes)
+    for form, solver in [gw.learner("forest", task, n_trees=10)._grow(train), (boosted, seen[0])]:
+        assert_allclose(form.outputs(new), own_outputs(solver, ranks(new), train), 1e-5, 1e-7)
+
+
+@pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
+@pytest.mark.parametrize(("task", "n_classes"), CASES)
+@pytest.mark.parametrize("activation", ["relu", "tanh", "sigmoid"])
+def test_frozen_networks(task, n_classes, activation):
+    train, new = split_rows(task, n_classes)
+    features = learn_features(train)
+    solver = (neural_network.MLPRegressor if task == "regression" else neural_network.MLPClassifier)(
+        hidden_layer_sizes=(6, 4), activation=activation.replace("sigmoid", "logistic"), max_iter=10, random_state=0
+    ).fit(features.squashed(train.matrix), train.standard_y)
+    form = gw.learner("mlp", task, activation=activation)._network(solver, features, train)
+    assert_allclose(form.outputs(new), own_outputs(solver, features.squashed(new), train), 1e-4, 1e-6)
+
+
+@pytest.mark.parametrize(("task", "n_classes"), CASES)
+def test_frozen_support_vectors(task, n_classes):
+    train, new = split_rows(task, n_classes)
+    form = our_svm._fit(train, 1.0, 1.0)
+    points, queries = form.features.squashed(train.matrix), form.features.squashed(new)
+    oracle = (
+        svm.SVR(gamma=form.gamma) if task == "regression" else svm.SVC(gamma=form.gamma, decision_function_shape="ovo")
+    )
+    oracle.fit(points, train.standard_y)
+    assert_allclose(
+        gaussian_kernel(queries, points, form.gamma)[0],
+        np.exp(-form.gamma * ((points - queries[0]) ** 2).sum(axis=1)),
+        1e-4,
+    )
+    if task == "regression":
+        assert_allclose(form.outputs(new), own_outputs(oracle, queries, train), atol=0.01)
+    else:
+        margins = gaussian_kernel(queries, form.points, form.gamma) @ form.layer.weights + form.layer.biases
+        expected = oracle.decision_function(queries).reshape(len(queries), -1) * (-1 if n_classes == 2 else 1)
+        assert_allclose(margins / our_svm.MARGIN_LOG_ODDS, expected, atol=0.01)
+        assert np.mean(form.outputs(new).argmax(axis=1) == oracle.predict(queries)) > 0.9
+
+
+@pytest.mark.parametrize("most", [2, 16, 255])
+def test_bins_are_those_that_their_cuts_give(most):
+    data = build_dataset(*mixed_table(n_rows=500), "classification")
+    bins = learn_bins(data, most)
+    for place, codes in enumerate(bins.codes(data.matrix)):
+        cells = data.matrix[bins.columns[place]]
+        known = ~np.isnan(cells)
+        assert (codes[~known] == BLANK_BIN).all()
+        if place in bins.levels:
+            assert_array_equal(bins.levels[place][codes[known]], cells[known])
+        else:
+            assert_array_equal(codes[known], (cells[known, None] > bins.cuts[place]).sum(axis=1))
+            assert len(set(codes[known])) == bins.n_bins[place] <= most
