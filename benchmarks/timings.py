@@ -12,6 +12,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import glasswood as gw
+from tables import GENES, SHARED, Table
 
 
 def command(*arguments: object, **environment: str) -> str:
@@ -56,6 +57,15 @@ def million_rows(key: str) -> str:
     )
 
 
+def fit(key: str, table: Table) -> str:
+    X, y = table.load()
+    gw.learner(key).fit(X.iloc[::4, :200][:500], y[::4][:500])
+    started = time.perf_counter()
+    with threadpool_limits(1):
+        model = gw.learner(key).fit(X, y)
+    return f"fit {time.perf_counter() - started:.2f} s; size {model.size_}"
+
+
 def tree_prediction(path: str) -> str:
     table = pd.read_csv(Path(os.environ["GLASSWOOD_DATA"], path))
     y = table.pop(table.columns[-1])
@@ -76,6 +86,9 @@ TIMINGS = {
     "predict-spambase-tree": lambda: tree_prediction("paper/spambase.csv"),
     "predict-wine-tree": lambda: tree_prediction("paper/wine_quality.csv"),
     "million-c45": lambda: million_rows("c45"),
+    "million-scorecard": lambda: million_rows("scorecard"),
+    "adult-scorecard": lambda: fit("scorecard", SHARED["adult"]),
+    "genes-scorecard": lambda: fit("scorecard", GENES),
 }
 
 if __name__ == "__main__":

@@ -40,6 +40,13 @@ def compare(
     positive: Annotated[
         str | None, Option(help="The positive class. [default: yes, true or 1; else the rarer]")
     ] = None,
+    monotone: Annotated[
+        list[str] | None,
+        Option(help="COLUMN=up or COLUMN=down: how the target, or the positive class's chance, may move with it."),
+    ] = None,
+    force: Annotated[list[str] | None, Option(help="Columns that the scorecard must hold.")] = None,
+    products: Annotated[bool, Option(help="Let a scorecard's line read two columns.")] = True,
+    points: Annotated[bool, Option("--points", help="Give the scorecard whole points, to add up by hand.")] = False,
     seed: Annotated[int, Option(help="Fixes the folds and all that learners draw at random.")] = 0,
     jobs: Annotated[int, Option("--jobs", "--n-jobs", help="Cores to use; -1 for all.")] = -1,
     as_json: options.Json = False,
@@ -84,6 +91,10 @@ def compare(
         cutoff=cutoff,
         select_top=select_top,
         positive=positive,
+        monotone=options.assignments(monotone or [], "--monotone", "income=up"),
+        force=options.names(force or [], table.columns),
+        products=products,
+        points=points,
         seed=seed,
         n_jobs=jobs,
         progress=True,

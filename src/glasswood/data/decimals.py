@@ -30,3 +30,16 @@ def _multiple(value: np.ndarray, exponent: np.ndarray) -> np.ndarray:
     # Powers of ten are exact only above one, so small steps divide instead.
     up, down = 10.0 ** np.maximum(exponent, 0), 10.0 ** np.maximum(-exponent, 0)
     return np.floor(value * down / up + _TIE_BREAK) * up / down
+
+
+def roundest_from(low: ArrayLike, high: ArrayLike) -> np.ndarray:
+    """The roundest decimals t with low <= t < high: 0 before 100, before 50, before 10, 20 or 30."""
+    low, high = np.asarray(low, np.float64), np.asarray(high, np.float64)
+    # Both ends move down a little, so that rounding noise cannot decide whether an end is inside.
+    slack = (high - low) * 1e-6
+    choice = low
+    with np.errstate(all="ignore"):
+        fine, middle = np.floor(np.log10(high - low) - 1e-6), low / 2 + high / 2 - slack
+        for rounder in (_multiple(middle, fine), _multiple(2 * middle, fine + 1) / 2, _multiple(middle, fine + 1)):
+            choice = np.where((low - slack <= rounder) & (rounder < high - slack), rounder, choice)
+    return np.maximum(choice, low) + 0.0

@@ -1,6 +1,6 @@
 """The main job: compare learners on one table, and recommend one that a person can read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -15,7 +15,7 @@ from glasswood.evaluation.choice import Bootstrap
 from glasswood.evaluation.comparison import Comparison
 from glasswood.evaluation.crossvalidation import Candidate, cross_validate, join_folds, size_limits, steady_arithmetic
 from glasswood.evaluation.diagnostics import diagnose
-from glasswood.evaluation.entrants import Entrant, Learners, make_entrants
+from glasswood.evaluation.entrants import Entrant, Learners, make_entrants, with_scorecard_settings
 from glasswood.evaluation.flattery import giveaways, has_twin
 from glasswood.evaluation.metrics import Metric, metrics_for, ranking_metric
 from glasswood.evaluation.policy import Cost, Policy, make_policy
@@ -24,7 +24,7 @@ from glasswood.evaluation.progress import progress_bar
 from glasswood.evaluation.scores import score_table
 from glasswood.evaluation.verdict import reach_verdict
 from glasswood.models.model import Model
-from glasswood.models.phrases import percent, printable
+from glasswood.models.phrases import either, label, percent, printable
 
 MANY_TWINS = 0.05
 LEAST_ROWS_WITHOUT_TWIN = 30
@@ -48,6 +48,10 @@ def compare(
     cutoff: float | None = None,
     select_top: float | None = None,
     positive: Any = None,
+    monotone: Mapping[str, str] | None = None,
+    force: str | Sequence[str] = (),
+    products: bool = True,
+    points: bool = False,
     seed: int = 0,
     n_jobs: int | None = -1,
     progress: bool | None = None,
@@ -63,6 +67,7 @@ def compare(
     time: a column that orders the rows, so that each fold is tested on rows later than its training.
     cost: the price of each error, as {(actual, decided): price} or {actual: price of missing it}. Others cost 1.
     cutoff, select_top: decide for the `positive` class from this probability, or for this share of rows.
+    monotone, force, products, points: as for the scorecard, which is then the only learner that may be recommended.
 
     >>> from glasswood import demo_loans
     >>> compare(demo_loans(500), "repaid", learners=["cart", "linear"]).recommended.size_ <= 60
@@ -86,7 +91,10 @@ def compare(
     ranking = ranking_metric(metrics, metric)
     quoted = list(dict.fromkeys([ranking, metrics["r2" if rows.target.is_numeric else "accuracy"]]))
     splits, n_folds = _splits(prepared, folds, repeats, seed, findings)
-    entrants, skipped, remarks = _admit(make_entrants(learners, prepared.task, seed), prepared)
+    asked = {"monotone": monotone, "force": force, "points": points}
+    settings = _scorecard_settings(asked, products, rows, policy, findings)
+    entrants = with_scorecard_settings(make_entrants(learners, prepared.task, seed), settings, int(max_size))
+    entrants, skipped, remarks = _admit(entrants, prepared)
     limits, joined = size_limits(int(max_size)), join_folds(splits)
     refit = partial(_refit, prepared, policy, seed, limits)
 
@@ -127,6 +135,20 @@ def compare(
         row_labels=prepared.frame.index[joined.rows],
         refit=refit,
     )
+
+
+def _scorecard_settings(
+    asked: dict[str, Any], products: bool, data: Dataset, policy: Policy, findings: list[Finding]
+) -> dict[str, Any]:
+    settings = {name: value for name, value in asked.items() if value} | ({} if products else {"products": False})
+    if settings:
+        names = either(["no products" if name == "products" else name for name in settings], "and")
+        text = f"Only a scorecard can follow what was asked ({names}); other learners are shown for comparison."
+        findings.append(Finding("settings", text))
+    if "monotone" in settings and len(data.target.classes) == 2:
+        settings["positive"] = data.target.classes[policy.fixed.positive]
+        findings.append(Finding("settings", f'"Up" and "down" speak of the chance of {label(settings["positive"])}.'))
+    return settings
 
 
 def _ranges(data: Dataset, model: Model) -> dict[str, tuple[float, float]]:
@@ -173,6 +195,7 @@ def _admit(entrants: list[Entrant], prepared: Prepared) -> tuple[list[Entrant], 
             skipped[entrant.name] = "no column is left to learn from"
         elif entrant.is_built_in:
             entrant.estimator.check_parameters()
+            entrant.estimator.check_columns(prepared.data)
             if objection := entrant.estimator.objection(prepared.data):
                 skipped[entrant.name] = objection
             elif remark := entrant.estimator.remark(prepared.data):

@@ -16,6 +16,7 @@ from glasswood.evaluation.policy import Policy
 from glasswood.evaluation.preparation import Prepared
 from glasswood.learners.base import Learner
 from glasswood.learners.design import learn_features
+from glasswood.learners.scorecard.learner import MOST_SIZE
 from glasswood.learners.table import LEARNERS, entry, learner
 from glasswood.models.model import SMALLEST_PROBABILITY, Model
 
@@ -34,6 +35,8 @@ class Entrant:
     title: str
     estimator: Any
     readable: bool
+    may_win: bool = True
+    """False for a learner that cannot follow what the user asked of the model."""
 
     @property
     def is_built_in(self) -> bool:
@@ -84,6 +87,20 @@ def make_entrants(learners: Learners, task: str, seed: int) -> list[Entrant]:
         name = f"{entrant.name}#{taken + 1}" if taken else entrant.name
         entrants[name] = Entrant(name, entrant.title, entrant.estimator, entrant.readable)
     return list(entrants.values())
+
+
+def with_scorecard_settings(entrants: list[Entrant], settings: dict[str, Any], max_size: int) -> list[Entrant]:
+    """Only a scorecard can follow these settings, so with any of them it is the only learner that may be chosen."""
+    is_card = [each.is_built_in and each.estimator.key == "scorecard" for each in entrants]
+    if settings and not any(is_card):
+        raise GlasswoodError(f"{next(iter(settings))} is for the scorecard. Add scorecard to the learners.")
+    adjusted = entrants[:1]
+    for entrant, own in zip(entrants[1:], is_card[1:], strict=True):
+        estimator = clone(entrant.estimator).set_params(**settings) if own else entrant.estimator
+        if own and estimator.max_size == type(estimator)().max_size:
+            estimator.set_params(max_size=min(max_size, MOST_SIZE))
+        adjusted.append(Entrant(entrant.name, entrant.title, estimator, entrant.readable, own or not settings))
+    return adjusted
 
 
 def _entrant(name: str | None, given: Any, task: str, seed: int) -> Entrant:

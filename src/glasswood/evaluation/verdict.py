@@ -57,7 +57,8 @@ def reach_verdict(
         # A pick that answers as the baseline does differs from it by rounding alone, which is no gain.
         return spread_of(np.where(np.abs(gains) <= ROUNDING * ranking.loss(of_baseline), 0, gains))
 
-    eligible = [each for each in candidates if each.entrant.readable and each.sizes.max() <= max_size]
+    allowed = [each for each in candidates if each.entrant.readable and each.entrant.may_win]
+    eligible = [each for each in allowed if each.sizes.max() <= max_size]
     eligible.sort(key=lambda each: (each is not baseline, each.sizes.mean()))
     while True:
         contest = Contest.among([ranked[each.name] for each in eligible], ranking, folds)
@@ -85,7 +86,8 @@ def reach_verdict(
     if chosen is not baseline:
         headline = f"Use {printable(chosen.name)}: {chosen.entrant.title}, size {model.size_}."
     elif anything:
-        headline = f"No readable model of size {max_size} or less beats the baseline, so the baseline is recommended."
+        kind = "readable model" if all(each.entrant.may_win for each in candidates) else "such scorecard"
+        headline = f"No {kind} of size {max_size} or less beats the baseline, so the baseline is recommended."
     else:
         headline = "Nothing beats the baseline, so the baseline is recommended."
     baseline_score = float(ranking.score(folds.estimate(ranked[baseline.name]).value))

@@ -47,15 +47,22 @@ class Learner(BaseEstimator):
     def check_parameters(self) -> None:
         """Raise GlasswoodError for a setting that makes no sense."""
 
+    def check_columns(self, data: Dataset) -> None:
+        """Raise GlasswoodError for a setting that does not suit this table."""
+
+    def decision(self, data: Dataset) -> Decision:
+        return default_decision(data)
+
     def freeze(self, data: Dataset, limits: Sequence[int] = ()) -> list[Model]:
         """The frozen model, then one within each size limit. A learner that cannot shrink repeats its one model."""
         self.check_parameters()
         if hasattr(self, "random_state") and not isinstance(self.random_state, np.random.RandomState):
             self.require_count("random_state", 0, 2**32 - 1, optional=True)
         data = data.without_absent_classes()
+        self.check_columns(data)
         nothing_to_learn = not len(data.usable) or data.y.min() == data.y.max()
         forms = [constant(data)] if nothing_to_learn else self.search_sizes(data, limits)
-        models = [Model(self.key, data.schema, data.target, form, default_decision(data)) for form in forms]
+        models = [Model(self.key, data.schema, data.target, form, self.decision(data)) for form in forms]
         return models + models[-1:] * (1 + len(limits) - len(models))
 
     def fit(

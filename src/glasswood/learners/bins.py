@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.decimals import short_decimal_between
+from glasswood.data.decimals import roundest_from, short_decimal_between
 from glasswood.jit import kernel, plain
 from glasswood.learners.design import commonest_levels
 
@@ -35,7 +35,10 @@ class Bins:
         return codes
 
 
-def learn_bins(data: Dataset, most_bins: int = MOST_BINS, columns: np.ndarray | None = None) -> Bins:
+def learn_bins(
+    data: Dataset, most_bins: int = MOST_BINS, columns: np.ndarray | None = None, *, round_cuts: bool = False
+) -> Bins:
+    """With `round_cuts`, a cut moves by up to half a bin to reach a round number."""
     columns = plain(data.usable if columns is None else columns, np.int64)
     rows = (
         np.random.default_rng(0).choice(len(data), ROWS_FOR_CUTS, replace=False) if len(data) > ROWS_FOR_CUTS else None
@@ -51,8 +54,18 @@ def learn_bins(data: Dataset, most_bins: int = MOST_BINS, columns: np.ndarray | 
             cells = plain(data.matrix[column] if rows is None else data.matrix[column, rows], np.float64)
             n_bins[place] = _find_gaps(cells, cells.argsort(), weights, gaps[place])
     cuts, real = np.full(gaps.shape[:2], np.inf), np.isfinite(gaps[..., 0])
-    cuts[real] = short_decimal_between(*gaps[real].T)
+    cuts[real] = roundest_from(*_widened(gaps)[real].T) if round_cuts else short_decimal_between(*gaps[real].T)
     return Bins(columns, n_bins, cuts, levels)
+
+
+def _widened(gaps: np.ndarray) -> np.ndarray:
+    """Each gap, reaching into the bins on both sides by half the narrower one. No two of them overlap."""
+    with np.errstate(invalid="ignore"):
+        widths = np.pad(gaps[:, 1:, 0] - gaps[:, :-1, 1], ((0, 0), (1, 1)), constant_values=np.inf)
+        reach = np.fmin(widths[:, :-1], widths[:, 1:]) / 2
+    # An outermost bin may be a single value, whose width is not known here.
+    reach[~np.isfinite(widths[:, :-1] + widths[:, 1:])] = 0
+    return gaps + reach[..., None] * [-1, 1]
 
 
 def outcome_totals(codes: np.ndarray, data: Dataset) -> np.ndarray:

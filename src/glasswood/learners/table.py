@@ -34,6 +34,7 @@ _ENTRIES = (
     Entry("naive_bayes", "Naive Bayes", True, "naive_bayes", "NaiveBayesClassifier"),
     Entry("c45", "C4.5 decision tree", True, "trees.c45", "C45Classifier"),
     Entry("cart", "CART decision tree", True, "trees.cart", "CARTClassifier", "CARTRegressor"),
+    Entry("scorecard", "Scorecard", True, "scorecard.learner", "ScorecardClassifier", "ScorecardRegressor"),
     Entry("knn", "Nearest neighbours", False, "knn", "KNNClassifier", "KNNRegressor"),
     Entry("svm", "Support vector machine", False, "svm", "SVMClassifier", "SVMRegressor"),
     Entry("mlp", "Neural network", False, "mlp", "MLPClassifier", "MLPRegressor"),

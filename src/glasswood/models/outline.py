@@ -253,4 +253,5 @@ def _decision_notes(model: Model) -> list[str]:
         ]
         rest = ["1 for any other error"] * (len(classes) > 2)
         return [f"Decides for the lowest expected cost: {'; '.join(prices + rest)}."]
-    return ["Decides for the most probable class."] if len(classes) > 1 else []
+    tie = f", and for {classes[0]} at a tie" if len(classes) == 2 and getattr(model.form, "point", None) else ""
+    return [f"Decides for the most probable class{tie}."] if len(classes) > 1 else []

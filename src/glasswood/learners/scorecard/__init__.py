@@ -1,0 +1,1 @@
+"""The scorecard: a short sum of steps, ramps, groups of levels and products."""
