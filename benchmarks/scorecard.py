@@ -1,6 +1,6 @@
 """The scorecard against its peers: python benchmarks/scorecard.py loss|speed [checked|shared|tuning]
 
-`loss` is ten-fold log loss or RMSE. `speed` fits the scorecard and EBM side by side on one fold of each two-class table.
+`loss` is ten-fold log loss or RMSE. `speed` fits the scorecard and EBM side by side on one fold of two-class tables.
 """
 
 import argparse

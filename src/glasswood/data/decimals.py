@@ -39,7 +39,7 @@ def roundest_from(low: ArrayLike, high: ArrayLike) -> np.ndarray:
     slack = (high - low) * 1e-6
     choice = low
     with np.errstate(all="ignore"):
-        fine, middle = np.floor(np.log10(high - low) - 1e-6), low / 2 + high / 2 - slack
+        fine, middle = np.floor(np.log10(high - low) - 1e-6), low / 2 + high / 2 - 1e3 * slack
         for rounder in (_multiple(middle, fine), _multiple(2 * middle, fine + 1) / 2, _multiple(middle, fine + 1)):
             choice = np.where((low - slack <= rounder) & (rounder < high - slack), rounder, choice)
     return np.maximum(choice, low) + 0.0

@@ -8,6 +8,7 @@ from glasswood.data.dataset import Dataset
 from glasswood.data.decimals import roundest_from
 from glasswood.learners.scorecard.candidates import middle_of
 from glasswood.learners.scorecard.grid import FIRST, KIND, ONE, PLACE, RAMP, SECOND, STEP, Grid, Line, flip, packed
+from glasswood.learners.scorecard.groups import separated
 from glasswood.learners.scorecard.knowledge import Knowledge
 from glasswood.learners.scorecard.search import Search
 from glasswood.models.additive import Additive
@@ -18,7 +19,7 @@ POINTS_PER_DEVIATION = 20
 
 
 def write_card(search: Search, grid: Grid, data: Dataset, link: Link, knowledge: Knowledge, points: bool) -> Additive:
-    lines, weights = _from_typical_case(grid, search.lines, search.weights)
+    lines, weights = _from_typical_case(grid, *separated(search.lines, search.weights))
     forced = np.flatnonzero(knowledge.forced).tolist()
     factors = [[grid.factor(shape) for shape in line if shape != ONE] for line in lines]
     spans = np.array([1.0, *(math.prod(span for _, span in term) for term in factors)])
@@ -27,12 +28,8 @@ def write_card(search: Search, grid: Grid, data: Dataset, link: Link, knowledge:
     if link == "identity":
         weights = weights * data.spread
         weights[0] += data.prior
-    point = None
-    if points:
-        usual = data.spread / POINTS_PER_DEVIATION
-        point = (
-            float(roundest_from(usual / 2, usual * 1.5)) if link == "identity" else math.log(2) / POINTS_TO_DOUBLE_ODDS
-        )
+    point = _worth_of_point(data) if points else None
+    if point:
         signs = np.append(0, np.sign(knowledge.signs(packed(lines)).sum(axis=1)))
         weights = _whole(weights, spans * point, signs, search.curvature(lines))
     else:
@@ -46,6 +43,12 @@ def write_card(search: Search, grid: Grid, data: Dataset, link: Link, knowledge:
     terms = tuple(tuple(grid.factor(shape)[0] for shape in line if shape != ONE) for line in order)
     table = np.vstack([weights, np.zeros(weights.shape[1])])[[rows.get(line, -1) for line in order]]
     return Additive(weights[0], terms, table, link, point)
+
+
+def _worth_of_point(data: Dataset) -> float:
+    if not data.target.is_numeric:
+        return math.log(2) / POINTS_TO_DOUBLE_ODDS
+    return float(roundest_from(*data.spread / POINTS_PER_DEVIATION * np.array([0.5, 1.5])))
 
 
 def _from_typical_case(grid: Grid, lines: list[Line], weights: np.ndarray) -> tuple[list[Line], np.ndarray]:

@@ -20,6 +20,8 @@ MOST_COLUMNS = 150
 AMPLE_CASES = 15_000
 """With this many independent cases, the rows themselves can support every term that fits."""
 INNER_FOLDS = 5
+WORTH_OF_BREVITY = 0.003
+"""The share of the loss that the shorter card of a strict search may give up."""
 NEGLIGIBLE_SHARE = 3e-5
 """Of the loss. A term that gains less is not worth reading."""
 
@@ -48,8 +50,7 @@ class Fit:
 
     @cached_property
     def grid(self) -> Grid:
-        most_bins = int(np.clip(len(self.data) // 128, 32, 160))
-        return learn_grid(self.data, np.unique(np.concatenate(self.columns)), most_bins, whole_units=self.points)
+        return learn_grid(self.data, np.unique(np.concatenate(self.columns)), whole_units=self.points)
 
     @cached_property
     def places(self) -> list[np.ndarray]:
@@ -77,21 +78,22 @@ class Fit:
 
     def _strict_search(self, codes: np.ndarray, truth: Objective, places: np.ndarray) -> Search:
         """A term must gain more than the luckiest of so many candidates would on noise."""
-        luck = 1 + 0.7 * np.log(32 * len(self.data.usable)) + 0.9 * max(len(truth.targets) - 2, 0)
+        luck = np.log(20 * len(self.data.usable)) + 0.9 * max(len(truth.targets) - 2, 0)
         # Uneven weights give more luck than the same weight in separate rows would.
         luck *= max(truth.weights @ truth.weights / truth.weights.sum(), 1)
         price = max(luck, NEGLIGIBLE_SHARE * truth.weights.sum() / 2)
-        return self._searched(codes, truth, places, Caution(price, 1.6 * price, ridge=0.3))
+        return self._searched(codes, truth, places, Caution(price, ridge=0.3))
 
     def _taught_search(self, lesson: Lesson) -> Search:
+        """The teacher's answers hold little noise, so a factor need gain little."""
         tested = self.truth.take(np.concatenate([test for _, test in self.splits]))
         noise = tested.noise(np.concatenate(lesson.held_out).sum())
-        price = max(0.05, NEGLIGIBLE_SHARE * self.truth.weights.sum() / 2)
-        return self._searched(lesson.codes, lesson.objective, self.places[-1], Caution(price, 2 * price, 0.05, noise))
+        price = max(0.15 if self.data.target.is_numeric else 0.05, NEGLIGIBLE_SHARE * self.truth.weights.sum() / 2)
+        return self._searched(lesson.codes, lesson.objective, self.places[-1], Caution(price, 0.05, noise))
 
     def _searched(self, codes: np.ndarray, objective: Objective, places: np.ndarray, caution: Caution) -> Search:
         search = Search(codes, self.grid.axes, places, objective, self.knowledge, caution)
-        search.improve(self.limit, 10 + self.limit // 3)
+        search.improve(self.limit, 15 + self.limit // 2)
         return search
 
     def _strict_search_does_as_well(self, lesson: Lesson) -> bool:
@@ -100,7 +102,7 @@ class Fit:
         for (train, test), places, rival in zip(self.splits, self.places, lesson.held_out, strict=False):
             search = self._strict_search(self.grid.codes.take(train, axis=1), self.truth.take(train), places)
             scores = scores_of(search.values(search.lines, self.grid.codes.take(test, axis=1)), search.weights)
-            gaps = np.append(gaps, self.truth.take(test).losses(scores) - rival)
+            gaps = np.append(gaps, self.truth.take(test).losses(scores) - rival * (1 + WORTH_OF_BREVITY))
             if gaps.sum() > gaps.std() * np.sqrt(len(gaps)):
                 return False
         return gaps.sum() <= 0.5 * gaps.std() * np.sqrt(len(gaps))

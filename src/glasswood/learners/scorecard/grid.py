@@ -1,6 +1,6 @@
 """The columns as the search sees them: a byte a cell, between round knots."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ ONE: Shape = (-1,) * N_FIELDS
 Line = tuple[Shape, Shape]
 """A term: a shape and ONE, or two shapes in order of their columns."""
 
+MINOR_CHARGE = 1.5
 LONGEST_WHOLE_RAMP = 8
 _NARROWEST_RAMP = 1e-250
 
@@ -36,6 +37,8 @@ class Axes(NamedTuple):
     fill_bins: np.ndarray
     """The bin whose value a blank takes in steps and ramps; -1 for a category."""
     longest_ramps: np.ndarray
+    charges: np.ndarray
+    """What the use of each knot must gain beyond a factor's price."""
 
 
 @dataclass(frozen=True)
@@ -74,18 +77,19 @@ def flip(given: Shape) -> Shape:
     return (*given[:FLIPPED], 1 - given[FLIPPED], *given[FIRST:])
 
 
-def learn_grid(data: Dataset, columns: np.ndarray, most_bins: int, *, whole_units: bool = False) -> Grid:
+def learn_grid(data: Dataset, columns: np.ndarray, *, whole_units: bool = False) -> Grid:
     """With `whole_units`, only a column of whole numbers has ramps, and only short ones."""
-    bins = learn_bins(data, most_bins, columns, round_cuts=True)
+    bins, is_minor = _major_and_minor_bins(data, columns)
     codes, width = bins.codes(data.matrix), int(bins.n_bins.max()) + 1
     codes = np.where(codes == BLANK_BIN, bins.n_bins.astype(np.uint8)[:, None], codes)
-    knots, means = np.zeros((2, len(columns), width))
+    knots, means, charges = np.zeros((3, len(columns), width))
     fill_bins, fills, longest = np.full(len(columns), -1), np.zeros(len(columns)), np.full(len(columns), np.inf)
     for place in (place for place in range(len(columns)) if place not in bins.levels):
         n_bins, known = bins.n_bins[place], codes[place] < bins.n_bins[place]
         cells, own_codes, cuts = data.matrix[columns[place], known], codes[place, known], bins.cuts[place, : n_bins - 1]
         bottom, fills[place], top = _landmarks(np.sort(cells), cuts)
         own = knots[place, : n_bins + 1] = np.concatenate([[bottom], cuts, [top]])
+        charges[place, 1:n_bins] = MINOR_CHARGE * is_minor[place, : n_bins - 1]
         rises = np.bincount(own_codes, np.clip(cells, bottom, top) - own[own_codes], n_bins)
         means[place, :n_bins] = own[:-1] + rises / np.maximum(np.bincount(own_codes, minlength=n_bins), 1)
         fill_bins[place] = np.searchsorted(cuts, fills[place])
@@ -93,7 +97,21 @@ def learn_grid(data: Dataset, columns: np.ndarray, most_bins: int, *, whole_unit
             longest[place] = 0 if (cells % 1).any() or (own % 1).any() else LONGEST_WHOLE_RAMP
         if np.diff(np.unique(own)).min(initial=1) < _NARROWEST_RAMP:
             longest[place] = 0  # Its weight for each unit would overflow.
-    return Grid(bins, Axes(bins.n_bins, knots, means, fill_bins, longest), fills, codes)
+    return Grid(bins, Axes(bins.n_bins, knots, means, fill_bins, longest, charges), fills, codes)
+
+
+def _major_and_minor_bins(data: Dataset, columns: np.ndarray) -> tuple[Bins, np.ndarray]:
+    """A few round cuts, and between them finer ones for a sharp threshold that is not round. Also, which are which."""
+    n_major, n_minor = np.clip([len(data) // 128, len(data) // 25], [32, 0], [90, 160]).tolist()
+    major = learn_bins(data, n_major, columns, round_cuts=True)
+    if n_minor <= n_major:
+        return major, np.zeros(major.cuts.shape, bool)
+    minor = learn_bins(data, n_minor, columns, round_cuts=True)
+    cuts = np.sort(np.hstack([major.cuts, minor.cuts]), axis=1)
+    cuts[:, 1:][cuts[:, 1:] == cuts[:, :-1]] = np.inf
+    cuts.sort(axis=1)
+    n_bins = np.maximum(np.isfinite(cuts).sum(axis=1) + 1, major.n_bins)
+    return replace(major, n_bins=n_bins, cuts=cuts), (cuts[:, :, None] != major.cuts[:, None]).all(axis=2)
 
 
 def _landmarks(ordered: np.ndarray, cuts: np.ndarray) -> np.ndarray:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glasswood.learners.scorecard.candidates import Scout
-from glasswood.learners.scorecard.grid import ONE, PLACE, Axes, Line, packed
+from glasswood.learners.scorecard.grid import FIRST, KIND, PLACE, RAMP, SECOND, STEP, Axes, Line, packed
+from glasswood.learners.scorecard.groups import crossings, pieces
 from glasswood.learners.scorecard.knowledge import Knowledge
 from glasswood.learners.scorecard.objective import Objective, products, scores_of
 from glasswood.learners.scorecard.shapes import Slopes, design
@@ -15,14 +16,15 @@ NEW_TERMS_A_ROUND = 5
 RUNNERS_UP = 12
 IDLE_ROUNDS = 3
 ROWS_AT_ONCE = 4096
+RAMP_SURCHARGE = 0.2
+"""A ramp has two knots to choose and to read, and a step has one."""
 
 
 @dataclass(frozen=True)
 class Caution:
-    """What a term must gain, and how its weight is held back, in units of log loss summed over the rows."""
+    """What a factor must gain, and how its weight is held back, in units of log loss summed over the rows."""
 
     price: float
-    product_price: float
     ridge: float
     noise: float | None = None
     """A numeric target's unexplained variance. By default, what the model leaves."""
@@ -75,8 +77,13 @@ class Search:
             self._state = self._objective.at(self._scores)
 
     def _merit(self) -> float:
-        prices = (self._caution.price if line[1] == ONE else self._caution.product_price for line in self.lines)
-        return self._state.loss + sum(prices)
+        return self._state.loss + self._prices(packed(self.lines)).sum()
+
+    def _prices(self, lines: np.ndarray) -> np.ndarray:
+        factors = (lines[..., PLACE] >= 0) + RAMP_SURCHARGE * (lines[..., KIND] == RAMP)
+        is_knot = np.stack([(lines[..., KIND] == STEP) | (lines[..., KIND] == RAMP), lines[..., KIND] == RAMP], axis=-1)
+        charges = self._axes.charges[lines[..., PLACE, None], lines[..., FIRST : SECOND + 1]] * is_knot
+        return self._caution.price * factors.sum(axis=1) + charges.sum(axis=(1, 2))
 
     def _ridges(self, n_terms: int) -> np.ndarray:
         return np.append(1e-6, np.full(n_terms, self._caution.ridge))
@@ -95,12 +102,16 @@ class Search:
     def _round(self, limit: int, n_new: int) -> None:
         slopes = Slopes(self._state.gradients, self._state.curvatures)
         found = self._scout.candidates(self.lines, self.weights[1:], slopes, self._caution.ridge)
-        offered = list(dict.fromkeys([*self.lines, *found, *self._runners_up]))
+        offered = list(dict.fromkeys([*self.lines, *found, *pieces(found, self.lines), *self._runners_up]))
         lines = packed(offered)
         agrees = self._knowledge.signs(lines).prod(axis=1) >= 0
         offered, lines = [line for line, keep in zip(offered, agrees, strict=True) if keep], lines[agrees]
 
-        pool, (blocks, pulls), n_chosen = self._pool(lines), self._quadratic(lines), len(self.weights)
+        pool, (blocks, pulls), n_chosen = (
+            self._pool(lines, 1 + crossings(offered)),
+            self._quadratic(lines),
+            len(self.weights),
+        )
         pulls += np.einsum("sij,js->si", blocks[..., :n_chosen], self.weights)
         matrices = np.concatenate([blocks + np.diag(self._ridges(len(lines))), pulls[..., None]], axis=2)
         chosen = np.arange(len(pool.sizes)) < n_chosen
@@ -112,13 +123,14 @@ class Search:
         self.lines = [offered[index - 1] for index in np.flatnonzero(chosen)[1:]]
         self._refit(matrices[:, chosen, -1].T, pool.signs[chosen])
 
-    def _pool(self, lines: np.ndarray) -> Pool:
+    def _pool(self, lines: np.ndarray, rivals: np.ndarray) -> Pool:
         is_product, place = lines[:, 1, PLACE] >= 0, lines[:, 0, PLACE]
         return Pool(
             sizes=np.append(1, 1 + is_product),
-            prices=np.append(0.0, np.where(is_product, self._caution.product_price, self._caution.price)),
+            prices=np.append(0.0, self._prices(lines)),
             signs=np.append(0, np.sign(self._knowledge.signs(lines).sum(axis=1))),
             forced=np.append(-1, np.where(~is_product & self._knowledge.forced[place], place, -1)),
+            rivals=rivals,
         )
 
     def _refit(self, weights: np.ndarray, signs: np.ndarray) -> None:

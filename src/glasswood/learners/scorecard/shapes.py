@@ -212,14 +212,14 @@ def _best_cuts(
     slot: int,
 ) -> None:
     """The best step or test for blanks, and in the next slot the best ramp from one of the starts."""
-    n_bins, knots = axes.n_bins[place], axes.knots[place]
+    n_bins, knots, charges = axes.n_bins[place], axes.knots[place], axes.charges[place]
     members[0] = n_bins
     _offer(found, slot, _gain(basis, members[:1], ridge), GROUP, n_bins, np.int64(-1))
     for score in range(len(basis)):
         _suffix_sums(basis[score], n_bins, axes.fill_bins[place])
     for code in range(1, n_bins):
         members[0] = code
-        _offer(found, slot, _gain(basis, members[:1], ridge), STEP, code, np.int64(-1))
+        _offer(found, slot, _gain(basis, members[:1], ridge) - 2 * charges[code], STEP, code, np.int64(-1))
     for start in starts:
         if start < 0 or start > n_bins - 2 or knots[start] >= knots[start + 1]:
             continue
@@ -230,7 +230,22 @@ def _best_cuts(
             _ramp_gains(basis[score, :-1, start:], basis[score, -1, start:], own_knots, own_means, ridge, work)
         for stop in range(2, len(own_knots)):
             if own_knots[stop] - own_knots[0] <= axes.longest_ramps[place]:
-                _offer(found, slot + 1, work[0, stop], RAMP, start, start + stop)
+                _offer(
+                    found,
+                    slot + 1,
+                    work[0, stop] - 2 * (charges[start] + charges[start + stop]),
+                    RAMP,
+                    start,
+                    start + stop,
+                )
+
+
+@step
+def _major(charges: np.ndarray, knot: int, direction: int) -> int:
+    """The first knot in this direction that is free of charge."""
+    while direction and 0 < knot < len(charges) and charges[knot]:
+        knot += direction
+    return knot
 
 
 @step
@@ -322,9 +337,12 @@ def search_beside(
             else:
                 stride, lowest = n_bins // max(n_starts, 1) + 1, axes.knots[place, 0] >= axes.knots[place, 1]
                 for index in range(n_starts):
-                    starts[index] = index * stride - turn % stride if index else lowest
+                    starts[index] = (
+                        _major(axes.charges[place], index * stride - turn % stride, np.int64(-1)) if index else lowest
+                    )
                 for index in range(3):
-                    starts[n_starts + index] = kin_starts[kin] + index - 1 if n_starts else -1
+                    near = _major(axes.charges[place], kin_starts[kin] + index - 1, index - 1)
+                    starts[n_starts + index] = near if n_starts else -1
                 _best_cuts(basis, axes, place, starts, ridge, members, work, found, slot)
             slot += 2
     return slot

@@ -21,6 +21,8 @@ class Pool(NamedTuple):
     """The sign that a term's weight must have, or 0."""
     forced: np.ndarray
     """The forced column that a term reads alone, or -1. One such term for each column is free of size and price."""
+    rivals: np.ndarray
+    """Pairs of terms that may not both be chosen."""
 
 
 @step
@@ -83,6 +85,9 @@ def _best_move(
                 rest += link * matrix[out, term]
                 allowed = (rest > floors[score, term]) & (pull * pool.signs[term] >= 0)
                 gains[term] += pull * pull / rest / 2 if allowed else 0.0
+        for pair in pool.rivals:
+            for side in range(2):
+                gains[pair[side]] *= not chosen[pair[1 - side]] or pair[1 - side] == out
         freed, saved = pool.sizes[out] * charged, pool.prices[out] * charged - loss
         if charged and saved / freed > (best if room < 0 else best * _TIE):
             best, best_out, best_in = saved / freed, out, 0

@@ -18,7 +18,8 @@ from glasswood.learners.scorecard.oblivious import Recipe, boost
 from glasswood.learners.scorecard.shapes import design
 
 LESSON_ROWS = 3000
-NEAR_ROWS = 8
+MOST_MADE_UP = 7000
+NEAR_ROWS = 30
 MOST_LEVEL_TERMS = 300
 HEAD_START = 0.7
 """The share of the ridge regression that boosting starts from."""
@@ -43,7 +44,7 @@ def teach(
 ) -> Lesson:
     """`places` holds each split's columns, then the whole table's. `refit` is for splits that leave rows untrained."""
     random, n_rows = np.random.default_rng(seed), len(truth.weights)
-    sources = np.resize(random.permutation(n_rows), max(LESSON_ROWS - n_rows, 0))
+    sources = np.resize(random.permutation(n_rows), max(LESSON_ROWS - n_rows, min(2 * n_rows, MOST_MADE_UP)))
     codes = np.ascontiguousarray(np.hstack([grid.codes, _made_up_rows(grid, sources, random)]))
     trains = [train for train, _ in splits] + [np.arange(n_rows)] * refit
     start = truth.start()[:, None]
@@ -63,7 +64,7 @@ def teach(
 def _made_up_rows(grid: Grid, sources: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Each source row, with half of its cells taken from the nearest of a few other rows."""
     is_category = grid.axes.fill_bins < 0
-    points = (grid.codes[:, :LESSON_ROWS].T / np.where(is_category, 1, grid.axes.n_bins)).astype(np.float32, order="C")
+    points = (grid.codes.T / np.where(is_category, 1, grid.axes.n_bins)).astype(np.float32, order="C")
     own, others = points[sources], random.integers(0, len(points), (NEAR_ROWS, len(sources)))
     distances = [np.minimum(np.abs(own - points[each]), 0.5) @ np.ones(own.shape[1], np.float32) for each in others]
     donors = others[np.argmin(distances, axis=0), np.arange(len(sources))]
