@@ -30,7 +30,7 @@ def write_card(search: Search, grid: Grid, data: Dataset, link: Link, knowledge:
         weights[0] += data.prior
     point = _worth_of_point(data) if points else None
     if point:
-        signs = np.append(0, np.sign(knowledge.signs(packed(lines)).sum(axis=1)))
+        signs = np.append(0, knowledge.sign(packed(lines)))
         weights = _whole(weights, spans * point, signs, search.curvature(lines))
     else:
         weights = weights / spans[:, None]

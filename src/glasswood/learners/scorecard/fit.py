@@ -36,10 +36,10 @@ class Fit:
 
     @cached_property
     def splits(self) -> list[Split]:
-        n_cases = len(self.data) if self.data.groups is None else len(np.unique(self.data.groups))
-        return (
-            [] if n_cases >= AMPLE_CASES else inner_splits(self.data, INNER_FOLDS, self.seed, enough_rows=AMPLE_CASES)
-        )
+        data = self.data
+        if (len(data) if data.groups is None else len(np.unique(data.groups))) >= AMPLE_CASES:
+            return []
+        return inner_splits(data, INNER_FOLDS, self.seed, enough_rows=AMPLE_CASES)
 
     @cached_property
     def columns(self) -> list[np.ndarray]:
@@ -64,17 +64,23 @@ class Fit:
     def truth(self) -> Objective:
         return objective_of(self.data)
 
+    @cached_property
+    def lesson(self) -> Lesson | None:
+        """Many faint effects are best found through a teacher, and a few sharp rules in the rows themselves."""
+        if not self.splits:
+            return None
+        refit = self.data.times is not None or len(self.splits) == 1
+        lesson = teach(self.grid, self.truth, self.splits, self.places, self.seed, refit=refit)
+        return None if self._strict_search_does_as_well(lesson) else lesson
+
     def best_search(self) -> Search:
-        """A few sharp rules are best found in the rows themselves, and many faint effects through a teacher."""
-        if self.splits:
-            refit = self.data.times is not None or len(self.splits) == 1
-            lesson = teach(self.grid, self.truth, self.splits, self.places, self.seed, refit=refit)
-            if not self._strict_search_does_as_well(lesson):
-                return self._taught_search(lesson)
+        if self.lesson:
+            return self._taught_search(self.lesson)
         return self._strict_search(self.grid.codes, self.truth, self.places[-1])
 
     def card(self, search: Search) -> Additive:
-        return write_card(search, self.grid, self.data, self.truth.link, self.knowledge, self.points)
+        settled = search.reweighted(self.lesson.settling) if self.lesson else search
+        return write_card(settled, self.grid, self.data, self.truth.link, self.knowledge, self.points)
 
     def _strict_search(self, codes: np.ndarray, truth: Objective, places: np.ndarray) -> Search:
         """A term must gain more than the luckiest of so many candidates would on noise."""
@@ -89,7 +95,7 @@ class Fit:
         tested = self.truth.take(np.concatenate([test for _, test in self.splits]))
         noise = tested.noise(np.concatenate(lesson.held_out).sum())
         price = max(0.15 if self.data.target.is_numeric else 0.05, NEGLIGIBLE_SHARE * self.truth.weights.sum() / 2)
-        return self._searched(lesson.codes, lesson.objective, self.places[-1], Caution(price, 0.05, noise))
+        return self._searched(lesson.codes, lesson.objective, self.places[-1], Caution(price, 0.05, 2 * price, noise))
 
     def _searched(self, codes: np.ndarray, objective: Objective, places: np.ndarray, caution: Caution) -> Search:
         search = Search(codes, self.grid.axes, places, objective, self.knowledge, caution)

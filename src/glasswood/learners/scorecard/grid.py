@@ -25,6 +25,7 @@ Line = tuple[Shape, Shape]
 
 MINOR_CHARGE = 1.5
 LONGEST_WHOLE_RAMP = 8
+WIDEST_COUNT = 40
 _NARROWEST_RAMP = 1e-250
 
 
@@ -78,7 +79,7 @@ def flip(given: Shape) -> Shape:
 
 
 def learn_grid(data: Dataset, columns: np.ndarray, *, whole_units: bool = False) -> Grid:
-    """With `whole_units`, only a column of whole numbers has ramps, and only short ones."""
+    """With `whole_units`, only a column of small whole numbers has ramps, and only short ones."""
     bins, is_minor = _major_and_minor_bins(data, columns)
     codes, width = bins.codes(data.matrix), int(bins.n_bins.max()) + 1
     codes = np.where(codes == BLANK_BIN, bins.n_bins.astype(np.uint8)[:, None], codes)
@@ -94,7 +95,8 @@ def learn_grid(data: Dataset, columns: np.ndarray, *, whole_units: bool = False)
         means[place, :n_bins] = own[:-1] + rises / np.maximum(np.bincount(own_codes, minlength=n_bins), 1)
         fill_bins[place] = np.searchsorted(cuts, fills[place])
         if whole_units:
-            longest[place] = 0 if (cells % 1).any() or (own % 1).any() else LONGEST_WHOLE_RAMP
+            is_count = top - bottom <= WIDEST_COUNT and not (cells % 1).any() and not (own % 1).any()
+            longest[place] = LONGEST_WHOLE_RAMP * is_count
         if np.diff(np.unique(own)).min(initial=1) < _NARROWEST_RAMP:
             longest[place] = 0  # Its weight for each unit would overflow.
     return Grid(bins, Axes(bins.n_bins, knots, means, fill_bins, longest, charges), fills, codes)

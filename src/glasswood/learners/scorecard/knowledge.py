@@ -23,7 +23,15 @@ class Knowledge:
     def take(self, columns: np.ndarray) -> "Knowledge":
         return Knowledge(self.directions[columns], self.forced[columns], self.products)
 
-    def signs(self, lines: np.ndarray) -> np.ndarray:
+    def can_hold(self, lines: np.ndarray) -> np.ndarray:
+        """False for a product whose two columns need opposite signs."""
+        return self._signs(lines).prod(axis=1) >= 0
+
+    def sign(self, lines: np.ndarray) -> np.ndarray:
+        """The sign that each term's weight must have, or 0."""
+        return np.sign(self._signs(lines).sum(axis=1))
+
+    def _signs(self, lines: np.ndarray) -> np.ndarray:
         """For both shapes of each term, the sign that the term's weight needs for that shape's column, or 0.
 
         Shapes are never negative, so a product follows each of its shapes whatever the other column holds.

@@ -1,5 +1,6 @@
 """The search for a short sum: rounds of finding candidates, testing them exactly, and refitting."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +27,7 @@ class Caution:
 
     price: float
     ridge: float
+    product_charge: float = 0.0
     noise: float | None = None
     """A numeric target's unexplained variance. By default, what the model leaves."""
 
@@ -69,6 +71,14 @@ class Search:
             if n_idle == IDLE_ROUNDS:
                 break
 
+    def reweighted(self, objective: Objective) -> "Search":
+        """A copy with the same terms, and weights fitted to other targets for the same rows."""
+        other = copy(self)
+        other._given = other._objective = objective
+        other._measure_noise()
+        other._refit(self.weights, np.append(0, self._knowledge.sign(packed(self.lines))))
+        return other
+
     def _measure_noise(self) -> None:
         """Squared errors over the noise's variance are log losses, so one price serves every kind of target."""
         if self._given.link == "identity":
@@ -83,7 +93,8 @@ class Search:
         factors = (lines[..., PLACE] >= 0) + RAMP_SURCHARGE * (lines[..., KIND] == RAMP)
         is_knot = np.stack([(lines[..., KIND] == STEP) | (lines[..., KIND] == RAMP), lines[..., KIND] == RAMP], axis=-1)
         charges = self._axes.charges[lines[..., PLACE, None], lines[..., FIRST : SECOND + 1]] * is_knot
-        return self._caution.price * factors.sum(axis=1) + charges.sum(axis=(1, 2))
+        extra = charges.sum(axis=(1, 2)) + self._caution.product_charge * (lines[:, 1, PLACE] >= 0)
+        return self._caution.price * factors.sum(axis=1) + extra
 
     def _ridges(self, n_terms: int) -> np.ndarray:
         return np.append(1e-6, np.full(n_terms, self._caution.ridge))
@@ -104,7 +115,7 @@ class Search:
         found = self._scout.candidates(self.lines, self.weights[1:], slopes, self._caution.ridge)
         offered = list(dict.fromkeys([*self.lines, *found, *pieces(found, self.lines), *self._runners_up]))
         lines = packed(offered)
-        agrees = self._knowledge.signs(lines).prod(axis=1) >= 0
+        agrees = self._knowledge.can_hold(lines)
         offered, lines = [line for line, keep in zip(offered, agrees, strict=True) if keep], lines[agrees]
 
         pool, (blocks, pulls), n_chosen = (
@@ -128,7 +139,7 @@ class Search:
         return Pool(
             sizes=np.append(1, 1 + is_product),
             prices=np.append(0.0, self._prices(lines)),
-            signs=np.append(0, np.sign(self._knowledge.signs(lines).sum(axis=1))),
+            signs=np.append(0, self._knowledge.sign(lines)),
             forced=np.append(-1, np.where(~is_product & self._knowledge.forced[place], place, -1)),
             rivals=rivals,
         )

@@ -35,6 +35,8 @@ class Lesson:
     """The real rows, then any made-up ones."""
     objective: Objective
     """With the teacher's answers as targets, and the weight of the real rows shared among all."""
+    settling: Objective
+    """For the final weights: halfway from those answers to the real outcomes, with made-up rows counting half."""
     held_out: list[np.ndarray]
     """For each split, the loss on each test row of a teacher that never saw it."""
 
@@ -44,7 +46,9 @@ def teach(
 ) -> Lesson:
     """`places` holds each split's columns, then the whole table's. `refit` is for splits that leave rows untrained."""
     random, n_rows = np.random.default_rng(seed), len(truth.weights)
-    sources = np.resize(random.permutation(n_rows), max(LESSON_ROWS - n_rows, min(2 * n_rows, MOST_MADE_UP)))
+    sources = np.resize(
+        random.permutation(n_rows), max(LESSON_ROWS - n_rows, min(2 * n_rows, MOST_MADE_UP // len(truth.targets)))
+    )
     codes = np.ascontiguousarray(np.hstack([grid.codes, _made_up_rows(grid, sources, random)]))
     trains = [train for train, _ in splits] + [np.arange(n_rows)] * refit
     start = truth.start()[:, None]
@@ -52,11 +56,18 @@ def teach(
     boosted = _boosted_scores(grid, codes, truth, splits, trains, places, start + HEAD_START * smooth, random) - start
     shares = _blend(truth, splits, start, np.array([_tested(smooth, splits), _tested(boosted, splits)]))
     scores = start + shares[0] * smooth + shares[1] * boosted
-    weights = np.append(truth.weights, truth.weights[sources])
     targets = expectation(scores[-1] if refit else scores.mean(axis=0), truth.link)[0]
+
+    def objective(truth_share: float, made_up_share: float) -> Objective:
+        outcomes = np.hstack([truth.targets, targets[:, n_rows:]])
+        weights = np.append(truth.weights, made_up_share * truth.weights[sources])
+        weights *= truth.weights.sum() / weights.sum()
+        return Objective(targets + truth_share * (outcomes - targets), weights, truth.link)
+
     return Lesson(
         codes,
-        Objective(targets, weights * truth.weights.sum() / weights.sum(), truth.link),
+        objective(0, 1),
+        objective(0.5, 0.5),
         [truth.take(test).losses(own[:, test]) for own, (_, test) in zip(scores, splits, strict=False)],
     )
 
