@@ -63,7 +63,9 @@ def fit(key: str, table: Table) -> str:
     started = time.perf_counter()
     with threadpool_limits(1):
         model = gw.learner(key).fit(X, y)
-    return f"fit {time.perf_counter() - started:.2f} s; size {model.size_}"
+    return (
+        f"fit {time.perf_counter() - started:.2f} s; size {model.size_}; peak {resident_bytes('VmHWM') / 2**30:.2f} GB"
+    )
 
 
 def tree_prediction(path: str) -> str:
@@ -88,6 +90,8 @@ TIMINGS = {
     "million-c45": lambda: million_rows("c45"),
     "million-scorecard": lambda: million_rows("scorecard"),
     "adult-scorecard": lambda: fit("scorecard", SHARED["adult"]),
+    "genes-lmt": lambda: fit("lmt", GENES),
+    "genes-ft": lambda: fit("ft", GENES),
     "genes-scorecard": lambda: fit("scorecard", GENES),
 }
 

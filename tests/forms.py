@@ -35,4 +35,6 @@ def hybrid_tree_model():
 
 def rule_model():
     rules = ((Threshold(0, 5000), NO_ACCOUNT), (Blank(0),), ())
-    return Model("by hand", SCHEMA, REPAID, RuleList(rules, [[0.9, 0.1], [0.6, 0.4], [0.2, 0.8]], [10, 5, 80]))
+    return Model(
+        "by hand", SCHEMA, REPAID, RuleList(rules, [[0.9, 0.1], [0.6, 0.4], [0.2, 0.8]], [[9, 1], [3, 2], [16, 64]])
+    )

@@ -7,7 +7,14 @@ import glasswood as gw
 from glasswood.learners.table import LEARNERS, TASKS
 
 LEARNER_TASKS = [(key, task) for key, entry in LEARNERS.items() for task in TASKS if entry.class_name(task)]
-QUICK_SETTINGS = {"forest": {"n_trees": 8}, "boosting": {"learning_rate": 0.6}, "mlp": {"hidden": (16,)}}
+QUICK_SETTINGS = {
+    "stacking": {"members": ("linear", "cart"), "n_folds": 2},
+    "meta_tree": {"members": ("linear", "cart"), "n_folds": 2},
+    "rbf": {"sharpness": 0.5},
+    "forest": {"n_trees": 8},
+    "boosting": {"learning_rate": 0.6},
+    "mlp": {"hidden": (16,)},
+}
 GRADES = ["low", "middle", "high"]
 
 

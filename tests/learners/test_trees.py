@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import glasswood as gw
 from glasswood.data.dataset import build_dataset
-from glasswood.learners.trees.complexity import entropy_costs, prune_at_price, prune_to_size, squared_costs
+from glasswood.learners.trees.complexity import entropy_costs, leaves_at, prune_to_size, squared_costs
 from glasswood.learners.trees.grown import grow
 from glasswood.models.routes import COLUMN, LEAF
 from synthetic import mixed_table
@@ -125,7 +125,7 @@ def test_pruning_at_a_price_finds_the_cheapest_of_all_subtrees():
 
     for price in (0.002, 0.02, 0.2):
         costs = squared_costs(tree) + price * len(data)
-        pruned = prune_at_price(tree, price)
+        pruned = tree.pruned(leaves_at(tree, squared_costs(tree), price))
         found = (squared_costs(pruned) + price * len(data))[pruned.nodes[:, COLUMN] == LEAF].sum()
         assert found == pytest.approx(min(costs[each].sum() for each in subtrees(0)))
 

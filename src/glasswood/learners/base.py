@@ -55,9 +55,9 @@ class Learner(BaseEstimator):
 
     def freeze(self, data: Dataset, limits: Sequence[int] = ()) -> list[Model]:
         """The frozen model, then one within each size limit. A learner that cannot shrink repeats its one model."""
-        self.check_parameters()
         if hasattr(self, "random_state") and not isinstance(self.random_state, np.random.RandomState):
             self.require_count("random_state", 0, 2**32 - 1, optional=True)
+        self.check_parameters()
         data = data.without_absent_classes()
         self.check_columns(data)
         nothing_to_learn = not len(data.usable) or data.y.min() == data.y.max()

@@ -1,6 +1,7 @@
 """Columns as a byte a cell: numbers in bins of about equal weight, categories by level."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,6 +23,10 @@ class Bins:
     """For each number column, the short decimals between its bins; infinity beyond them."""
     levels: dict[int, np.ndarray]
     """For each category (by its place in `columns`), the level of each bin. One more bin takes all other levels."""
+
+    @cached_property
+    def is_category(self) -> np.ndarray:
+        return np.isin(np.arange(len(self.columns)), list(self.levels))
 
     def codes(self, matrix: np.ndarray) -> np.ndarray:
         """A row of bins for each of `columns`."""

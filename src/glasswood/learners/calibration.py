@@ -10,7 +10,7 @@ from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split
 from glasswood.models.base import Form, apply_link
 from glasswood.models.black_boxes import Calibrated
-from glasswood.models.model import AnyForm
+from glasswood.models.composites import Member
 
 USUAL_FLOOR = 0.02
 _BOUNDS = [(-8.0, 1.0), (0.0, 20.0)]
@@ -24,7 +24,7 @@ def held_out(data: Dataset, splits: Sequence[Split], fit: Callable[[Dataset], Fo
     return rows, np.vstack([np.empty((0, data.target.n_outputs)), *outputs])
 
 
-def calibrate(form: Any, data: Dataset, rows: np.ndarray, outputs: np.ndarray) -> tuple[AnyForm, float]:
+def calibrate(form: Any, data: Dataset, rows: np.ndarray, outputs: np.ndarray) -> tuple[Member, float]:
     """The form, calibrated on these held-out outputs, and its loss on them. A numeric model stays as it is."""
     y, weights = data.y[rows], data.weights[rows]
     if data.target.is_numeric:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from glasswood.jit import kernel, step
+from glasswood.learners.bins import BLANK_BIN
 
 
 @step
@@ -17,16 +18,68 @@ def _entropy(cumulative: np.ndarray, start: int, stop: int) -> tuple[float, floa
 
 
 @kernel
-def worthwhile_cuts(totals: np.ndarray) -> np.ndarray:
-    """Given each bin's weight by class, whether to keep the cut that follows it."""
-    cumulative, kept = np.zeros((len(totals) + 1, totals.shape[1])), np.zeros(len(totals), np.bool_)
-    for index in range(len(totals)):
-        for label in range(totals.shape[1]):
-            cumulative[index + 1, label] = cumulative[index, label] + totals[index, label]
+def categorise(
+    codes: np.ndarray,
+    n_bins: np.ndarray,
+    is_category: np.ndarray,
+    rows: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    n_classes: int,
+    most_levels: int,
+    cut_price: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The arrays of `Categories`, for these rows. `cut_price` is the share of its description that a cut must pay."""
+    n_slots = 0
+    for count in n_bins:
+        n_slots += count + 1
+    of_code, counts = np.zeros((len(codes), BLANK_BIN + 1), np.uint8), np.zeros((n_slots, n_classes))
+    starts, has_blanks = np.zeros(len(codes) + 1, np.int64), np.zeros(len(codes), np.bool_)
+    totals, masses = np.zeros((BLANK_BIN + 1, n_classes)), np.zeros(BLANK_BIN + 1)
+    cumulative, kept = np.zeros((BLANK_BIN + 1, n_classes)), np.empty(BLANK_BIN + 1, np.bool_)
+    for place in range(len(codes)):
+        cells, own, n_held = codes[place], of_code[place], 0
+        for row in rows:
+            totals[cells[row], labels[row]] += weights[row]
+            masses[cells[row]] += weights[row]
+        for code in range(n_bins[place]):
+            if masses[code]:
+                for label in range(n_classes):
+                    cumulative[n_held + 1, label] = cumulative[n_held, label] + totals[code, label]
+                kept[n_held] = is_category[place] and n_held + 1 < most_levels
+                n_held += 1
+        if not is_category[place]:
+            _mark_cuts(cumulative, kept[:n_held], cut_price)
+        last, held, commonest, most, mass = 0, 0, 0, 0.0, 0.0
+        for code in range(n_bins[place]):
+            if masses[code] and held and kept[held - 1]:
+                last, mass = last + 1, 0.0
+            is_pooled = is_category[place] and not (
+                masses[code] and held and kept[held - 1] and code < n_bins[place] - 1
+            )
+            last -= is_pooled and masses[code] > 0 and held > 0 and kept[held - 1]
+            own[code], held, mass = 0 if is_pooled else last, held + (masses[code] > 0), mass + masses[code]
+            if mass > most and not is_category[place]:
+                commonest, most = last, mass
+        has_blanks[place] = masses[BLANK_BIN] > 0 and n_held > 0
+        own[BLANK_BIN] = last + 1 if has_blanks[place] else commonest
+        starts[place + 1] = starts[place] + last + 1 + has_blanks[place]
+        for index in range(n_bins[place] + 1):
+            code = index if index < n_bins[place] else BLANK_BIN
+            for label in range(n_classes):
+                counts[starts[place] + own[code], label] += totals[code, label]
+                totals[code, label] = 0.0
+            masses[code] = 0.0
+    return of_code, counts[: starts[-1]], starts, has_blanks
+
+
+@step
+def _mark_cuts(cumulative: np.ndarray, kept: np.ndarray, cut_price: float) -> None:
+    """Given the running weight by class of some bins, mark those after which a cut pays."""
     start = 0
-    while start < len(totals):
+    while start < len(kept):
         stop = start + 1
-        while stop < len(totals) and not kept[stop - 1]:
+        while stop < len(kept) and not kept[stop - 1]:
             stop += 1
         weight, entropy, n_classes = _entropy(cumulative, start, stop)
         best, best_gain, price = -1, 1e-12, 0.0
@@ -39,8 +92,7 @@ def worthwhile_cuts(totals: np.ndarray) -> np.ndarray:
                 naming = np.log2(3.0 ** min(n_classes, 40) - 2) + max(n_classes - 40, 0) * np.log2(3.0)
                 best, best_gain = cut, gain
                 price = np.log2(stop - start - 1.0) + naming - n_classes * entropy + n_low * low + n_high * high
-        if best > 0 and best_gain > price:
+        if best > 0 and best_gain > cut_price * price:
             kept[best - 1] = True
         else:
             start = stop
-    return kept

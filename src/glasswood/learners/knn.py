@@ -1,6 +1,6 @@
 """Nearest neighbours, with k chosen by validation."""
 
-from typing import get_args
+from typing import Literal, get_args
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,7 +10,9 @@ from glasswood.data.folds import inner_splits, subsample
 from glasswood.learners.base import Classifier, Learner, Regressor, subsample_remark
 from glasswood.learners.calibration import calibrate
 from glasswood.learners.design import learn_features
-from glasswood.models.model import AnyForm
+from glasswood.learners.large_margin import learn_map
+from glasswood.models.composites import Member
+from glasswood.models.features import Layer
 from glasswood.models.neighbours import Distance, Neighbours
 
 CANDIDATE_KS = (1, 3, 5, 9, 15, 25, 45, 75)
@@ -24,7 +26,7 @@ class _KNN(Learner):
     def __init__(
         self,
         k: int | None = None,
-        distance: Distance = "manhattan",
+        distance: Distance | Literal["learned"] = "manhattan",
         by_distance: bool = True,
         max_rows: int = 10_000,
         random_state: int | None = 0,
@@ -38,12 +40,12 @@ class _KNN(Learner):
     def check_parameters(self) -> None:
         self.require_count("k", 1, optional=True)
         self.require_count("max_rows", 2)
-        self.require_choice("distance", get_args(Distance))
+        self.require_choice("distance", get_args(Distance) + ("learned",) * (self.task == "classification"))
 
     def remark(self, data: Dataset) -> str | None:
         return subsample_remark(data, self.max_rows)
 
-    def search(self, data: Dataset) -> AnyForm:
+    def search(self, data: Dataset) -> Member:
         data = subsample(data, self.max_rows, self.seed)
         splits = inner_splits(data, 5, self.seed, enough_rows=VALIDATION_ROWS)
         ks = [int(self.k)] if self.k else CANDIDATE_KS if splits else [UNVALIDATED_K]
@@ -60,16 +62,20 @@ class _KNN(Learner):
 
     def _store(self, data: Dataset, k: int) -> Neighbours:
         features = learn_features(data, reference_level=False)
-        points, n_classes = features.squashed(data.matrix).T, len(data.target.classes)
-        return Neighbours(
-            features, points, data.y, data.weights, n_classes, min(k, len(data)), self.distance, bool(self.by_distance)
-        )
+        points, mapping, distance = features.squashed(data.matrix), None, self.distance
+        if distance == "learned":
+            matrix = learn_map(points, data.y, data.weights, self.seed) if len(features) else np.empty((0, 0))
+            mapping, distance = Layer(matrix, np.zeros(matrix.shape[1])), "euclidean"
+            points = mapping.apply(points)
+        votes = data.y, data.weights, len(data.target.classes), min(k, len(data))
+        return Neighbours(features, points.T, *votes, distance, bool(self.by_distance), mapping)
 
 
 class KNNClassifier(_KNN, Classifier):
     """A vote among the k nearest training rows, on standardised columns. The model holds those rows.
 
-    `distance` is "manhattan", "euclidean" or "chebyshev". With `by_distance` a vote counts 1/d.
+    `distance` is "manhattan", "euclidean", "chebyshev", or "learned" for a large-margin metric.
+    With `by_distance` a vote counts 1/d.
     Inner validation chooses `k` unless it is given. A table of more than `max_rows` is subsampled.
     """
 

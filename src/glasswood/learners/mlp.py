@@ -13,8 +13,8 @@ from glasswood.learners.base import Classifier, Learner, Regressor, subsample_re
 from glasswood.learners.calibration import calibrate
 from glasswood.learners.design import learn_features
 from glasswood.learners.screening import screening_remark, strongest_columns
-from glasswood.models.black_boxes import Activation, Layer, Network
-from glasswood.models.features import Features
+from glasswood.models.black_boxes import Activation, Network
+from glasswood.models.features import Features, Layer
 from glasswood.models.model import AnyForm
 
 MOST_ROUNDS = 120

@@ -1,14 +1,88 @@
 """Naive Bayes over supervised bins, which makes it a sum of steps."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
-from sklearn.naive_bayes import CategoricalNB
 
 from glasswood.data.dataset import Dataset
-from glasswood.learners.base import Classifier, constant
-from glasswood.learners.bins import BLANK_BIN, Bins, learn_bins, outcome_totals
-from glasswood.learners.discretise import worthwhile_cuts
+from glasswood.jit import plain
+from glasswood.learners.base import Classifier
+from glasswood.learners.bins import BLANK_BIN, Bins, learn_bins
+from glasswood.learners.discretise import categorise
 from glasswood.models.additive import Additive, class_scores
-from glasswood.models.factors import Blank, OneOf, Term, Threshold
+from glasswood.models.factors import Blank, Condition, OneOf, Threshold
+
+
+@dataclass(frozen=True)
+class Categories:
+    """Binned columns, with the bins of each number merged where a cut does not pay on these rows.
+
+    A column's categories are numbered from 0, and blanks, if there are any, come last. A level that the rows lack joins
+    the first category; so do blanks where there are none, but for a number they join its commonest.
+    """
+
+    bins: Bins
+    of_code: np.ndarray
+    """For each column, each bin's category."""
+    counts: np.ndarray
+    """Weight by category and class, with the columns' categories end to end."""
+    starts: np.ndarray
+    has_blanks: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        bins: Bins,
+        codes: np.ndarray,
+        data: Dataset,
+        rows: np.ndarray,
+        most_levels: int = BLANK_BIN,
+        cut_price: float = 1.0,
+    ) -> "Categories":
+        labels, weights = plain(data.y, np.int64), plain(data.weights, np.float64)
+        n_classes = data.target.n_outputs
+        return cls(
+            bins,
+            *categorise(codes, bins.n_bins, bins.is_category, rows, labels, weights, n_classes, most_levels, cut_price),
+        )
+
+    @cached_property
+    def varying(self) -> list[int]:
+        return np.flatnonzero(np.diff(self.starts) > 1).tolist()
+
+    def conditions(self, place: int) -> list[Condition]:
+        """One for each category after the first. For a number, each holds from its category up."""
+        column, own = int(self.bins.columns[place]), self.of_code[place, : self.bins.n_bins[place]].tolist()
+        conditions: list[Condition]
+        if place in self.bins.levels:
+            levels = self.bins.levels[place].tolist()
+            conditions = [OneOf(column, (level,)) for level, category in zip(levels, own, strict=False) if category]
+        else:
+            home = 0 if self.has_blanks[place] else int(self.of_code[place, BLANK_BIN])
+            cuts = self.bins.cuts[place].tolist()
+            rises = [code for code in range(1, len(own)) if own[code] > own[code - 1]]
+            conditions = [Threshold(column, cuts[code - 1], blank=own[code] <= home) for code in rises]
+        return conditions + [Blank(column)] * bool(self.has_blanks[place])
+
+    def as_weights(self, place: int, by_category: np.ndarray) -> np.ndarray:
+        """Amounts for each category, along the first axis, as a start and a weight for each condition."""
+        weights, n_known = by_category - by_category[0], len(by_category) - self.has_blanks[place]
+        weights[0] = by_category[0]
+        if place not in self.bins.levels:
+            weights[1:n_known] = by_category[1:n_known] - by_category[: n_known - 1]
+        return weights
+
+    def shares(self, place: int, smoothing: float) -> np.ndarray:
+        """The chance of each category within each class."""
+        counts = self.counts[self.starts[place] : self.starts[place + 1]] + smoothing
+        return counts / counts.sum(axis=0)
+
+    def naive_bayes(self, prior: np.ndarray, smoothing: float) -> Additive:
+        tables = [self.as_weights(place, np.log(self.shares(place, smoothing))) for place in self.varying]
+        terms = tuple((condition,) for place in self.varying for condition in self.conditions(place))
+        weights = np.concatenate([np.empty((0, len(prior))), *(table[1:] for table in tables)])
+        return class_scores(np.log(prior) + sum(table[0] for table in tables), terms, weights)
 
 
 class NaiveBayesClassifier(Classifier):
@@ -27,40 +101,5 @@ class NaiveBayesClassifier(Classifier):
 
     def search(self, data: Dataset) -> Additive:
         bins = learn_bins(data)
-        kept, categories = [], []
-        for place, codes in enumerate(bins.codes(data.matrix)):
-            terms, category_of, commonest = _categories(bins, place, outcome_totals(codes, data))
-            if terms:
-                kept.append((place, terms, commonest))
-                categories.append(category_of[codes])
-        if not kept:
-            return constant(data)
-        counter = CategoricalNB(alpha=self.smoothing).fit(np.transpose(categories), data.y, data.weights)
-        intercept, weights = np.log(data.prior), []
-        for (place, terms, commonest), by_class in zip(kept, counter.feature_log_prob_, strict=True):
-            logs, n_known = by_class.T, len(terms) + 1 - isinstance(terms[-1][0], Blank)
-            known = logs[1:n_known] - (logs[0] if place in bins.levels else logs[: n_known - 1])
-            intercept = intercept + logs[0]
-            weights += [known, logs[n_known:] - logs[commonest]]
-        return class_scores(intercept, tuple(term for _, terms, _ in kept for term in terms), np.vstack(weights))
-
-
-def _categories(bins: Bins, place: int, totals: np.ndarray) -> tuple[list[Term], np.ndarray, int]:
-    """A term for each category after the first, each bin's category, and the category whose terms a blank meets."""
-    column, n_bins = int(bins.columns[place]), bins.n_bins[place]
-    category_of, commonest = np.zeros(BLANK_BIN + 1, np.intp), 0
-    terms: list[Term]
-    if place in bins.levels:
-        terms = [(OneOf(column, (level,)),) for level in bins.levels[place][1:].tolist()]
-        category_of[: n_bins - 1] = np.arange(n_bins - 1)
-    else:
-        kept = worthwhile_cuts(totals[:n_bins])[:-1]
-        category_of[1:n_bins] = np.cumsum(kept)
-        if not totals[BLANK_BIN].any():
-            commonest = int(np.bincount(category_of, totals.sum(axis=1)).argmax())
-        cuts = bins.cuts[place, : n_bins - 1][kept].tolist()
-        terms = [(Threshold(column, cut, blank=index < commonest),) for index, cut in enumerate(cuts)]
-    if totals[BLANK_BIN].any():
-        category_of[BLANK_BIN] = len(terms) + 1
-        terms.append((Blank(column),))
-    return terms, category_of, commonest
+        categories = Categories.of(bins, bins.codes(data.matrix), data, np.arange(len(data)))
+        return categories.naive_bayes(data.prior, self.smoothing)

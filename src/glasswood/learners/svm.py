@@ -11,7 +11,8 @@ from glasswood.data.folds import inner_splits, subsample
 from glasswood.learners.base import Classifier, Learner, Regressor, subsample_remark
 from glasswood.learners.calibration import calibrate, held_out
 from glasswood.learners.design import learn_features
-from glasswood.models.black_boxes import KernelExpansion, Layer, gaussian_kernel
+from glasswood.models.black_boxes import KernelExpansion, gaussian_kernel
+from glasswood.models.features import Layer
 from glasswood.models.model import AnyForm
 
 CANDIDATES = ((1.0, 1.0), (4.0, 0.25), (4.0, 1.5), (2.0, 6.0))

@@ -18,7 +18,7 @@ class Entry:
     title: str
     readable: bool
     module: str
-    classifier: str
+    classifier: str | None
     regressor: str | None = None
     is_default: bool = True
     """Whether `compare` runs it unasked."""
@@ -34,12 +34,26 @@ _ENTRIES = (
     Entry("naive_bayes", "Naive Bayes", True, "naive_bayes", "NaiveBayesClassifier"),
     Entry("c45", "C4.5 decision tree", True, "trees.c45", "C45Classifier"),
     Entry("cart", "CART decision tree", True, "trees.cart", "CARTClassifier", "CARTRegressor"),
+    Entry("part", "PART rule list", True, "part", "PARTClassifier"),
+    Entry("simple_logistic", "Sparse logistic model", True, "simple_logistic", "SimpleLogisticClassifier"),
+    Entry("m5", "M5 model tree", True, "hybrids.m5", None, "M5Regressor"),
+    Entry("lmt", "Logistic model tree", True, "hybrids.lmt", "LMTClassifier", is_default=False),
+    Entry("ft", "Functional tree", True, "hybrids.functional", "FTClassifier", is_default=False),
+    Entry("nbtree", "Naive Bayes tree", True, "hybrids.nbtree", "NBTreeClassifier", is_default=False),
+    Entry(
+        "perceptron_tree", "Perceptron tree", True, "hybrids.perceptron", "PerceptronTreeClassifier", is_default=False
+    ),
+    Entry("tan", "Tree-augmented naive Bayes", True, "tan", "TANClassifier", is_default=False),
     Entry("scorecard", "Scorecard", True, "scorecard.learner", "ScorecardClassifier", "ScorecardRegressor"),
     Entry("knn", "Nearest neighbours", False, "knn", "KNNClassifier", "KNNRegressor"),
     Entry("svm", "Support vector machine", False, "svm", "SVMClassifier", "SVMRegressor"),
     Entry("mlp", "Neural network", False, "mlp", "MLPClassifier", "MLPRegressor"),
     Entry("forest", "Random forest", False, "ensembles.forest", "ForestClassifier", "ForestRegressor"),
     Entry("boosting", "Gradient boosting", False, "ensembles.boosting", "BoostingClassifier", "BoostingRegressor"),
+    Entry("rbf", "Radial basis function network", False, "rbf", "RBFClassifier", "RBFRegressor", is_default=False),
+    Entry("mcs", "Model class selection", False, "hybrids.mcs", "MCSClassifier", is_default=False),
+    Entry("meta_tree", "Meta decision tree", False, "stacking", "MetaTreeClassifier", is_default=False),
+    Entry("stacking", "Stacking", False, "stacking", "StackingClassifier", "StackingRegressor", is_default=False),
 )
 LEARNERS = {entry.key: entry for entry in _ENTRIES}
 
@@ -56,6 +70,10 @@ def learner(key: str, task: str = "classification", **parameters: Any) -> "Learn
         raise GlasswoodError(f"There is no task {task!r}. {suggest(task, TASKS)}")
     found = entry(key)
     name = found.class_name(task)
+    if name is None and task == "classification":
+        raise GlasswoodError(
+            f"{key} predicts numbers only. For a numeric target, give --task regression (Python: task=)."
+        )
     if name is None:
         able = ", ".join(each.key for each in _ENTRIES if each.regressor)
         raise GlasswoodError(f"{key} predicts classes only. For a numeric target use one of: {able}.")

@@ -8,8 +8,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from glasswood.data.schema import Schema
-from glasswood.models.base import Form, Link, Part, apply_link, require, require_finite, require_width
-from glasswood.models.features import Features
+from glasswood.models.base import Form, Link, apply_link, require, require_finite, require_width
+from glasswood.models.features import Features, Layer
 from glasswood.models.neighbours import Neighbours
 from glasswood.models.routes import COLUMN, SCORE, Routes
 
@@ -56,20 +56,6 @@ class Ensemble(Form, frozen=True, eq=False):
         )
         require_width(len(self.intercept), self.link, n_outputs)
         require_finite(self.values, self.intercept)
-
-
-class Layer(Part, frozen=True, eq=False):
-    weights: np.ndarray
-    biases: np.ndarray
-
-    ARRAYS: ClassVar = {"weights": (np.float64, 2), "biases": (np.float64, 1)}
-
-    def apply(self, inputs: np.ndarray) -> np.ndarray:
-        return inputs @ self.weights + self.biases
-
-    def check(self, n_inputs: int) -> None:
-        require(self.weights.shape == (n_inputs, len(self.biases)), "layers do not join")
-        require_finite(self.weights, self.biases)
 
 
 class Network(Form, frozen=True, eq=False):
@@ -160,7 +146,10 @@ class Calibrated(Form, frozen=True, eq=False):
     ARRAYS: ClassVar = {"floor": (np.float64, 1), "biases": (np.float64, 1)}
 
     def outputs(self, matrix: np.ndarray) -> np.ndarray:
-        return apply_link(self.power * np.log(self.inner.outputs(matrix) + self.floor) + self.biases, "softmax")
+        return self.adjusted(self.inner.outputs(matrix))
+
+    def adjusted(self, chances: np.ndarray) -> np.ndarray:
+        return apply_link(self.power * np.log(chances + self.floor) + self.biases, "softmax")
 
     @cached_property
     def size(self) -> int:

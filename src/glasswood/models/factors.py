@@ -1,5 +1,7 @@
 """Factors: the values and conditions, each on one column, from which terms and rules are made."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from glasswood.data.schema import Schema
@@ -47,6 +49,26 @@ Term = tuple[Factor, ...]
 
 def term_size(term: Term) -> int:
     return sum(set_size(len(factor.levels)) if isinstance(factor, OneOf) else 1 for factor in term)
+
+
+def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    """The same conjunction, with at most one bound on each side of a column, or one set of its levels."""
+    kept: dict[tuple[int, object], Condition] = {}
+    for new in conditions:
+        key = new.column, new.above if isinstance(new, Threshold) else type(new)
+        match kept.get(key), new:
+            case Threshold() as old, Threshold():
+                new = Threshold(
+                    new.column, (max if new.above else min)(old.cut, new.cut), new.above, old.blank and new.blank
+                )
+            case OneOf() as old, OneOf():
+                both = sorted({*old.levels, *new.levels})
+                negated, blank = old.negated and new.negated, old.blank and new.blank
+                meets = [all((level in each.levels) != each.negated for each in (old, new)) for level in both]
+                levels = tuple(level for level, holds in zip(both, meets, strict=True) if holds != negated)
+                new = OneOf(new.column, levels, negated, blank) if levels else Blank(new.column)
+        kept[key] = new
+    return tuple(kept.values())
 
 
 def check_factor(factor: Factor, schema: Schema) -> None:

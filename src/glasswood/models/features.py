@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from glasswood.data.schema import Schema
-from glasswood.models.base import Part, require
+from glasswood.models.base import Part, require, require_finite
 from glasswood.models.factors import Term, check_factor
 from glasswood.models.terms import TermTable
 
@@ -46,3 +46,17 @@ class Features(Part, frozen=True, eq=False):
         for term in self.terms:
             for factor in term:
                 check_factor(factor, schema)
+
+
+class Layer(Part, frozen=True, eq=False):
+    weights: np.ndarray
+    biases: np.ndarray
+
+    ARRAYS: ClassVar = {"weights": (np.float64, 2), "biases": (np.float64, 1)}
+
+    def apply(self, inputs: np.ndarray) -> np.ndarray:
+        return inputs @ self.weights + self.biases
+
+    def check(self, n_inputs: int) -> None:
+        require(self.weights.shape == (n_inputs, len(self.biases)), "layers do not join")
+        require_finite(self.weights, self.biases)

@@ -13,13 +13,12 @@ from glasswood.data.schema import Kind, Schema, Target
 from glasswood.errors import GlasswoodError
 from glasswood.models.additive import Additive
 from glasswood.models.base import require
-from glasswood.models.black_boxes import Calibrated, Ensemble, KernelExpansion, Network
+from glasswood.models.black_boxes import Network
+from glasswood.models.composites import Handover, Member, Stack, Switch
 from glasswood.models.decision import Decision
-from glasswood.models.neighbours import Neighbours
-from glasswood.models.rules import RuleList
 from glasswood.models.tree import Tree
 
-AnyForm = Additive | Tree | RuleList | Ensemble | Network | KernelExpansion | Neighbours | Calibrated
+AnyForm = Member | Stack | Switch | Handover
 
 SMALLEST_PROBABILITY = 1e-9
 _CELLS_PER_BATCH = 1 << 19

@@ -8,7 +8,7 @@ import numpy as np
 from glasswood.data.schema import Schema
 from glasswood.jit import kernel, plain
 from glasswood.models.base import Form, require, require_finite
-from glasswood.models.features import Features
+from glasswood.models.features import Features, Layer
 
 Distance = Literal["euclidean", "manhattan", "chebyshev"]
 TWIN_DISTANCE = 1e-3
@@ -28,12 +28,15 @@ class Neighbours(Form, frozen=True, eq=False):
     distance: Distance
     by_distance: bool
     """Whether a neighbour's vote is divided by its distance."""
+    mapping: Layer | None = None
+    """A learned metric: it takes the features to the space of the points."""
 
     ARRAYS: ClassVar = {"points": (np.float32, 2), "outcomes": (np.float64, 1), "weights": (np.float64, 1)}
 
     def nearest(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's k nearest cases and their distances, nearest first. Of two equally near, the earlier wins."""
-        queries = plain(self.features.squashed(matrix), np.float32)
+        queries = self.features.squashed(matrix)
+        queries = plain(self.mapping.apply(queries) if self.mapping else queries, np.float32)
         cases, distances = np.zeros((len(queries), self.k), np.int64), np.full((len(queries), self.k), np.inf)
         power = {"manhattan": 1, "euclidean": 2, "chebyshev": 0}[self.distance]
         _nearest(queries, self.points, power, cases, distances)
@@ -60,8 +63,10 @@ class Neighbours(Form, frozen=True, eq=False):
 
     def check(self, schema: Schema, n_outputs: int) -> None:
         self.features.check(schema)
-        n_cases = len(self.outcomes)
-        require(self.points.shape == (len(self.features), n_cases) and len(self.weights) == n_cases, "cases differ")
+        if self.mapping:
+            self.mapping.check(len(self.features))
+        n_cases, width = len(self.outcomes), len(self.mapping.biases if self.mapping else self.features)
+        require(self.points.shape == (width, n_cases) and len(self.weights) == n_cases, "cases differ")
         require(1 <= self.k <= n_cases and (self.weights > 0).all(), "malformed votes")
         require(self.n_classes >= 0 and max(self.n_classes, 1) == n_outputs, "wrong output count")
         require(not self.n_classes or np.isin(self.outcomes, range(self.n_classes)).all(), "no such class")

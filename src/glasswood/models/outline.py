@@ -1,18 +1,20 @@
 """A readable model laid out in words, as plain data. Text and pages are renderings of it."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from glasswood.data.schema import Target
 from glasswood.models import phrases
 from glasswood.models.additive import Additive
 from glasswood.models.base import apply_link
-from glasswood.models.factors import Blank, Condition, Factor, OneOf, Threshold, Value
+from glasswood.models.composites import Handover, Stack, Switch, confidence_schema
+from glasswood.models.factors import Factor, OneOf, Threshold, Value
 from glasswood.models.model import Model
 from glasswood.models.phrases import BLANK_MARK, BLANK_NOTE, blank_adds, label, percent, printable
-from glasswood.models.routes import COLUMN, LEAF, SCORE
+from glasswood.models.routes import COLUMN, LEAF
 from glasswood.models.rules import RuleList
 from glasswood.models.tree import Tree
 
@@ -136,15 +138,19 @@ def _shared_fills(model: Model) -> dict[int, float]:
     return {column: own.pop() for column, own in fills.items() if len(own) == 1}
 
 
-def branches(model: Model, tree: Tree) -> Iterator[Branch]:
-    """Every node, in reading order."""
+def branches(model: Model, answers: Mapping[int, Answer] | None = None) -> Iterator[Branch]:
+    """Every node, in reading order. `answers` stand in for some leaves' own."""
+    tree = model.form
+    assert isinstance(tree, Tree)
     waiting: list[tuple[int, int | None, int, bool, str, str]] = [(0, None, 0, True, "", "")]
     while waiting:
         node, parent, depth, is_last, subject, requirement = waiting.pop()
         is_leaf = tree.routes.nodes[node, COLUMN] == LEAF
         additive = (tree.leaf_models if is_leaf else tree.scores).get(node)
         score = None if additive is None else sum_of(model, additive, None if is_leaf else "score")
-        given = answer(model, tree.values[node], tree.cases[node]) if is_leaf and score is None else None
+        given = None
+        if is_leaf and score is None:
+            given = (answers or {}).get(node) or answer(model, tree.values[node], tree.cases[node])
         yield Branch(node, parent, depth, is_last, subject, requirement, tree.cases[node], given, score, is_leaf)
         if not is_leaf:
             children = tree.routes.children(node)
@@ -156,41 +162,65 @@ def branches(model: Model, tree: Tree) -> Iterator[Branch]:
 
 
 def _test_words(model: Model, tree: Tree, node: int) -> tuple[str, list[str]]:
-    index, _, n_branches, blank, other, start, stop = tree.routes.nodes[node].tolist()
-    cut = float(tree.routes.thresholds[node])
-    if index == SCORE:
-        return "score", [f"{sign} {phrases.exact(cut)}" for sign in "≤>"]
-    column = model.schema.columns[index]
-    conditions: list[Condition]
-    if start == stop:
-        conditions = [Threshold(index, cut, bool(branch), branch == blank) for branch in range(2)]
-        if np.isinf(cut):
-            conditions = [Blank(index, negated=branch != blank) for branch in range(2)]
-        return printable(column.name), [phrases.requirement(condition, column) for condition in conditions]
-
-    listed: list[list[int]] = [[] for _ in range(n_branches)]
-    for level, branch in tree.routes.levels[start:stop].tolist():
-        listed[branch].append(level)
-    taken = {level for branch, levels in enumerate(listed) if branch != other for level in levels}
-    conditions = [
-        OneOf(index, tuple(levels), False, branch == blank) if levels else Blank(index)
-        for branch, levels in enumerate(listed)
-    ]
-    conditions[other] = OneOf(index, tuple(sorted(taken)), True, other == blank)
-    words = [phrases.requirement(condition, column) for condition in conditions]
-    if len(taken) > 1:
-        words[other] = "is anything else" + f" {BLANK_MARK}" * (other == blank)
-        if 0 < len(column.levels) - len(taken) <= MOST_NAMED_OTHER_LEVELS:
-            rest = [phrases.level(column, level) for level in range(len(column.levels)) if level not in taken]
-            words[other] = words[other].replace("is ", f"is {', '.join(rest)} or ", 1)
+    if node in tree.scores:
+        return "score", [f"{sign} {phrases.exact(float(tree.routes.thresholds[node]))}" for sign in "≤>"]
+    column, words = model.schema.columns[tree.routes.nodes[node, COLUMN]], []
+    for branch in range(len(tree.routes.children(node))):
+        condition = tree.routes.condition(node, branch)
+        words.append(phrases.requirement(condition, column))
+        if isinstance(condition, OneOf) and condition.negated and len(condition.levels) > 1:
+            rest = []
+            if len(column.levels) - len(condition.levels) <= MOST_NAMED_OTHER_LEVELS:
+                rest = [
+                    phrases.level(column, each) for each in range(len(column.levels)) if each not in condition.levels
+                ]
+            words[-1] = f"is {phrases.either([*rest, 'anything else'])}" + f" {BLANK_MARK}" * condition.blank
     return printable(column.name), words
 
 
 def rule_texts(model: Model, rules: RuleList) -> list[tuple[str, Answer]]:
-    return [
-        (phrases.term_text(rule, model.schema), answer(model, values, cases))
-        for rule, values, cases in zip(rules.rules, rules.values, rules.cases, strict=True)
-    ]
+    texts = []
+    for rule, values, covered in zip(rules.rules, rules.values, rules.covered, strict=True):
+        given = answer(model, values)
+        record = f"right for {phrases.rounded(covered[given.decided], 6)} of {phrases.counted(covered.sum(), 'case')}"
+        texts.append((phrases.term_text(rule, model.schema), replace(given, detail=f"{given.detail}; {record}")))
+    return texts
+
+
+def skeleton(model: Model) -> tuple[Model, dict[int, Answer]] | None:
+    """The tree that routes a black box's rows, as a model, and the words for the leaves that pass them on."""
+    form = model.form
+    if isinstance(form, Handover):
+        asking = {
+            leaf: Answer(
+                "ask the nearest neighbours", phrases.counted(form.tree.cases[leaf], "case"), np.empty(0), None
+            )
+            for leaf in form.handed
+        }
+        return Model(model.learner, model.schema, model.target, form.tree, model.decision), asking
+    if not isinstance(form, Switch):
+        return None
+    trusted = {
+        node: Answer(
+            f"trust {printable(form.names[shares.argmax()])}",
+            f"right for {percent(shares.max())} of {phrases.counted(cases, 'held-out case')}",
+            shares,
+            None,
+        )
+        for node, (shares, cases) in enumerate(zip(form.chooser.values, form.chooser.cases, strict=True))
+    }
+    return Model(model.learner, confidence_schema(form.names), Target("trusted", form.names), form.chooser), trusted
+
+
+def black_box_text(model: Model) -> str:
+    form, used = model.form, ", ".join(map(printable, model.columns_))
+    blend = ""
+    if isinstance(form, Stack):
+        parts = [
+            f"{printable(name)} {weights.mean():.2f}" for name, weights in zip(form.names, form.weights, strict=True)
+        ]
+        blend = f" It blends, with these mean weights: {', '.join(parts)}."
+    return f"A black box, which cannot be read{' whole' * bool(skeleton(model))}.{blend} It uses: {used}."
 
 
 def notes(model: Model) -> list[str]:
@@ -201,6 +231,8 @@ def notes(model: Model) -> list[str]:
     factors += [factor for additive in additives for term in additive.terms for factor in term]
     kinds = {model.schema.columns[index].kind for index in form.columns}
     said = [_link_note(model, additive) for additive in additives[:1]]
+    if isinstance(form, Tree) and form.scores:
+        said.append("A score is the sum printed above the branches that test it.")
     if isinstance(form, RuleList):
         said.append("The first rule that matches decides.")
     if (isinstance(form, Tree) and form.routes.columns) or any(getattr(factor, "blank", False) for factor in factors):

@@ -8,6 +8,7 @@ import numpy as np
 from glasswood.data.schema import Schema
 from glasswood.jit import kernel, plain
 from glasswood.models.base import Part, require
+from glasswood.models.factors import Blank, Condition, OneOf, Threshold
 
 LEAF = -1
 SCORE = -2
@@ -46,6 +47,12 @@ class Routes(Part, frozen=True, eq=False):
         first = self.nodes[node, FIRST_CHILD]
         return range(first, first + self.nodes[node, N_BRANCHES])
 
+    def condition(self, node: int, branch: int) -> Condition:
+        """What takes a row down this branch of a node that tests a column."""
+        test = self.nodes[node].tolist()
+        listed = self.levels[test[LEVELS_START] : test[LEVELS_STOP]].tolist()
+        return branch_condition(test, float(self.thresholds[node]), listed, branch)
+
     def walk(self, matrix: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
         """Where each row stops, from its `start` or the root: at a leaf or at the test of a score."""
         places = np.zeros(matrix.shape[1], np.int32) if start is None else start.astype(np.int32)
@@ -74,6 +81,15 @@ class Routes(Part, frozen=True, eq=False):
             level, branch = self.levels[low:high].T
             require(level[0] >= 0 and level[-1] < len(schema.columns[index].levels), "no such level")
             require((level[1:] > level[:-1]).all() and branch.min() >= 0 and branch.max() < limit, "malformed levels")
+
+
+def branch_condition(test: list[int], cut: float, listed: list[list[int]], branch: int) -> Condition:
+    column, has_blanks = test[COLUMN], branch == test[BLANK_BRANCH]
+    if not listed:
+        return Blank(column, not has_blanks) if cut == np.inf else Threshold(column, cut, bool(branch), has_blanks)
+    is_other = branch == test[OTHER_BRANCH]
+    levels = tuple(level for level, own in listed if (own == branch) != is_other)
+    return OneOf(column, levels, is_other, has_blanks) if levels else Blank(column, is_other)
 
 
 @kernel

@@ -15,10 +15,11 @@ class RuleList(Form, frozen=True, eq=False):
     rules: tuple[tuple[Condition, ...], ...]
     """The last rule has no conditions, and takes the rows that are left."""
     values: np.ndarray
-    """Each rule's class probabilities or mean."""
-    cases: np.ndarray
+    """Each rule's class probabilities."""
+    covered: np.ndarray
+    """The training weight of each class that each rule decided."""
 
-    ARRAYS: ClassVar = {"values": (np.float64, 2), "cases": (np.float64, 1)}
+    ARRAYS: ClassVar = {"values": (np.float64, 2), "covered": (np.float64, 2)}
     readable: ClassVar[bool] = True
 
     @cached_property
@@ -43,8 +44,8 @@ class RuleList(Form, frozen=True, eq=False):
     def check(self, schema: Schema, n_outputs: int) -> None:
         require(self.rules and not self.rules[-1], "the list has no default rule")
         require(self.values.shape == (len(self.rules), n_outputs), "values and rules do not match")
-        require(len(self.cases) == len(self.rules), "cases and rules do not match")
-        require_finite(self.values, self.cases)
+        require(self.covered.shape == self.values.shape, "cases and rules do not match")
+        require_finite(self.values, self.covered)
         for rule in self.rules:
             for condition in rule:
                 check_factor(condition, schema)

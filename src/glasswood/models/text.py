@@ -21,15 +21,16 @@ def describe(model: Model) -> str:
         constant = [f"always {_answer(outline.constant_answer(model, form))}"] if not form.terms else []
         body = constant or [*_sum_lines(outline.sum_of(model, form)), *_points_lines(model)]
     elif isinstance(form, Tree):
-        body = list(_tree_lines(model, form))
+        body = list(_tree_lines(model))
     elif isinstance(form, RuleList):
         body = [
             f"{number}. {f'if {rule}' if rule else 'otherwise'} → {_answer(answer)}"
             for number, (rule, answer) in enumerate(outline.rule_texts(model, form), 1)
         ]
     else:
-        used = ", ".join(map(printable, model.columns_))
-        body = wrap(f"A black box, which cannot be read. It uses: {used}.", NOTE_WIDTH)
+        body = wrap(outline.black_box_text(model), NOTE_WIDTH)
+        if routing := outline.skeleton(model):
+            body += ["", *_tree_lines(*routing)]
     notes = wrap(" ".join(outline.notes(model)), NOTE_WIDTH, break_long_words=False, break_on_hyphens=False)
     return "\n".join([title, "", *body, "", *notes]).rstrip()
 
@@ -53,9 +54,9 @@ def _points_lines(model: Model) -> Iterator[str]:
             yield "   ".join(f"{total:>4} {chance:<6}" for total, chance in table[row::height]).rstrip()
 
 
-def _tree_lines(model: Model, tree: Tree) -> Iterator[str]:
+def _tree_lines(model: Model, answers: dict[int, outline.Answer] | None = None) -> Iterator[str]:
     margins = [""]
-    for branch in outline.branches(model, tree):
+    for branch in outline.branches(model, answers):
         line = "always" if branch.is_leaf else ""
         if branch.depth:
             del margins[branch.depth :]

@@ -1,5 +1,6 @@
 """The Tree form: tests on columns or on Additive scores, with a constant or an Additive in each leaf."""
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import ClassVar
 
@@ -37,9 +38,8 @@ class Tree(Form, frozen=True, eq=False):
     def leaves(self, matrix: np.ndarray) -> np.ndarray:
         """The leaf that each row reaches."""
         places = self.routes.walk(matrix)
-        while self.scores and (waiting := np.unique(places[self.routes.nodes[places, COLUMN] == SCORE])).size:
-            for node in waiting.tolist():
-                rows = np.flatnonzero(places == node)
+        while waiting := rows_by_place(places, self.scores):
+            for node, rows in waiting:
                 above = self.scores[node].scores(matrix.take(rows, axis=1))[:, 0] > self.routes.thresholds[node]
                 places[rows] = self.routes.nodes[node, FIRST_CHILD] + above
             places = self.routes.walk(matrix, places)
@@ -48,9 +48,8 @@ class Tree(Form, frozen=True, eq=False):
     def outputs(self, matrix: np.ndarray) -> np.ndarray:
         places = self.leaves(matrix)
         outputs = self.values.take(places, axis=0)
-        for leaf, model in self.leaf_models.items():
-            rows = np.flatnonzero(places == leaf)
-            outputs[rows] = model.outputs(matrix.take(rows, axis=1))
+        for leaf, rows in rows_by_place(places, self.leaf_models):
+            outputs[rows] = self.leaf_models[leaf].outputs(matrix.take(rows, axis=1))
         return outputs
 
     @property
@@ -82,6 +81,17 @@ class Tree(Form, frozen=True, eq=False):
             score.check(schema, 1)
         for model in self.leaf_models.values():
             model.check(schema, n_outputs)
+
+
+def rows_by_place(places: np.ndarray, wanted: Collection[int]) -> list[tuple[int, np.ndarray]]:
+    """The rows at each of the wanted nodes that has any."""
+    if not wanted:
+        return []
+    order = np.argsort(places, kind="stable")
+    nodes, starts = np.unique(places[order], return_index=True)
+    return [
+        (node, rows) for node, rows in zip(nodes.tolist(), np.split(order, starts[1:]), strict=False) if node in wanted
+    ]
 
 
 def condition_sizes(routes: Routes) -> np.ndarray:

@@ -46,8 +46,9 @@ def drawing(model: Model, ranges: Ranges) -> dict[str, Any]:
         texts = outline.rule_texts(model, form)
         return shown | {"rules": [(f"if {rule}" if rule else "otherwise", answer) for rule, answer in texts]}
     if isinstance(form, Tree):
-        return shown | {"branches": _with_guides(model, form)}
-    return shown | {"used": ", ".join(map(printable, model.columns_))}
+        return shown | {"branches": _with_guides(model)}
+    routing = outline.skeleton(model)
+    return shown | {"box": outline.black_box_text(model)} | ({"branches": _with_guides(*routing)} if routing else {})
 
 
 def _class_colours(model: Model) -> list[str]:
@@ -69,10 +70,12 @@ def _groups(model: Model, total: outline.Sum, curves: dict[int, Any]) -> list[Gr
     return groups
 
 
-def _with_guides(model: Model, tree: Tree) -> list[tuple[list[bool], outline.Branch]]:
+def _with_guides(
+    model: Model, answers: dict[int, outline.Answer] | None = None
+) -> list[tuple[list[bool], outline.Branch]]:
     """Each branch, and for each level above it whether a line runs on down to a later sibling."""
     rows, continues = [], [False]
-    for branch in outline.branches(model, tree):
+    for branch in outline.branches(model, answers):
         del continues[branch.depth :]
         rows.append((continues[1:], branch))
         continues.append(not branch.is_last)

@@ -1,10 +1,11 @@
-"""Adding, dropping and swapping terms under a quadratic model of the loss, by the sweep operator (Goodnight 1979)."""
+"""Adding, dropping and swapping terms under a quadratic model of the loss."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from glasswood.jit import kernel, step
+from glasswood.learners.sweep import sweep
 
 _LEAST_SHARE = 1e-4
 """Of a term's own curvature, what must be left after the others are allowed for."""
@@ -27,21 +28,9 @@ class Pool(NamedTuple):
 
 @step
 def _sweep(matrices: np.ndarray, chosen: np.ndarray, term: int) -> None:
-    """Take the term in or out. The last column then holds weights for the chosen, and residual pulls for the rest."""
-    sign = -1.0 if chosen[term] else 1.0
-    chosen[term] = not chosen[term]
     for score in range(len(matrices)):
-        matrix = matrices[score]
-        own, inverse = matrix[term], 1 / matrix[term, term]
-        for index in range(len(matrix)):
-            if index != term:
-                other, factor = matrix[index], matrix[index, term] * inverse
-                for column in range(len(own)):
-                    other[column] -= factor * own[column]
-                other[term] = sign * factor
-        for column in range(len(own)):
-            own[column] *= sign * inverse
-        own[term] = -inverse
+        sweep(matrices[score], term, chosen[term])
+    chosen[term] = not chosen[term]
 
 
 @step

@@ -1,5 +1,8 @@
 """C4.5 (Quinlan 1993), with the 1996 correction for numeric tests."""
 
+from functools import partial
+from typing import Literal, get_args
+
 import numpy as np
 
 from glasswood.data.dataset import Dataset
@@ -8,6 +11,7 @@ from glasswood.learners.trees.complexity import entropy_costs
 from glasswood.learners.trees.grown import Grown, grow
 from glasswood.learners.trees.learner import TreeLearner
 from glasswood.learners.trees.pessimistic import prune_pessimistically
+from glasswood.learners.trees.pruning import Pruning, grow_and_prune
 
 
 class C45Classifier(TreeLearner, Classifier):
@@ -15,6 +19,7 @@ class C45Classifier(TreeLearner, Classifier):
 
     A lower `confidence` prunes harder, and None not at all. `raising` lets a subtree replace its parent.
     At least two branches of a test hold `min_leaf` cases. `max_size` prunes further, to fit.
+    `pruning` may instead be any of `CARTClassifier`'s.
 
     >>> from glasswood import demo_loans
     >>> loans = demo_loans()
@@ -26,12 +31,14 @@ class C45Classifier(TreeLearner, Classifier):
 
     def __init__(
         self,
+        pruning: Pruning | Literal["error_based"] = "error_based",
         confidence: float | None = 0.25,
         min_leaf: float = 2,
         raising: bool = True,
         max_depth: int | None = None,
         max_size: int | None = None,
     ) -> None:
+        self.pruning = pruning
         self.confidence = confidence
         self.min_leaf = min_leaf
         self.raising = raising
@@ -40,10 +47,14 @@ class C45Classifier(TreeLearner, Classifier):
 
     def check_parameters(self) -> None:
         super().check_parameters()
+        self.require_choice("pruning", ("error_based", *get_args(Pruning)))
         self.require_number("confidence", 1e-9, 0.5, optional=True)
 
     def build(self, data: Dataset) -> Grown:
-        tree = grow(data, c45=True, min_leaf=self.min_leaf, max_depth=self.max_depth)
+        grow_on = partial(grow, c45=True, min_leaf=self.min_leaf, max_depth=self.max_depth)
+        if self.pruning != "error_based":
+            return grow_and_prune(data, grow_on, self.pruning, self.seed)
+        tree = grow_on(data)
         if self.confidence is None:
             return tree
         return prune_pessimistically(tree, data, self.confidence, raising=self.raising)

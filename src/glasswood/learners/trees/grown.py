@@ -1,7 +1,8 @@
 """A tree as it is grown and pruned, before it is frozen."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from glasswood.data.dataset import Dataset
 from glasswood.data.decimals import short_decimal_between
 from glasswood.jit import kernel, plain
 from glasswood.learners.trees import search
-from glasswood.learners.trees.lanes import sort_lanes
+from glasswood.learners.trees.lanes import Lanes, sort_lanes
 from glasswood.learners.trees.search import Growth, Rows, Rule, Runs, Scratch
 from glasswood.models.routes import (
     COLUMN,
@@ -39,19 +40,48 @@ class Grown:
     """Each node's weight by class, or its weighted sum of the standardised target."""
     cases: np.ndarray
 
-    @property
+    @cached_property
     def routes(self) -> Routes:
         thresholds = np.full(len(self.nodes), np.inf)
         cuts = np.flatnonzero((self.nodes[:, COLUMN] != LEAF) & ~np.isnan(self.gaps[:, 1]))
         thresholds[cuts] = short_decimal_between(*self.gaps[cuts].T)
         return Routes(self.nodes, thresholds, self.levels)
 
+    @cached_property
+    def parents(self) -> np.ndarray:
+        """The root is its own."""
+        tests = np.flatnonzero(self.nodes[:, N_BRANCHES])
+        tests = tests[np.argsort(self.nodes[tests, FIRST_CHILD])]
+        return np.append(0, tests.repeat(self.nodes[tests, N_BRANCHES]))
+
+    def added_up(self, amounts: np.ndarray) -> np.ndarray:
+        """A row for each node: its own amounts and those of all below it."""
+        return _added_up(self.parents, np.array(amounts, np.float64, order="C"))
+
+    def spans(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """An order of these rows in which each node's are adjacent, and each node's start and stop in it."""
+        leaves = self.routes.walk(matrix)
+        counts = self.added_up(np.bincount(leaves, minlength=len(self.nodes))[:, None])[:, 0].astype(np.int64)
+        starts = _starts(self.parents, counts)
+        return np.argsort(starts[leaves], kind="stable"), np.column_stack([starts, starts + counts])
+
+    def recounted(self, data: Dataset) -> Self:
+        """The same tests, with the totals of these rows."""
+        rows, leaves = _rows(data, c45=False), self.routes.walk(data.matrix)
+        totals = np.zeros(self.totals.shape)
+        np.add.at(totals, (leaves, rows.slots), rows.amounts)
+        cases = self.added_up(np.bincount(leaves, rows.weights, len(totals))[:, None])[:, 0].copy()
+        return replace(self, totals=self.added_up(totals), cases=cases)
+
+    def kept(self, is_leaf: np.ndarray) -> np.ndarray:
+        """Whether each node can still be reached when these are made leaves."""
+        return _reachable(self.nodes, is_leaf)
+
     def pruned(self, is_leaf: np.ndarray) -> Self:
         """The tree with these nodes made leaves, and without all that can no longer be reached."""
-        nodes = self.nodes.copy()
+        nodes, kept = self.nodes.copy(), self.kept(is_leaf)
         nodes[is_leaf] = 0
         nodes[is_leaf, COLUMN] = LEAF
-        kept = _reachable(nodes)
         nodes = nodes[kept]
         nodes[:, FIRST_CHILD] = (np.cumsum(kept) - 1)[nodes[:, FIRST_CHILD]]
         n_listed = nodes[:, LEVELS_STOP] - nodes[:, LEVELS_START]
@@ -71,7 +101,17 @@ class Grown:
         return Tree(self.routes, self.values(data), self.cases)
 
 
-def grow(data: Dataset, *, c45: bool, min_leaf: float, max_depth: int | None = None) -> Grown:
+class Split(NamedTuple):
+    fields: np.ndarray
+    gap: np.ndarray
+    levels: np.ndarray
+    rows: list[np.ndarray]
+    """Each branch's."""
+
+
+def workspace(
+    data: Dataset, *, c45: bool, min_leaf: float, max_depth: int | None = None
+) -> tuple[np.ndarray, Lanes, Rows, Rule, Scratch]:
     matrix, lanes = plain(data.matrix, np.float64), sort_lanes(data)
     rows, n_slots = _rows(data, c45), data.target.n_outputs
     most = max(int(lanes.n_levels.max(initial=0)) + 1, 2)
@@ -84,8 +124,26 @@ def grow(data: Dataset, *, c45: bool, min_leaf: float, max_depth: int | None = N
         runs=Runs(np.empty((most, n_slots)), np.empty(most), *np.empty((3, most), np.int64)),
     )
     rule = Rule(c45, float(min_leaf), UNLIMITED_DEPTH if max_depth is None else int(max_depth))
+    return matrix, lanes, rows, rule, scratch
 
-    growth = _room(1024 + most, n_slots)
+
+def grow(data: Dataset, *, c45: bool, min_leaf: float, max_depth: int | None = None) -> Grown:
+    return _grow(data, *workspace(data, c45=c45, min_leaf=min_leaf, max_depth=max_depth))[0]
+
+
+def first_split(data: Dataset, min_leaf: float) -> Split | None:
+    """The test that C4.5 would put at the root, if any."""
+    parts = workspace(data, c45=True, min_leaf=min_leaf, max_depth=1)
+    tree, spans = _grow(data, *parts)
+    branches = [parts[-1].order[start:stop] for start, stop in spans[1:, :2].tolist()]
+    return Split(tree.nodes[0], tree.gaps[0], tree.levels, branches) if branches else None
+
+
+def _grow(
+    data: Dataset, matrix: np.ndarray, lanes: Lanes, rows: Rows, rule: Rule, scratch: Scratch
+) -> tuple[Grown, np.ndarray]:
+    n_slots = data.target.n_outputs
+    growth = room(min(1024, 4 << min(rule.max_depth, 8)) + 2 * len(scratch.runs.weights), n_slots)
     growth.totals[0], growth.cases[0] = np.bincount(rows.slots, rows.amounts, n_slots), data.weights.sum()
     growth.spans[0] = 0, len(data), 0, -1
     progress = np.array([0, 1, 0])
@@ -94,8 +152,8 @@ def grow(data: Dataset, *, c45: bool, min_leaf: float, max_depth: int | None = N
         waiting, n_nodes, n_listed = progress
         if waiting < 0:
             nodes, gaps, totals, cases = (array[:n_nodes] for array in growth[:4])
-            return Grown(nodes, growth.levels[:n_listed], gaps, totals, cases)
-        earlier, growth = growth, _room(2 * len(growth.nodes), n_slots)
+            return Grown(nodes, growth.levels[:n_listed], gaps, totals, cases), growth.spans[:n_nodes]
+        earlier, growth = growth, room(2 * len(growth.nodes), n_slots)
         for old, new in zip(earlier, growth, strict=True):
             new[: len(old)] = old
 
@@ -111,7 +169,7 @@ def _rows(data: Dataset, c45: bool) -> Rows:
     return Rows(data.y.astype(np.int32), weights, weights, n_log_n)
 
 
-def _room(n_nodes: int, n_slots: int) -> Growth:
+def room(n_nodes: int, n_slots: int) -> Growth:
     nodes = np.zeros((n_nodes, N_FIELDS), np.int32)
     nodes[:, COLUMN] = LEAF
     return Growth(
@@ -125,13 +183,30 @@ def _room(n_nodes: int, n_slots: int) -> Growth:
 
 
 @kernel
-def _reachable(nodes: np.ndarray) -> np.ndarray:
+def _reachable(nodes: np.ndarray, is_leaf: np.ndarray) -> np.ndarray:
     reached = np.zeros(len(nodes), np.bool_)
     reached[0] = True
     for node in range(len(nodes)):
-        for branch in range(nodes[node, N_BRANCHES] if reached[node] else 0):
+        for branch in range(nodes[node, N_BRANCHES] if reached[node] and not is_leaf[node] else 0):
             reached[nodes[node, FIRST_CHILD] + branch] = True
     return reached
+
+
+@kernel
+def _added_up(parents: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    for node in range(len(parents) - 1, 0, -1):
+        for slot in range(amounts.shape[1]):
+            amounts[parents[node], slot] += amounts[node, slot]
+    return amounts
+
+
+@kernel
+def _starts(parents: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    starts = np.zeros(len(parents), np.int64)
+    for node in range(1, len(parents)):
+        follows_sibling = node > 1 and parents[node] == parents[node - 1]
+        starts[node] = starts[node - 1] + counts[node - 1] if follows_sibling else starts[parents[node]]
+    return starts
 
 
 @kernel

@@ -27,21 +27,41 @@ SLACK = 0.1
 
 def prune_pessimistically(tree: Grown, data: Dataset, confidence: float, *, raising: bool) -> Grown:
     tree = replace(tree, nodes=tree.nodes.copy(), gaps=tree.gaps.copy(), totals=tree.totals.copy())
-    bound = float(confidence), NormalDist().inv_cdf(1 - confidence)
+    bound = confidence_bound(confidence)
     rows = plain(data.matrix, np.float64), plain(data.y, np.int64), plain(data.weights, np.float64)
     _prune(*rows, tree.nodes, tree.levels, tree.gaps, tree.totals, bound, bool(raising))
     return replace(tree, cases=tree.totals.sum(axis=1)).pruned(tree.nodes[:, COLUMN] == LEAF)
 
 
+def confidence_bound(confidence: float) -> tuple[float, float]:
+    return float(confidence), NormalDist().inv_cdf(1 - confidence)
+
+
+def expected_errors(weights: np.ndarray, errors: np.ndarray, confidence: float) -> np.ndarray:
+    """For each node, its weight times the upper confidence limit of its error rate."""
+    return _upper_limits(plain(weights, np.float64), plain(errors, np.float64), confidence_bound(confidence))
+
+
+@kernel
+def _upper_limits(weights: np.ndarray, errors: np.ndarray, bound: tuple[float, float]) -> np.ndarray:
+    limits = np.empty(len(weights))
+    for node in range(len(weights)):
+        limits[node] = _upper_limit(weights[node], errors[node], bound)
+    return limits
+
+
 @step
-def _expected_errors(totals: np.ndarray, bound: tuple[float, float]) -> float:
-    """A leaf's weight times the upper confidence limit of its error rate."""
-    confidence, z = bound
+def leaf_errors(totals: np.ndarray, bound: tuple[float, float]) -> float:
     weight = majority = 0.0
     for total in totals:
         weight += total
         majority = max(majority, total)
-    errors = weight - majority
+    return _upper_limit(weight, weight - majority, bound)
+
+
+@step
+def _upper_limit(weight: float, errors: float, bound: tuple[float, float]) -> float:
+    confidence, z = bound
     # Wilson's limit, corrected for continuity. It is poor under one error, so there the exact limit is blended in.
     counted = max(errors, 1.0) + 0.5
     wilson = weight
@@ -94,7 +114,7 @@ def _prune(
         height -= 1
         node = stack[height]
         if node >= 0:
-            tried_for[node], errors[node] = -1, _expected_errors(totals[node], bound)
+            tried_for[node], errors[node] = -1, leaf_errors(totals[node], bound)
             first, n_branches = nodes[node, FIRST_CHILD], nodes[node, N_BRANCHES]
             if not n_branches:
                 continue
@@ -151,7 +171,7 @@ def _prune(
                 trial[leaf, labels[row]] += weights[row]
             as_raised = errors[heaviest]
             for leaf in touched[:n_touched]:
-                as_raised += _expected_errors(trial[leaf], bound) - errors[leaf]
+                as_raised += leaf_errors(trial[leaf], bound) - errors[leaf]
         if as_leaf <= min(as_tree, as_raised) + SLACK:
             nodes[node, COLUMN], nodes[node, N_BRANCHES] = LEAF, 0
         elif as_raised <= as_tree + SLACK:

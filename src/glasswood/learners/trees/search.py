@@ -80,7 +80,7 @@ class Scratch(NamedTuple):
 
 
 @step
-def _first_entry(lane: np.ndarray) -> int:
+def first_entry(lane: np.ndarray) -> int:
     return len(lane) - ~lane[0] if lane[0] < 0 else 0
 
 
@@ -92,7 +92,7 @@ def _n_log_n(weight: float, table: np.ndarray) -> float:
 
 
 @step
-def _cost(totals: np.ndarray, weight: float, c45: bool, table: np.ndarray) -> float:
+def cost_of(totals: np.ndarray, weight: float, c45: bool, table: np.ndarray) -> float:
     """Entropy times weight, or squared error less a constant that no split changes."""
     pooled = 0.0
     for total in totals:
@@ -148,7 +148,7 @@ def _score_threshold(
                     best, best_weight = cost, above_weight
                     found[CUT], found[CHOICE] = position, blanks_below
     if best < np.inf:
-        found[GAIN] = _cost(totals, weight, c45, table) - best
+        found[GAIN] = cost_of(totals, weight, c45, table) - best
         if c45:
             # Quinlan 1996: naming one cut among many costs information too.
             found[GAIN] -= np.log(n_cuts)
@@ -167,7 +167,7 @@ def _has_base(entries: np.ndarray, rows: Rows, weight: float) -> bool:
 @step
 def _count_runs(lane: np.ndarray, base: float, rows: Rows, totals: np.ndarray, weight: float, runs: Runs) -> int:
     slots, amounts, weights, _ = rows
-    entries, run_totals = lane[_first_entry(lane) :], runs.totals
+    entries, run_totals = lane[first_entry(lane) :], runs.totals
     base_run = -1 if len(entries) < len(lane) else len(runs.weights)
     n_runs = position = 0
     while position < len(entries) or base_run < 0:
@@ -200,12 +200,12 @@ def _blanks_home(runs: Runs, n_runs: int, table: np.ndarray, joined: np.ndarray)
     blanks = home = n_runs - 1
     if runs.levels[blanks] != BLANK or n_runs == 2:
         return home
-    alone, best = _cost(runs.totals[blanks], runs.weights[blanks], True, table), np.inf
+    alone, best = cost_of(runs.totals[blanks], runs.weights[blanks], True, table), np.inf
     for run in range(blanks):
         for slot in range(len(joined)):
             joined[slot] = runs.totals[run, slot] + runs.totals[blanks, slot]
         weight = runs.weights[run] + runs.weights[blanks]
-        loss = _cost(joined, weight, True, table) - _cost(runs.totals[run], runs.weights[run], True, table) - alone
+        loss = cost_of(joined, weight, True, table) - cost_of(runs.totals[run], runs.weights[run], True, table) - alone
         if loss < np.log(weight) and loss - np.log(weight) < best - _TIE:
             home, best = run, loss - np.log(weight)
     return home
@@ -222,9 +222,9 @@ def _score_multiway(
         runs.weights[home] += runs.weights[n_runs]
         for slot in range(len(totals)):
             runs.totals[home, slot] += runs.totals[n_runs, slot]
-    gain, information, n_large = _cost(totals, weight, True, table), _n_log_n(weight, table), 0
+    gain, information, n_large = cost_of(totals, weight, True, table), _n_log_n(weight, table), 0
     for run in range(n_runs):
-        gain -= _cost(runs.totals[run], runs.weights[run], True, table)
+        gain -= cost_of(runs.totals[run], runs.weights[run], True, table)
         information -= _n_log_n(runs.weights[run], table)
         n_large += runs.weights[run] >= rule.min_leaf - _TIE * weight
     if n_large >= 2:
@@ -256,7 +256,7 @@ def _score_groups(
 
     With more than two classes that is a heuristic, tried for each class in turn.
     """
-    runs, side, whole = scratch.runs, scratch.side, _cost(totals, weight, rule.c45, table)
+    runs, side, whole = scratch.runs, scratch.side, cost_of(totals, weight, rule.c45, table)
     for ordering_slot in range(len(totals) if len(totals) > 2 else 1):
         _order_runs(runs, n_runs, ordering_slot)
         side_weight = 0.0
@@ -278,12 +278,12 @@ def _impurity(order: np.ndarray, rows: Rows, totals: np.ndarray, weight: float) 
     squares = 0.0 if len(totals) == 1 else weight
     for row in order[: len(order) if len(totals) == 1 else 0]:
         squares += rows.amounts[row] * rows.amounts[row] / rows.weights[row]
-    impurity = (squares + _cost(totals, weight, False, rows.n_log_n)) / weight
+    impurity = (squares + cost_of(totals, weight, False, rows.n_log_n)) / weight
     return impurity if impurity > 1e-13 * squares / weight else 0.0
 
 
 @step
-def _best_lane(lanes: Lanes, rows: Rows, rule: Rule, growth: Growth, node: int, scratch: Scratch) -> int:
+def best_lane(lanes: Lanes, rows: Rows, rule: Rule, growth: Growth, node: int, scratch: Scratch) -> int:
     """The lane with the highest gain or, for C4.5, the highest gain ratio among those of at least average gain."""
     start, stop = growth.spans[node, START], growth.spans[node, STOP]
     totals, weight, found = growth.totals[node], growth.cases[node], scratch.found
@@ -305,7 +305,7 @@ def _best_lane(lanes: Lanes, rows: Rows, rule: Rule, growth: Growth, node: int, 
                 # What grouping so many levels gains on noise. Unpaid, the most crowded column would always win.
                 best[GAIN] -= 2 / np.pi * max(n_runs - 2, 0) * impurity / max(len(totals) - 1, 1)
         else:
-            _score_threshold(lane[_first_entry(lane) :], rows, totals, weight, rule, scratch.side, best)
+            _score_threshold(lane[first_entry(lane) :], rows, totals, weight, rule, scratch.side, best)
         if best[SPLIT_INFORMATION] > 0 and lanes.n_levels[index] < _CROWDED_LEVELS_PER_ROW * growth.cases[0]:
             total_gain += best[GAIN]
             n_averaged += 1
@@ -408,7 +408,7 @@ def _partition(lane: np.ndarray, spans: np.ndarray, scratch: Scratch) -> None:
     """Share a lane's entries among the children whose spans are given."""
     start, stop = spans[0, START], spans[-1, STOP]
     entries, branch_of, spare, fronts = (
-        lane[start + _first_entry(lane[start:stop]) : stop],
+        lane[start + first_entry(lane[start:stop]) : stop],
         scratch.branch_of,
         scratch.spare,
         scratch.runs.order,
@@ -442,12 +442,12 @@ def _partition(lane: np.ndarray, spans: np.ndarray, scratch: Scratch) -> None:
 
 
 @step
-def _split(
+def split_node(
     matrix: np.ndarray, lanes: Lanes, index: int, rows: Rows, rule: Rule, growth: Growth, node: int, scratch: Scratch
 ) -> None:
     start, stop, test = growth.spans[node, START], growth.spans[node, STOP], growth.nodes[node]
     lane, order, base = lanes.entries[index, start:stop], scratch.order[start:stop], lanes.bases[index]
-    entries, found = lane[_first_entry(lane) :], scratch.found[index]
+    entries, found = lane[first_entry(lane) :], scratch.found[index]
     test[COLUMN], test[N_BRANCHES] = lanes.columns[index], 2
     if lanes.n_levels[index]:
         n_runs = _count_runs(lane, base, rows, growth.totals[node], growth.cases[node], scratch.runs)
@@ -474,11 +474,11 @@ def grow(
     nodes, spans, room = growth.nodes, growth.spans, len(growth.nodes) - len(scratch.runs.weights)
     node, n_nodes, n_listed = progress[0], progress[1], progress[2]
     while node >= 0 and max(n_nodes, n_listed) <= room:
-        chosen = _best_lane(lanes, rows, rule, growth, node, scratch)
+        chosen = best_lane(lanes, rows, rule, growth, node, scratch)
         if chosen < 0:
             node = np.int64(spans[node, NEXT])
             continue
         nodes[node, FIRST_CHILD], nodes[node, LEVELS_START], nodes[node, LEVELS_STOP] = n_nodes, n_listed, n_listed
-        _split(matrix, lanes, chosen, rows, rule, growth, node, scratch)
+        split_node(matrix, lanes, chosen, rows, rule, growth, node, scratch)
         node, n_nodes, n_listed = n_nodes, n_nodes + nodes[node, N_BRANCHES], np.int64(nodes[node, LEVELS_STOP])
     progress[0], progress[1], progress[2] = node, n_nodes, n_listed

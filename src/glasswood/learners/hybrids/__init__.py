@@ -1,0 +1,1 @@
+"""Trees with models in their nodes."""
