@@ -34,6 +34,13 @@ def predict() -> str:
     return command("predict", "model.gw", "new.csv")
 
 
+def reasons(key: str) -> str:
+    X, y = SHARED["adult"].load()
+    gw.save(gw.learner(key).fit(X, y), "model.gw")
+    X.sample(100_000, replace=True, random_state=0).to_csv("new.csv", index=False)
+    return command("predict", "model.gw", "new.csv", "--reasons", 3, "--out", "scored.csv")
+
+
 def resident_bytes(field: str) -> int:
     return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
 
@@ -87,6 +94,8 @@ TIMINGS = {
     "compare-adult": lambda: compare("more/adult.csv.gz"),
     "predict-spambase-tree": lambda: tree_prediction("paper/spambase.csv"),
     "predict-wine-tree": lambda: tree_prediction("paper/wine_quality.csv"),
+    "reasons-scorecard": lambda: reasons("scorecard"),
+    "reasons-c45": lambda: reasons("c45"),
     "million-c45": lambda: million_rows("c45"),
     "million-scorecard": lambda: million_rows("scorecard"),
     "adult-scorecard": lambda: fit("scorecard", SHARED["adult"]),

@@ -7,6 +7,7 @@ from glasswood.data.schema import Column, Schema, Target
 from glasswood.models.additive import Additive
 from glasswood.models.factors import Blank, OneOf, Threshold, Value
 from glasswood.models.model import Model
+from glasswood.models.profile import Profile
 from glasswood.models.routes import LEAF, SCORE, Routes
 from glasswood.models.rules import RuleList
 from glasswood.models.tree import Tree
@@ -14,12 +15,17 @@ from glasswood.models.tree import Tree
 SCHEMA = Schema((Column("amount", "number"), Column("account", "category", ("current", "none", "savings"))))
 REPAID = Target("repaid", ("no", "yes"))
 CASES = pd.DataFrame({"amount": [1500, 9000, np.nan, 200], "account": ["current", "none", "offshore", "none"]})
+PROFILES = {0: Profile(2000, 100, 10_000, 1000, 2), 1: Profile(0)}
 NO_ACCOUNT = OneOf(1, (1,))
+
+
+def by_hand(target, form):
+    return Model("by hand", SCHEMA, target, form, profiles=PROFILES)
 
 
 def additive_model():
     terms = ((Value(0, 1000, 2000, 1000, 4000),), (Blank(0),), (NO_ACCOUNT,), (NO_ACCOUNT, Threshold(0, 5000)))
-    return Model("by hand", SCHEMA, REPAID, Additive([-1], terms, [[0.002], [2], [-1.5], [0.25]], "logit"))
+    return by_hand(REPAID, Additive([-1], terms, [[0.002], [2], [-1.5], [0.25]], "logit"))
 
 
 def hybrid_tree_model():
@@ -28,13 +34,9 @@ def hybrid_tree_model():
     score = Additive([0], ((Value(0, 0, 9999),),), [[1]], "identity")
     line = Additive([5], ((Value(0, 0, 0),),), [[0.01]], "identity")
     routes = Routes(nodes, [0, 0, 2000, 0, 0], [[1, 0]])
-    return Model(
-        "by hand", SCHEMA, Target("days"), Tree(routes, [[0], [0], [0], [10], [20]], [9] * 5, {2: score}, {1: line})
-    )
+    return by_hand(Target("days"), Tree(routes, [[0], [0], [0], [10], [20]], [9] * 5, {2: score}, {1: line}))
 
 
 def rule_model():
     rules = ((Threshold(0, 5000), NO_ACCOUNT), (Blank(0),), ())
-    return Model(
-        "by hand", SCHEMA, REPAID, RuleList(rules, [[0.9, 0.1], [0.6, 0.4], [0.2, 0.8]], [[9, 1], [3, 2], [16, 64]])
-    )
+    return by_hand(REPAID, RuleList(rules, [[0.9, 0.1], [0.6, 0.4], [0.2, 0.8]], [[9, 1], [3, 2], [16, 64]]))

@@ -96,3 +96,23 @@ def test_ctrl_c_stops_and_leaves_no_result(tmp_path):
         assert process.stderr.read().endswith("Stopped.\n")
     assert process.returncode == 130
     assert not (tmp_path / "glasswood-demo/model.gw").exists()
+
+
+def test_answering_for_a_decision(folder):
+    scored = pd.read_csv(io.StringIO(run(folder, "predict", "out/model.gw", "loans.csv", "--reasons", "2").stdout))
+    row = str(1 + (scored["prediction"] == "no").argmax())
+    assert scored.columns[-2:].tolist() == ["reason_1", "reason_2"]
+    asked = ["explain", "out/model.gw", "loans.csv", "--row", row, "--want", "yes"]
+    assert (
+        "not a claim about what causes"
+        in run(folder, *asked, "--range", "income=..50000", "--save-limits", "kept.gw").stdout
+    )
+    advice = json.loads(run(folder, *asked, "--fixed", "debt_ratio,amount", "--json").stdout)["advice"]
+    assert advice["status"] == "optimal" and "debt_ratio" not in advice["free"]
+    assert gw.load(folder / "kept.gw").limits.ranges == {"income": (None, "50000")}
+    assert 'FROM "cases"' in run(folder, "export", "out/model.gw", "--to", "sql").stdout
+    assert run(folder, "importance", "out/model.gw", "loans.csv").stdout.splitlines()[1].startswith("debt_ratio")
+    audit = run(
+        folder, "audit", "loans.csv", "--protected", "age>=40", "--favourable", "yes", "--model", "out/model.gw"
+    )
+    assert "reference" in audit.stdout

@@ -95,3 +95,20 @@ def test_results_render_in_notebooks(browser):
         page.set_content(f"<h2 id=own>The notebook's own</h2>{shown._repr_html_()}")
         assert words in page.inner_text(".glasswood")
         assert page.evaluate("getComputedStyle(own).fontSize") == "24px"
+
+
+@pytest.mark.parametrize("key", ["scorecard", "cart"])
+def test_what_if_follows_the_model_on_a_phone(show, key):
+    result = gw.compare(LOANS, "repaid", learners=[key], folds=3, protected="age>=40", favourable="yes")
+    page, model = show(result), result.recommended
+    page.set_viewport_size({"width": 360, "height": 700})
+    seen = set()
+    for _, case in pd.concat([LOANS[:6], LOANS[LOANS["income"].isna()][:1]]).iterrows():
+        for name, field in zip(model.columns_, page.locator("#what-if :is(input, select)").all(), strict=True):
+            text = "" if pd.isna(case[name]) else str(case[name])[: 10 if name == "applied" else None]
+            (field.select_option if model.kinds_[name] == "category" else field.fill)(text)
+        assert page.inner_text("#what-if-answer .chip") == model.predict(case)[0]
+        assert f"yes {model.predict_proba(case)[0, 1]:.1%}" in page.inner_text(".chances")
+        seen.add(tuple(page.locator("#what-if-answer :is(.step, .line)").all_inner_texts()))
+    assert len(seen) > 2 and page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert "age>=40" in page.locator(".impact").first.inner_text()

@@ -8,11 +8,21 @@ from typing import Annotated, Any
 import typer
 
 from glasswood import __version__
-from glasswood.cli import compare, demo, learners, predict, show
+from glasswood.cli import audit, compare, demo, explain, export, importance, learners, predict, show
 from glasswood.errors import GlasswoodError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (demo.demo, compare.compare, predict.predict, show.show, learners.learners):
+for command in (
+    demo.demo,
+    compare.compare,
+    predict.predict,
+    show.show,
+    explain.explain,
+    importance.importance,
+    export.export,
+    audit.audit,
+    learners.learners,
+):
     app.command()(command)
 
 

@@ -21,6 +21,8 @@ Separator = Annotated[str | None, Option(help="The character between fields, or 
 Encoding = Annotated[str | None, Option(help="A text file's encoding, such as cp1250.")]
 Decimal = Annotated[str | None, Option(help="The decimal mark: a point or a comma.")]
 DayFirst = Annotated[bool | None, Option("--day-first/--month-first", help="The order in dates like 01/02/2024.")]
+Reference = Annotated[list[str] | None, Option(help="A group to compare with. [default: the highest rate]")]
+PROTECTED_HELP = "Groups: a column, a band such as 'Age>=40', or a set such as 'race=black|hispanic'."
 _READING = ("sheet", "header_row", "last_row", "separator", "encoding", "decimal", "day_first")
 
 
@@ -35,6 +37,13 @@ def assignments(texts: Iterable[str], flag: str, example: str) -> dict[str, str]
         if not (name and value):
             raise GlasswoodError(f"{flag} {name}{sign}{value} is not of the form {flag} {example}.")
     return {name: value for name, _, value in pairs}
+
+
+def number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise GlasswoodError(f"{text!r} is not a number. Give one such as 2 or 0.5.") from None
 
 
 def names(texts: Iterable[str], known: Iterable[str] = ()) -> list[str]:

@@ -56,14 +56,14 @@ def encode_levels(codes: np.ndarray, texts: Sequence[str], column: Column) -> np
     position = {level: index for index, level in enumerate(column.levels)}
     if any(text not in position for text in texts):
         # Another reader may have turned "007" into 7, or TRUE into True.
-        spellings = Counter(map(_loose, column.levels))
-        loose = {_loose(level): index for level, index in position.items() if spellings[_loose(level)] == 1}
-        position = {text: loose[_loose(text)] for text in texts if _loose(text) in loose} | position
+        spellings = Counter(map(loose, column.levels))
+        nearby = {loose(level): index for level, index in position.items() if spellings[loose(level)] == 1}
+        position = {text: nearby[loose(text)] for text in texts if loose(text) in nearby} | position
     unseen = len(column.levels) if column.kind == "category" else np.nan
     return np.array([*(position.get(text, unseen) if text.strip() else np.nan for text in texts), np.nan])[codes]
 
 
-def _loose(text: str) -> str:
+def loose(text: str) -> str:
     folded = " ".join(unicodedata.normalize("NFC", text).casefold().split())
     if numeral := _NUMERAL.fullmatch(folded):
         sign, whole, fraction = numeral.groups("")

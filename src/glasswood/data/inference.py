@@ -121,7 +121,7 @@ def _inferred(values: pd.Series, counters: bool) -> tuple[Column, np.ndarray | f
     return _category(name, codes, texts) if kind == "category" else (Column(name, kind), np.nan)
 
 
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     return [word.lower() for word in _WORDS.findall(name)] or [""]
 
 
@@ -134,7 +134,7 @@ def _is_named_as_unit(words: list[str]) -> bool:
 
 
 def _kind_of_numbers(name: str, numbers: np.ndarray, counters: bool) -> Kind:
-    words = _words(name)
+    words = name_words(name)
     as_id, as_unit = _is_named_as_id(words), _is_named_as_unit(words)
     as_serial = words[-1] in _SERIAL_WORDS or words[0] == "unnamed" or name.strip() in ("", "#")
     counts_rows = (
@@ -159,7 +159,7 @@ def _kind_of_numbers(name: str, numbers: np.ndarray, counters: bool) -> Kind:
 
 
 def _kind_of_texts(name: str, texts: list[str], codes: np.ndarray) -> Kind:
-    words = _words(name)
+    words = name_words(name)
     if len(texts) < MANY_VALUES:
         return "identifier" if _is_named_as_id(words) and len(texts) > max(2, len(codes) / 2) else "category"
     if _is_named_as_id(words) or _is_named_as_unit(words):

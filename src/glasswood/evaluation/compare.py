@@ -6,9 +6,11 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split, outer_splits
+from glasswood.data.frames import as_frame
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
 from glasswood.evaluation.choice import Bootstrap
@@ -17,14 +19,17 @@ from glasswood.evaluation.crossvalidation import Candidate, cross_validate, join
 from glasswood.evaluation.diagnostics import diagnose
 from glasswood.evaluation.entrants import Entrant, Learners, make_entrants, with_scorecard_settings
 from glasswood.evaluation.flattery import giveaways, has_twin
+from glasswood.evaluation.groups import as_list, protected_columns
 from glasswood.evaluation.metrics import Metric, metrics_for, ranking_metric
 from glasswood.evaluation.policy import Cost, Policy, make_policy
 from glasswood.evaluation.preparation import Finding, Prepared, prepare
 from glasswood.evaluation.progress import progress_bar
 from glasswood.evaluation.scores import score_table
+from glasswood.evaluation.stand_ins import Impact, auditor_for
 from glasswood.evaluation.verdict import reach_verdict
 from glasswood.models.model import Model
-from glasswood.models.phrases import either, label, percent, printable
+from glasswood.models.phrases import either, label, named, percent, printable
+from glasswood.models.profile import Limits
 
 MANY_TWINS = 0.05
 LEAST_ROWS_WITHOUT_TWIN = 30
@@ -52,6 +57,10 @@ def compare(
     force: str | Sequence[str] = (),
     products: bool = True,
     points: bool = False,
+    protected: str | Sequence[str] = (),
+    favourable: Any = None,
+    reference: str | Sequence[str] = (),
+    use_protected: bool = False,
     seed: int = 0,
     n_jobs: int | None = -1,
     progress: bool | None = None,
@@ -68,6 +77,7 @@ def compare(
     cost: the price of each error, as {(actual, decided): price} or {actual: price of missing it}. Others cost 1.
     cutoff, select_top: decide for the `positive` class from this probability, or for this share of rows.
     monotone, force, products, points: as for the scorecard, which is then the only learner that may be recommended.
+    protected, favourable, reference: as for `audit`. Protected columns are left out, unless `use_protected`.
 
     >>> from glasswood import demo_loans
     >>> compare(demo_loans(500), "repaid", learners=["cart", "linear"]).recommended.size_ <= 60
@@ -83,9 +93,14 @@ def compare(
             raise GlasswoodError(f"{name} is {value!r}. Give a whole number of {least} or more.")
     if n_jobs == 0:
         raise GlasswoodError("n_jobs is 0. Give the number of cores to use, or -1 for all.")
-    seed, excluded = int(seed), [exclude] if isinstance(exclude, str) else list(exclude)
+    seed, (exclude, protected, reference) = int(seed), (as_list(each) for each in (exclude, protected, reference))
+    shielded = protected_columns(as_frame(data)[0], protected, str(target))
+    excluded = exclude + shielded * (not use_protected)
     prepared = prepare(data, str(target), task=task, kinds=kinds, exclude=excluded, group=group, time=time)
     rows, findings = prepared.data, list(prepared.findings)
+    auditor = auditor_for(prepared, protected, favourable, reference)
+    if shielded and not use_protected:
+        findings.append(Finding("protected", f"Left out as protected: {named(shielded)}.", tuple(shielded)))
     policy = make_policy(rows, cost, cutoff, select_top, positive)
     metrics = metrics_for(rows, policy.fixed)
     ranking = ranking_metric(metrics, metric)
@@ -96,22 +111,26 @@ def compare(
     entrants = with_scorecard_settings(make_entrants(learners, prepared.task, seed), settings, int(max_size))
     entrants, skipped, remarks = _admit(entrants, prepared)
     limits, joined = size_limits(int(max_size)), join_folds(splits)
-    refit = partial(_refit, prepared, policy, seed, limits)
+    refit = partial(_refit, prepared, policy, seed, limits, shielded)
 
     with progress_bar(len(entrants) * len(splits), progress) as advance, steady_arithmetic():
         findings += giveaways(rows, seed)
         without_twin = _without_twin(prepared, splits, findings)
-        candidates, failures = cross_validate(
-            entrants, prepared, splits, policy, limits, seed=seed, n_jobs=n_jobs or 1, advance=advance
-        )
+        validate = partial(cross_validate, splits=splits, policy=policy, limits=limits, seed=seed, n_jobs=n_jobs or 1)
+        candidates, failures = validate(entrants, prepared, advance=advance)
         if "baseline" in failures:
             raise GlasswoodError(f"Even the baseline could not run: {failures['baseline']}")
         _require_defined(ranking, candidates[0])
         bootstrap = Bootstrap(rows, joined, seed)
         verdict, model = reach_verdict(candidates, quoted, joined, bootstrap, max_size, refit)
         versions = score_table(candidates, list(metrics.values()), joined, policy, without_twin, quoted)
+        by_name, first_round, audit = {each.name: each for each in candidates}, joined.folds < n_folds, None
+        if auditor:
+            impact = Impact(auditor, prepared, joined.rows, first_round)
+            versions["impact_ratio"] = [impact.lowest_ratio(by_name[name]) for name in versions.index]
+            scores = list(dict.fromkeys([ranking, metrics["auc"]]))
+            audit = impact.audit(by_name[verdict.recommended], scores, partial(validate, advance=lambda: None), seed)
 
-    by_name, first_round = {each.name: each for each in candidates}, joined.folds < n_folds
     return Comparison(
         target=rows.target,
         n_rows=len(rows),
@@ -134,6 +153,7 @@ def compare(
         candidates=by_name,
         row_labels=prepared.frame.index[joined.rows],
         refit=refit,
+        audit=audit,
     )
 
 
@@ -159,13 +179,15 @@ def _ranges(data: Dataset, model: Model) -> dict[str, tuple[float, float]]:
     }
 
 
-def _refit(prepared: Prepared, policy: Policy, seed: int, limits: list[int], candidate: Candidate) -> Model:
+def _refit(
+    prepared: Prepared, policy: Policy, seed: int, limits: list[int], shielded: list[str], candidate: Candidate
+) -> Model:
     entrant = candidate.entrant
     if not entrant.is_built_in:
         raise GlasswoodError(f"{entrant.name} is your own estimator, which can be compared but not frozen or saved.")
     with steady_arithmetic():
         model = entrant.final_model(prepared, policy, seed, limits if entrant.readable else (), candidate.version)
-    return model
+    return replace(model, limits=Limits(protected=tuple(shielded)))
 
 
 def _splits(

@@ -14,6 +14,7 @@ from glasswood.data.schema import Kind, Target
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.evaluation.crossvalidation import Candidate
 from glasswood.evaluation.diagnostics import Diagnostics
+from glasswood.evaluation.impact import Audit
 from glasswood.evaluation.metrics import Metric
 from glasswood.evaluation.preparation import Finding
 from glasswood.evaluation.verdict import Verdict
@@ -51,6 +52,8 @@ class Comparison:
     candidates: dict[str, Candidate]
     row_labels: pd.Index
     refit: Callable[[Candidate], Model]
+    audit: Audit | None
+    """Of the recommended model, where groups are protected."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -110,6 +113,7 @@ class Comparison:
             "table": self.table.reset_index().to_dict("records"),
             **{name: getattr(self, name) for name in ("skipped", "remarks", "findings")},
             "confusion": None if self.confusion is None else self.confusion.to_numpy().tolist(),
+            "audit": self.audit and self.audit.to_dict(),
             "model": self.recommended.to_dict(),
         }
         # The round trip turns NaN into None.

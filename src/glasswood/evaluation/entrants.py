@@ -14,7 +14,7 @@ from glasswood.data.folds import inner_splits
 from glasswood.errors import GlasswoodError
 from glasswood.evaluation.policy import Policy
 from glasswood.evaluation.preparation import Prepared
-from glasswood.learners.base import Learner
+from glasswood.learners.base import Learner, profiled
 from glasswood.learners.design import learn_features
 from glasswood.learners.scorecard.learner import MOST_SIZE
 from glasswood.learners.table import LEARNERS, entry, learner
@@ -66,7 +66,8 @@ class Entrant:
         fitted = self.fit(prepared, rows, limits)[version]
         assert fitted.model is not None
         return replace(
-            fitted.model, decision=policy.decision(lambda: self.chances_for_cutoff(prepared, rows, fitted, seed))
+            profiled(fitted.model, prepared.data),
+            decision=policy.decision(lambda: self.chances_for_cutoff(prepared, rows, fitted, seed)),
         )
 
 

@@ -22,32 +22,40 @@ ROWS_TO_TEST = 20_000
 
 
 def giveaways(data: Dataset, seed: int) -> list[Finding]:
+    names = [data.schema.columns[index].name for index in telling_columns(data, GIVEAWAY_SHARE, seed)]
+    text = (
+        "{} gives {} away: alone it predicts it almost perfectly. If it is not known when the decision is made, "
+        "these scores mean nothing. Leave it out with --exclude (Python: exclude=)."
+    )
+    target = printable(data.target.name)
+    return [Finding("giveaway", text.format(printable(name), target), (name,), is_warning=True) for name in names]
+
+
+def telling_columns(data: Dataset, least_share: float, seed: int) -> list[int]:
+    """Those that alone explain this share of the target on held-out rows."""
     if len(data) < LEAST_ROWS or not len(data.usable) or data.y.min() == data.y.max():
         return []
     data = subsample(data, ROWS_TO_TEST, seed)
     shares, splits = association(data), inner_splits(data, 5, seed)
     # Bins blur a rare class, so the few strongest columns are tested whatever their share.
     strongest = np.argsort(-shares, kind="stable")[:SUSPECTS]
-    suspects = data.usable[np.sort(strongest[(shares[strongest] > SUSPECT_SHARE) | (np.arange(len(strongest)) < 3)])]
-    findings = []
-    for column in suspects.tolist():
-        described = data.schema.columns[column]
-        alone = replace(data, schema=Schema((described,)), matrix=data.matrix[[column]])
-        if splits and _held_out_share(alone, splits) >= GIVEAWAY_SHARE:
-            name, target = printable(described.name), printable(data.target.name)
-            text = (
-                f"{name} gives {target} away: alone it predicts it almost perfectly. If it is not known when the "
-                f"decision is made, these scores mean nothing. Leave it out with --exclude (Python: exclude=)."
-            )
-            findings.append(Finding("giveaway", text, (described.name,), is_warning=True))
-    return findings
+    is_suspect = (shares[strongest] > SUSPECT_SHARE * least_share) | (np.arange(len(strongest)) < 3)
+
+    def alone(column: int) -> Dataset:
+        return replace(data, schema=Schema((data.schema.columns[column],)), matrix=data.matrix[[column]])
+
+    suspects = data.usable[np.sort(strongest[is_suspect])].tolist()
+    return [
+        column for column in suspects if splits and _held_out_share(alone(column), splits, least_share) >= least_share
+    ]
 
 
-def _held_out_share(data: Dataset, splits: list[Split]) -> float:
+def _held_out_share(data: Dataset, splits: list[Split], least_share: float) -> float:
+    """A near-perfect column may work through single values, and a weaker one needs larger leaves."""
     errors = np.zeros(2)
     for train_rows, test_rows in splits:
         train, test = data.take(train_rows), data.take(test_rows)
-        tree = grow(train, c45=False, min_leaf=1)
+        tree = grow(train, c45=False, min_leaf=1 if least_share >= GIVEAWAY_SHARE else max(len(train) / 100, 5))
         places = tree.routes.walk(test.matrix)
         if data.target.is_numeric:
             answers, truth = tree.values(train)[places], test.y[:, None]

@@ -12,9 +12,8 @@ from glasswood.data.inference import Kinds
 from glasswood.data.targets import blank_cells, infer_task
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.learners.table import TASKS
-from glasswood.models.phrases import counted, either, printable
+from glasswood.models.phrases import counted, named, printable
 
-MOST_NAMED = 8
 LEAST_GROUPS = 5
 
 
@@ -36,6 +35,8 @@ class Prepared:
     group: str | None
     time: str | None
     findings: list[Finding]
+    whole: pd.DataFrame
+    """The same rows, with every column."""
 
 
 def prepare(
@@ -84,12 +85,7 @@ def prepare(
         )
         findings.append(Finding("grouping", text, (repeated,)))
     usable = [column.name for column in data.schema.columns if column.is_usable]
-    return Prepared(data, inputs[usable], task, group_name, time, findings)
-
-
-def named(columns: list[str] | tuple[str, ...]) -> str:
-    shown = [printable(name) for name in columns[:MOST_NAMED]]
-    return either(shown + [f"{len(columns) - MOST_NAMED:,} more"] * (len(columns) > MOST_NAMED), "and")
+    return Prepared(data, inputs[usable], task, group_name, time, findings, frame)
 
 
 def _with_target(frame: pd.DataFrame, target: str, findings: list[Finding]) -> pd.DataFrame:

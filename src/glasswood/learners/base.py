@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from msgspec.structs import replace
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_random_state
@@ -18,6 +19,7 @@ from glasswood.errors import GlasswoodError, suggest
 from glasswood.models.additive import Additive, class_scores
 from glasswood.models.decision import Decision
 from glasswood.models.model import AnyForm, Model
+from glasswood.models.profile import learn_profiles
 
 _POSITIVE_WORDS = {"1", "1.0", "true", "yes", "y", "positive"}
 
@@ -88,7 +90,7 @@ class Learner(BaseEstimator):
         data = build_dataset(X, y, self.task, weights=sample_weight, groups=groups, times=times, kinds=kinds)
         if not data.schema.columns:
             raise GlasswoodError(f"Found 0 feature(s) (shape=({len(data)}, 0)) while a minimum of 1 is required.")
-        (self.model_,) = self.freeze(data)
+        self.model_ = profiled(self.freeze(data)[0], data)
         self.n_features_in_ = len(data.schema.columns)
         self.__dict__.pop("feature_names_in_", None)
         if data.schema.named:
@@ -163,6 +165,10 @@ class Classifier(ClassifierMixin, Learner):
 
 class Regressor(RegressorMixin, Learner):
     task = "regression"
+
+
+def profiled(model: Model, data: Dataset) -> Model:
+    return replace(model, profiles=learn_profiles(data, model.form.columns))
 
 
 def constant(data: Dataset) -> Additive:

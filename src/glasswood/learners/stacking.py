@@ -26,6 +26,7 @@ MEMBERS = ("linear", "knn", "forest", "boosting")
 COMPOSITES = ("stacking", "meta_tree", "mcs")
 VALIDATION_ROWS = 2000
 LEAST_LEAF_SHARE = 0.02
+LEAF_PRICE = 0.002
 
 
 class _Combiner(Learner):
@@ -128,5 +129,5 @@ class MetaTreeClassifier(_Combiner, Classifier):
         totals = tree.added_up(totals)
         tree = replace(tree, cases=totals[:, 0], totals=totals[:, 1:])
         errors = expected_errors(tree.cases, tree.cases - tree.totals.max(axis=1), 0.1)
-        tree = tree.pruned(leaves_at(tree, errors, 1e-9))
+        tree = tree.pruned(leaves_at(tree, errors, LEAF_PRICE))
         return Switch(names, forms, Tree(tree.routes, tree.totals / tree.cases[:, None], tree.cases))

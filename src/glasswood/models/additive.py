@@ -27,8 +27,11 @@ class Additive(Form, frozen=True, eq=False):
     def _table(self) -> TermTable:
         return TermTable(self.terms)
 
+    def totals(self, matrix: np.ndarray) -> np.ndarray:
+        return self._table.scores(matrix, self.intercept, self.weights)
+
     def scores(self, matrix: np.ndarray) -> np.ndarray:
-        totals = self._table.scores(matrix, self.intercept, self.weights)
+        totals = self.totals(matrix)
         return totals if self.point is None else totals * self.point
 
     def outputs(self, matrix: np.ndarray) -> np.ndarray:

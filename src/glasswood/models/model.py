@@ -16,6 +16,7 @@ from glasswood.models.base import require
 from glasswood.models.black_boxes import Network
 from glasswood.models.composites import Handover, Member, Stack, Switch
 from glasswood.models.decision import Decision
+from glasswood.models.profile import Limits, Profile
 from glasswood.models.tree import Tree
 
 AnyForm = Member | Stack | Switch | Handover
@@ -32,6 +33,9 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
     target: Target
     form: AnyForm
     decision: Decision = Decision()
+    profiles: dict[int, Profile] = {}
+    """For each column in use. The models made within cross-validation have none."""
+    limits: Limits = Limits()
 
     @cached_property
     def classes_(self) -> np.ndarray:
@@ -92,7 +96,7 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
 
     def outputs(self, table: Any) -> np.ndarray:
         """For each row, the class probabilities or the one number."""
-        frame = self._aligned(table)
+        frame = self.aligned(table)
         columns = self.schema.columns
         encoded = {index: encode(frame[columns[index].name], columns[index]) for index in sorted(self.form.columns)}
         # Batches stay in the processor's cache, and a large table is never copied whole.
@@ -106,6 +110,13 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
                 matrix[index] = cells[start : start + batch]
             outputs[start : start + batch] = self.encoded_outputs(matrix)
         return outputs
+
+    def encoded(self, frame: pd.DataFrame) -> np.ndarray:
+        """An aligned frame as a matrix, with a row for each of the schema's columns."""
+        matrix = np.zeros((len(self.schema.columns), len(frame)))
+        for index in self.form.columns:
+            matrix[index] = encode(frame[self.schema.columns[index].name], self.schema.columns[index])
+        return matrix
 
     def encoded_outputs(self, matrix: np.ndarray) -> np.ndarray:
         return self.settled(self.form.outputs(matrix))
@@ -124,13 +135,16 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         for column in (self.schema.columns[index] for index in self.form.columns):
             require(column.has_levels == bool(column.levels), "a column's levels do not suit its kind")
             require(len(set(column.levels)) == len(column.levels), "two levels have one name")
+        require(self.profiles.keys() == self.form.columns, "profiles and columns do not match")
+        for index, profile in self.profiles.items():
+            profile.check(self.schema.columns[index])
         answering = self.form.leaf_models.values() if isinstance(self.form, Tree) else [self.form]
         links = [part.link for part in answering if isinstance(part, Additive | Network)]
         require(
             all((link == "identity") == self.target.is_numeric for link in links), "a link does not suit the target"
         )
 
-    def _aligned(self, table: Any) -> pd.DataFrame:
+    def aligned(self, table: Any) -> pd.DataFrame:
         frame, named = as_frame(table)
         names = self.schema.names
         if not named or not (self.schema.named or set(frame.columns) >= set(names)):

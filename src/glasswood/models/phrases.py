@@ -11,6 +11,7 @@ from glasswood.data.encoding import MICROSECONDS_A_DAY, level_text
 from glasswood.data.schema import Column, Label, Schema
 from glasswood.models.factors import Blank, Condition, OneOf, Term, Threshold, Value
 
+MOST_NAMED = 8
 BLANK_MARK = "*"
 BLANK_NOTE = f"{BLANK_MARK} also holds when the value is blank."
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -71,6 +72,11 @@ def either(texts: Sequence[str], joint: str = "or") -> str:
     return texts[0] if len(texts) == 1 else f"{', '.join(texts[:-1])} {joint} {texts[-1]}"
 
 
+def named(columns: list[str] | tuple[str, ...]) -> str:
+    shown = [printable(name) for name in columns[:MOST_NAMED]]
+    return either(shown + [f"{len(columns) - MOST_NAMED:,} more"] * (len(columns) > MOST_NAMED), "and")
+
+
 def amount(column: Column, value: float) -> str:
     """An encoded value in the column's own terms."""
     if column.kind == "date":
@@ -103,7 +109,8 @@ def condition_text(condition: Condition, schema: Schema) -> str:
 def value_unit(value: Value, column: Column) -> float:
     """The change that a printed weight is for: a power of ten to suit the span, negative if counted down."""
     if value.low is None or value.high is None:
-        return 1.0
+        is_large = column.kind == "number" and abs(value.centre) >= 3000
+        return float(f"1e{math.floor(math.log10(abs(value.centre) / 3))}") if is_large else 1.0
     span, unit = value.high - value.low, 1.0
     is_fine = 0 < span < 3 and column.kind == "number" and (value.low % 1 or value.high % 1)
     if column.kind != "ordered" and (300 <= span < math.inf or is_fine):

@@ -43,6 +43,10 @@ class Routes(Part, frozen=True, eq=False):
         tested = self.nodes[:, COLUMN]
         return frozenset(np.unique(tested[tested >= 0]).tolist())
 
+    @cached_property
+    def parents(self) -> np.ndarray:
+        return parents_of(self.nodes)
+
     def children(self, node: int) -> range:
         first = self.nodes[node, FIRST_CHILD]
         return range(first, first + self.nodes[node, N_BRANCHES])
@@ -81,6 +85,13 @@ class Routes(Part, frozen=True, eq=False):
             level, branch = self.levels[low:high].T
             require(level[0] >= 0 and level[-1] < len(schema.columns[index].levels), "no such level")
             require((level[1:] > level[:-1]).all() and branch.min() >= 0 and branch.max() < limit, "malformed levels")
+
+
+def parents_of(nodes: np.ndarray) -> np.ndarray:
+    """Of a single tree. The root is its own."""
+    tests = np.flatnonzero(nodes[:, N_BRANCHES])
+    tests = tests[np.argsort(nodes[tests, FIRST_CHILD])]
+    return np.append(0, tests.repeat(nodes[tests, N_BRANCHES]))
 
 
 def branch_condition(test: list[int], cut: float, listed: list[list[int]], branch: int) -> Condition:

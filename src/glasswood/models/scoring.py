@@ -15,17 +15,24 @@ from glasswood.models.phrases import counted, either
 MOST_NAMED_LEVELS = 3
 
 
-def score_file(model: Model, path: str | PathLike[str], **reading: Any) -> tuple[pd.DataFrame, list[str]]:
-    """Every row as it was written, in order, with the model's answer; and notes on the reading and on new levels."""
+def read_cases(model: Model, path: str | PathLike[str], **reading: Any) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """The rows read with the model's kinds, and as they were written; and notes on the reading and on new levels."""
     kinds = model.kinds_
     typed, text = read_with_text(path, kinds={name: kinds[name] for name in model.columns_}, **reading)
     # The columns that the model ignores stay as text; with them present, a missing one gets a useful suggestion.
     cases = pd.concat([typed, text.drop(columns=typed.columns)], axis=1)
+    return cases, text, [*typed.attrs["notes"], *_new_levels(model, typed)]
+
+
+def scored(
+    model: Model, cases: pd.DataFrame, text: pd.DataFrame, more: dict[str, Any]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Every row as it was written, with the model's answer and `more` columns; and notes on any that were renamed."""
     outputs = model.outputs(cases)
     answers = {"prediction": model.answers(outputs)}
     if not model.target.is_numeric:
         answers |= dict(zip(model.probability_names, outputs.T, strict=True))
-    notes = [*typed.attrs["notes"], *_new_levels(model, typed)]
+    answers, notes = answers | more, []
     for name in answers:
         if name in text:
             kept = f"input_{name}"

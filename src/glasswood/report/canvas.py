@@ -3,7 +3,8 @@
 import io
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
@@ -42,6 +43,13 @@ _UNWANTED = re.compile(r'(?<=<g) id="[^"]*"|<style[^>]*>.*?</style>|font-family:
 Arguments = ParamSpec("Arguments")
 
 
+@contextmanager
+def house_style() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser's fonts draw the text.
+        yield
+
+
 def figure(
     description: str, width: float, height: float, margins: tuple[float, float, float, float]
 ) -> Callable[[Callable[Concatenate[Axes, Arguments], None]], Callable[Arguments, Markup]]:
@@ -56,8 +64,7 @@ def figure(
             left, bottom, right, top = margins
             box = left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height
             sink = io.StringIO()
-            with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser's fonts draw the text.
+            with house_style():
                 sheet = Figure((width, height), facecolor="none")
                 draw(sheet.add_axes(box, facecolor="none"), *arguments, **options)
                 FigureCanvasSVG(sheet).print_svg(sink, metadata=_NO_METADATA)

@@ -7,8 +7,10 @@ import pandas as pd
 from glasswood.evaluation.comparison import Comparison
 from glasswood.models.phrases import label, printable
 from glasswood.report import figures, wording
+from glasswood.report.audit import audit_parts
 from glasswood.report.model import drawing
 from glasswood.report.pages import fragment, page
+from glasswood.report.what_if import what_if
 
 MOST_CONFUSION_CLASSES = 15
 _MEANINGS = {
@@ -24,11 +26,12 @@ _MEANINGS = {
 
 
 def comparison_page(result: Comparison) -> str:
-    return page("comparison.html", f"Predicting {printable(result.target.name)}", **_context(result))
+    title = f"Predicting {printable(result.target.name)}"
+    return page("comparison.html", title, what_if=what_if(result.recommended), **_context(result))
 
 
 def comparison_fragment(result: Comparison) -> str:
-    return fragment("comparison.html", **_context(result))
+    return fragment("comparison.html", what_if=None, **_context(result))
 
 
 def _context(result: Comparison) -> dict[str, Any]:
@@ -36,6 +39,7 @@ def _context(result: Comparison) -> dict[str, Any]:
     boxes = result.versions.index[~result.versions["readable"]]
     return {
         "result": result,
+        "impact": result.audit and audit_parts(result.audit),
         "tiles": _tiles(result),
         "drawn": drawing(result.recommended, result.ranges),
         "frontier": figures.frontier(result),

@@ -26,7 +26,8 @@ def model_fragment(model: Model) -> str:
     return fragment("model.html", drawn=drawing(model, {}))
 
 
-def drawing(model: Model, ranges: Ranges) -> dict[str, Any]:
+def drawing(model: Model, ranges: Ranges | None) -> dict[str, Any]:
+    """Without `ranges` there are no curves."""
     form = model.form
     shown: dict[str, Any] = {
         "title": f"{printable(model.learner)} model of {printable(model.target.name)}, size {model.size_:,}",
@@ -38,10 +39,16 @@ def drawing(model: Model, ranges: Ranges) -> dict[str, Any]:
         return shown | {"rules": [("always", outline.constant_answer(model, form))]}
     if isinstance(form, Additive):
         total = outline.sum_of(model, form)
-        groups = _groups(model, total, column_curves(model, form, ranges))
+        groups = _groups(model, total, {} if ranges is None else column_curves(model, form, ranges))
         digits = max(len(cell) for cells in total.cells for cell in cells)
         points = outline.points_table(model)
-        return shown | {"headings": total.headings, "groups": groups, "digits": digits, "points": points}
+        return shown | {
+            "total": total,
+            "headings": total.headings,
+            "groups": groups,
+            "digits": digits,
+            "points": points,
+        }
     if isinstance(form, RuleList):
         texts = outline.rule_texts(model, form)
         return shown | {"rules": [(f"if {rule}" if rule else "otherwise", answer) for rule, answer in texts]}

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from glasswood.evaluation.comparison import Comparison
-from glasswood.evaluation.preparation import named
-from glasswood.models.phrases import percent, printable
+from glasswood.models.phrases import named, percent, printable
+from glasswood.report.audit import ratio_text
 
 MOST_NAMED_COLUMNS = 60
 _SHORT_TITLES = {"balanced_accuracy": "balanced", "cost": "cost"}
@@ -37,12 +37,17 @@ def score_columns(result: Comparison) -> list[ScoreColumn]:
     ]
     if "selected" in table:
         columns.append(ScoreColumn("selected", list(map(percent, table["selected"])), none))
+    if "impact_ratio" in table:
+        columns.append(ScoreColumn("impact ratio", list(map(ratio_text, table["impact_ratio"])), none))
     return [*columns, ScoreColumn("fit, s", [f"{seconds:.2f}" for seconds in table["fit_time"]], none)]
 
 
 def legend(result: Comparison) -> str:
     limited = "; @ gives a size limit" * any("@" in name for name in result.table.index)
-    return f"Best first by {result.metrics[result.metric].title}. ± is half a 95% interval; → is recommended{limited}."
+    return (
+        f"Best first by {result.metrics[result.metric].title}. ± is half a 95% interval; → is recommended{limited}."
+        + " The impact ratio is the lowest of any protected group." * bool(result.audit)
+    )
 
 
 def learner_notes(result: Comparison) -> list[str]:

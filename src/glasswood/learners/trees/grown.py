@@ -21,6 +21,7 @@ from glasswood.models.routes import (
     N_BRANCHES,
     N_FIELDS,
     Routes,
+    parents_of,
 )
 from glasswood.models.tree import Tree
 
@@ -49,10 +50,7 @@ class Grown:
 
     @cached_property
     def parents(self) -> np.ndarray:
-        """The root is its own."""
-        tests = np.flatnonzero(self.nodes[:, N_BRANCHES])
-        tests = tests[np.argsort(self.nodes[tests, FIRST_CHILD])]
-        return np.append(0, tests.repeat(self.nodes[tests, N_BRANCHES]))
+        return parents_of(self.nodes)
 
     def added_up(self, amounts: np.ndarray) -> np.ndarray:
         """A row for each node: its own amounts and those of all below it."""

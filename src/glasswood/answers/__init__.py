@@ -1,0 +1,1 @@
+"""Answering for a decision: its reasons, and the cheapest way to change it."""

@@ -1,0 +1,97 @@
+"""The cases that advice may propose, cut into runs on which a readable model is simple."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from glasswood.answers.moves import Axis, Run, stay
+from glasswood.models.additive import Additive
+from glasswood.models.factors import Blank, Condition, Factor, Threshold, Value
+from glasswood.models.model import Model
+from glasswood.models.routes import COLUMN
+from glasswood.models.rules import RuleList
+from glasswood.models.tree import Tree
+
+Region = dict[int, int]
+"""Each column's allowed runs, as bits; absent means all. Bit 0 is staying, and higher bits cost more."""
+Changes = dict[int, float]
+
+
+class Space:
+    def __init__(self, model: Model, case: np.ndarray, axes: dict[int, Axis]) -> None:
+        self.case, self.axes, self._cells = case, axes, case[:, 0].tolist()
+        self._form, self._runs = model.form, dict[int, list[Run]]()
+        self._masks: dict[Condition, int] = {}
+        self._knots: dict[int, list[float]] = {index: [] for index in axes}
+        for factor in _factors(model):
+            if factor.column in axes and isinstance(factor, Threshold | Value):
+                ends = [factor.cut] if isinstance(factor, Threshold) else [factor.low, factor.high]
+                self._knots[factor.column] += [end for end in ends if end is not None]
+
+    def runs(self, column: int) -> list[Run]:
+        if column not in self.axes:
+            return [stay(self._cells[column])]
+        if column not in self._runs:
+            cuts = set(self._knots[column])
+            if isinstance(self._form, Tree):
+                cuts.update(self._form.routes.thresholds[self._form.routes.nodes[:, COLUMN] == column].tolist())
+            self._runs[column] = self.axes[column].runs(list(cuts))
+        return self._runs[column]
+
+    def mask(self, condition: Condition) -> int:
+        if condition not in self._masks:
+            runs = self.runs(condition.column)
+            self._masks[condition] = sum(_holds(condition, run.first) << bit for bit, run in enumerate(runs))
+        return self._masks[condition]
+
+    def everywhere(self, column: int) -> int:
+        return (1 << len(self.runs(column))) - 1
+
+    def narrowed(self, region: Region, masks: Iterable[tuple[int, int]]) -> Region | None:
+        """None if nothing is left."""
+        region = dict(region)
+        for column, mask in masks:
+            region[column] = region.get(column, mask) & mask
+            if not region[column]:
+                return None
+        return region
+
+    def cheapest(self, region: Region) -> tuple[float, Changes]:
+        """It also changes the fewest columns, since each is settled alone."""
+        runs = {
+            column: self.runs(column)[(mask & -mask).bit_length() - 1]
+            for column, mask in region.items()
+            if not mask & 1
+        }
+        return sum(run.cost for run in runs.values()), {column: run.first for column, run in runs.items()}
+
+    def meets(self, changes: Changes, conditions: Sequence[Condition]) -> bool:
+        return all(_holds(each, changes.get(each.column, self._cells[each.column])) for each in conditions)
+
+    def cost(self, changes: Changes) -> float:
+        return sum(self.axes[column].cost(value) for column, value in changes.items())
+
+    def cases(self, proposals: Sequence[Changes]) -> np.ndarray:
+        matrix = np.repeat(self.case, len(proposals), axis=1)
+        for row, changes in enumerate(proposals):
+            matrix[list(changes), row] = list(changes.values())
+        return matrix
+
+
+def _holds(condition: Condition, cell: float) -> bool:
+    """For single values, on which the kernels' overhead would be all of the time."""
+    if isinstance(condition, Blank):
+        return (cell != cell) != condition.negated
+    if cell != cell:
+        return condition.blank
+    if isinstance(condition, Threshold):
+        return (cell > condition.cut) == condition.above
+    return (cell in condition.levels) != condition.negated
+
+
+def _factors(model: Model) -> Iterable[Factor]:
+    form = model.form
+    if isinstance(form, RuleList):
+        return (each for rule in form.rules for each in rule)
+    sums = [*form.scores.values(), *form.leaf_models.values()] if isinstance(form, Tree) else [form]
+    return (each for total in sums if isinstance(total, Additive) for term in total.terms for each in term)

@@ -1,0 +1,81 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Context, Option
+
+from glasswood.cli import options
+from glasswood.errors import GlasswoodError
+
+Names = list[str] | None
+
+
+def explain(
+    context: Context,
+    model: options.ModelFile,
+    file: options.TableFile,
+    row: Annotated[int, Option(help="Which row of data, from 1.")] = 1,
+    want: Annotated[
+        str | None, Option(help="Also advise how to get this class, or a range like 30.. or 20..30.")
+    ] = None,
+    probability: Annotated[float | None, Option(help="Aim for this chance of the wanted class.")] = None,
+    changeable: Annotated[Names, Option(help="The only columns that may move. [default: numbers, ordered]")] = None,
+    fixed: Annotated[Names, Option(help="Columns that may not move.")] = None,
+    up_only: Annotated[Names, Option(help="Columns that may only rise.")] = None,
+    down_only: Annotated[Names, Option(help="Columns that may only fall.")] = None,
+    ranges: Annotated[Names, Option("--range", help="COLUMN=LOW..HIGH, in place of the range in training.")] = None,
+    levels: Annotated[Names, Option(help="COLUMN=A|B: the levels that it may take.")] = None,
+    cost: Annotated[Names, Option(help="COLUMN=COST of moving it by its spread. Others cost 1.")] = None,
+    max_changes: Annotated[int | None, Option(help="The most columns to change.")] = None,
+    n_options: Annotated[int, Option("--options", help="How many alternatives to give.")] = 3,
+    time_limit: Annotated[float, Option(help="Seconds to search for.")] = 10.0,
+    save_limits: Annotated[Path | None, Option(help="Write a copy of the model that stores these limits.")] = None,
+    as_json: options.Json = False,
+    sheet: options.Sheet = None,
+    header_row: options.HeaderRow = None,
+    last_row: options.LastRow = None,
+    separator: options.Separator = None,
+    encoding: options.Encoding = None,
+    decimal: options.Decimal = None,
+    day_first: options.DayFirst = None,
+) -> None:
+    """Give the reasons for one row's answer, and the cheapest way to change it."""
+    import glasswood as gw
+    from glasswood.models.scoring import read_cases
+
+    loaded = gw.load(model)
+    cases = read_cases(loaded, file, **options.reading_options(context.params))[0]
+    if not 1 <= row <= len(cases):
+        raise GlasswoodError(f"--row is {row}, and {file} has rows 1 to {len(cases):,}.")
+    lists = {"changeable": changeable, "fixed": fixed, "up_only": up_only, "down_only": down_only}
+    limits: dict[str, Any] = {name: options.names(given, loaded.schema.names) for name, given in lists.items() if given}
+    for name, given, example, read in (
+        ("ranges", ranges, "--range income=0..90000", _range),
+        ("levels", levels, "--levels account=current|savings", lambda text: text.split("|")),
+        ("costs", cost, "--cost income=2", options.number),
+    ):
+        if given:
+            limits[name] = {column: read(text) for column, text in options.assignments(given, *example.split()).items()}
+    limits |= {} if max_changes is None else {"max_changes": max_changes}
+    if (limits or probability) and want is None and not save_limits:
+        raise GlasswoodError("These options are for advice. Say which outcome to aim for with --want.")
+    loaded, case = gw.with_limits(loaded, **limits), cases.iloc[[row - 1]]
+    results = {"explanation": gw.explain(loaded, case)}
+    if want is not None:
+        goal = _range(want) if loaded.target.is_numeric else want
+        results["advice"] = gw.recourse(
+            loaded, case, goal, probability=probability, n_options=n_options, time_limit=time_limit
+        )
+    if save_limits:
+        options.protect_inputs([save_limits], [file])
+        options.tell(f"Wrote {gw.save(loaded, save_limits)}")
+    if as_json:
+        options.print_json({name: result.to_dict() for name, result in results.items()})
+    else:
+        print(*results.values(), sep="\n\n")
+
+
+def _range(text: str) -> tuple[str | None, str | None]:
+    low, dots, high = text.partition("..")
+    if not dots:
+        raise GlasswoodError(f"{text!r} is not a range. Write 20..30, 30.. or ..30.")
+    return low or None, high or None

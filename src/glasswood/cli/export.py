@@ -1,0 +1,35 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from glasswood.cli import options
+from glasswood.errors import GlasswoodError
+
+
+def export(
+    model: options.ModelFile,
+    to: Annotated[str, Option(help="sql, python, javascript, svg or png.")],
+    out: Annotated[Path | None, Option(help="A file to write, in place of standard output.")] = None,
+    table: Annotated[str, Option(help="The table that the SQL reads.")] = "cases",
+    keep: Annotated[list[str] | None, Option(help="Columns that the SQL passes on, such as an identifier.")] = None,
+    reasons: Annotated[int, Option(help="How many reason codes to give.")] = 3,
+) -> None:
+    """Write a readable model as code that runs without Glasswood, or as a drawing."""
+    import glasswood as gw
+    from glasswood.output import write_atomically
+
+    if to == "png" and not out:
+        raise GlasswoodError("A PNG needs a file. Give --out model.png.")
+    loaded = gw.load(model)
+    content = gw.export(loaded, to, table=table, keep=options.names(keep or [], loaded.schema.names), reasons=reasons)
+    if out:
+        options.protect_inputs([out], [model])
+        options.tell(f"Wrote {write_atomically(out, content if to == 'png' else content.encode())}")
+    elif sys.stdout.isatty():
+        from glasswood.models.phrases import printable
+
+        print(*map(printable, content.rstrip("\n").split("\n")), sep="\n")
+    else:
+        sys.stdout.buffer.write(content.encode())

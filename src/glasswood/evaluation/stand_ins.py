@@ -1,0 +1,85 @@
+"""Adverse impact within a comparison: each learner's ratio, and the columns that stand in for protected ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.dataset import Dataset
+from glasswood.data.encoding import level_text
+from glasswood.data.schema import Target
+from glasswood.errors import GlasswoodError
+from glasswood.evaluation.crossvalidation import Candidate
+from glasswood.evaluation.flattery import telling_columns
+from glasswood.evaluation.groups import Grouping, read_groupings
+from glasswood.evaluation.impact import Audit, Auditor, Selection, favourable_text
+from glasswood.evaluation.metrics import Metric
+from glasswood.evaluation.preparation import Prepared
+from glasswood.models.phrases import named, printable
+
+STAND_IN_SHARE = 0.2
+"""Of a grouping's Brier score, explained on held-out rows by one column alone."""
+
+
+def auditor_for(prepared: Prepared, protected: list[str], favourable: Any, reference: list[str]) -> Auditor | None:
+    if not protected:
+        if favourable is not None or reference:
+            raise GlasswoodError("--favourable and --reference are for an audit. Name the --protected groups too.")
+        return None
+    target = prepared.data.target
+    if target.is_numeric:
+        raise GlasswoodError(f"An audit needs decisions, and {target.name!r} is treated as a number. See --task.")
+    wanted = favourable_text(favourable, [*map(level_text, target.classes)], repr(target.name))
+    return Auditor(read_groupings(prepared.whole, protected), wanted, reference)
+
+
+@dataclass(frozen=True)
+class Impact:
+    auditor: Auditor
+    prepared: Prepared
+    rows: np.ndarray
+    is_first_round: np.ndarray
+    """Of the tested rows. In one round of folds, no row is tested twice."""
+
+    def selection(self, candidate: Candidate) -> Selection:
+        tested = candidate.tested.take(self.is_first_round)
+        wanted = [*map(level_text, self.prepared.data.target.classes)].index(self.auditor.favourable)
+        marks = np.asarray(tested.decided == wanted), tested.y == wanted, tested.outputs[:, wanted]
+        return Selection(self.rows[self.is_first_round], *marks, tested.folds)
+
+    def ratios(self, candidate: Candidate) -> dict[str, float]:
+        own = self.selection(candidate)
+        return self.auditor.lowest_ratios(own.at_observed_rate() if own.selects_almost_nobody else own)
+
+    def lowest_ratio(self, candidate: Candidate) -> float:
+        return float(pd.Series(self.ratios(candidate)).min())
+
+    def audit(self, chosen: Candidate, metrics: list[Metric], validate: Callable[..., Any], seed: int) -> Audit:
+        """`validate` cross-validates entrants on a prepared table, with the comparison's folds."""
+        data, subject = self.prepared.data, f"{printable(chosen.name)}'s out-of-fold decisions"
+        audit = self.auditor.audit(self.selection(chosen), subject)
+        singles = (each for each in self.auditor.groupings if len(each.columns) == 1)
+        found = {each.name: names for each in singles if (names := _revealing(data, each, seed))}
+        notes = [f"{named(names)} can stand in for {printable(attribute)}." for attribute, names in found.items()]
+        audit = replace(audit, stand_ins=found, notes=audit.notes + notes)
+        if not found:
+            return audit
+        matrix = data.matrix.copy()
+        matrix[[data.schema.names.index(name) for names in found.values() for name in names]] = np.nan
+        versions = validate([chosen.entrant], replace(self.prepared, data=replace(data, matrix=matrix)))[0]
+        # A size limit that changes nothing has no version of its own.
+        matching = [each for each in versions if each.version <= chosen.version]
+        rows = {
+            name: {each.title: float(each.score(np.nanmean(each.row_values(own.tested)))) for each in metrics}
+            | {f"ratio, {attribute}": ratio for attribute, ratio in self.ratios(own).items()}
+            for name, own in zip(["with", "without"], [chosen, *matching[-1:]], strict=False)
+        }
+        return replace(audit, without_stand_ins=pd.DataFrame.from_dict(rows, orient="index").rename_axis("stand_ins"))
+
+
+def _revealing(data: Dataset, grouping: Grouping, seed: int) -> list[str]:
+    codes, groups = pd.factorize(grouping.labels)
+    revealed = replace(data, target=Target(grouping.name, tuple(groups)), y=codes, times=None)
+    return [data.schema.columns[index].name for index in telling_columns(revealed, STAND_IN_SHARE, seed)]

@@ -1,0 +1,34 @@
+"""A readable model as code that runs without Glasswood, or as a drawing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from glasswood.errors import GlasswoodError, suggest
+
+FORMATS = ("sql", "python", "javascript", "svg", "png")
+
+
+def export(model: Any, to: str, *, table: str = "cases", keep: Sequence[str] = (), reasons: int = 3) -> Any:
+    """The model as SQL, Python or JavaScript text, or drawn as SVG text or PNG bytes.
+
+    SQL reads `table` and passes on its `keep` columns. Code gives the prediction, the probabilities, a card's points,
+    and the names of the columns that are the first `reasons` for it.
+    """
+    from glasswood.answers.paths import frozen
+
+    model = frozen(model)
+    if to not in FORMATS:
+        raise GlasswoodError(f"There is no export format {to!r}. {suggest(to, FORMATS)}")
+    if not model.form.readable:
+        raise GlasswoodError(f"{model.learner} is a black box. Only a readable model can be exported.")
+    if to in ("svg", "png"):
+        from glasswood.report.drawing import draw_model
+
+        return draw_model(model, to)
+    from glasswood.exports import printers
+    from glasswood.exports.builder import build
+
+    program = build(model, reasons)
+    if to == "sql":
+        return printers.sql(program, table, [keep] if isinstance(keep, str) else keep)
+    return printers.python(program) if to == "python" else printers.javascript(program)

@@ -1,0 +1,261 @@
+"""A readable model as expressions."""
+
+from typing import Any
+
+import numpy as np
+
+from glasswood.answers.contributions import pointers, typical_factors
+from glasswood.answers.paths import Ending, all_places, ending
+from glasswood.errors import GlasswoodError
+from glasswood.exports.expressions import Call, Program, among, call, chain, first, pick
+from glasswood.exports.inputs import encoded
+from glasswood.models.additive import Additive
+from glasswood.models.factors import Blank, Condition, Factor, Term, Threshold, Value
+from glasswood.models.model import SMALLEST_PROBABILITY, Model
+from glasswood.models.phrases import printable
+
+MOST_RANKED_COLUMNS = 100
+LARGEST_EXPONENT = 500.0
+
+
+def build(model: Model, n_reasons: int, *, with_workings: bool = False) -> Program:
+    """`with_workings` adds the outputs `place`, the leaf or rule, and `line_1` onwards for a sum."""
+    if not isinstance(n_reasons, int) or not 0 <= n_reasons <= 20:
+        raise GlasswoodError(f"The number of reasons is {n_reasons!r}. Give a whole number from 0 to 20.")
+    return _Builder(model).program(n_reasons, with_workings)
+
+
+class _Builder:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._program = Program(f"{printable(model.learner)} model of {printable(model.target.name)}")
+        self._cells = {
+            index: encoded(self._program, index, model.schema.columns[index]) for index in sorted(model.form.columns)
+        }
+        self._endings = {place: ending(model, place) for place in all_places(model)}
+        self._constants = {
+            place: model.settled(own.values[None]) for place, own in self._endings.items() if own.values is not None
+        }
+        self._sums = {place: own.sum for place, own in self._endings.items() if own.sum}
+        self._place = self._find_place()
+
+    def program(self, n_reasons: int, with_workings: bool) -> Program:
+        model, outputs, name = self._model, self._program.outputs, self._program.name
+        computed, totals = self._computed_outputs()
+        known = [
+            self._by_place({place: float(own[0, index]) for place, own in self._constants.items()}, each)
+            for index, each in enumerate(computed)
+        ]
+        decided: Any = 0
+        if model.target.is_numeric:
+            outputs["prediction"] = known[0]
+        else:
+            fixed = {place: int(model.decision.decide(own)[0]) for place, own in self._constants.items()}
+            decided = name("decided", self._by_place(fixed, self._decision(computed) if self._sums else 0))
+            outputs["prediction"] = pick(decided, list(enumerate(model.target.classes))[1:], model.target.classes[0])
+            outputs |= dict(zip(model.probability_names, known, strict=True))
+        form = model.form
+        if isinstance(form, Additive) and form.point and form.terms:
+            names = (
+                [each.replace("probability", "points", 1) for each in model.probability_names]
+                if len(totals) > 1
+                else ["points"]
+            )
+            is_turned = form.link == "logit" and not model.decision.positive
+            outputs |= {
+                each: call("-", 0.0, total) if is_turned else total for each, total in zip(names, totals, strict=True)
+            }
+        outputs |= {f"reason_{rank + 1}": each for rank, each in enumerate(self._reasons(decided, n_reasons))}
+        if with_workings:
+            outputs["place"] = self._place
+            outputs |= {
+                f"line_{index}": self._term(term, 1.0) for index, term in enumerate(getattr(form, "terms", ()), 1)
+            }
+        return self._program
+
+    def _by_place(self, values: dict[int, Any], otherwise: Any) -> Any:
+        if len(self._endings) == 1:
+            return next(iter(values.values()), otherwise)
+        return pick(self._place, values.items(), otherwise)
+
+    def _find_place(self) -> Any:
+        """One flat choice among whole paths, since parsers overflow on nested ones."""
+        tested = {test.node: test.score for own in self._endings.values() for test in own.tests}
+        scores = {node: self._program.name(f"test{node}", self._total(score, 0)) for node, score in tested.items()}
+        paths = [
+            (
+                chain(
+                    "and",
+                    [
+                        *map(self._holds, own.conditions),
+                        *(call(">" if test.above else "<=", scores[test.node], test.cut) for test in own.tests),
+                    ],
+                    True,
+                ),
+                place,
+            )
+            for place, own in self._endings.items()
+        ]
+        return self._program.name("place", first(paths[:-1], paths[-1][1]))
+
+    def _holds(self, condition: Condition) -> Any:
+        cell = self._cells[condition.column]
+        if isinstance(condition, Blank):
+            return call("is_known" if condition.negated else "is_blank", cell)
+        if isinstance(condition, Threshold):
+            holds = call(">" if condition.above else "<=", cell, condition.cut)
+        else:
+            holds = among(cell, condition.levels, negated=condition.negated)
+        return call("or", call("is_blank", cell), holds) if condition.blank else holds
+
+    def _factor(self, factor: Factor) -> Any:
+        if not isinstance(factor, Value):
+            return first([(self._holds(factor), 1.0)], 0.0)
+        cell, low, high = self._cells[factor.column], factor.low, factor.high
+        ends = [
+            (call(sign, cell, end), end - factor.centre) for sign, end in (("<=", low), (">", high)) if end is not None
+        ]
+        filled = float(np.clip(factor.fill, -np.inf if low is None else low, high)) - factor.centre
+        return first([(call("is_blank", cell), filled), *ends], call("-", cell, factor.centre))
+
+    def _term(self, term: Term, weight: float) -> Any:
+        if not any(isinstance(factor, Value) for factor in term):
+            return first([(chain("and", map(self._holds, term), True), weight)], 0.0)  # type: ignore[arg-type]
+        return call("*", weight, chain("*", map(self._factor, term), 1.0))
+
+    def _total(self, total: Additive, score: int) -> Any:
+        weighted = zip(total.terms, total.weights[:, score].tolist(), strict=True)
+        return chain(
+            "+",
+            [float(total.intercept[score]), *(self._term(term, weight) for term, weight in weighted if weight)],
+            0.0,
+        )
+
+    def _computed_outputs(self) -> tuple[list[Any], list[Call]]:
+        """The outputs where a sum answers, and the totals behind them."""
+        n_outputs, name = self._model.target.n_outputs, self._program.name
+        if not self._sums:
+            return [0.0] * n_outputs, []
+        sample = next(iter(self._sums.values()))
+        totals = [
+            name(
+                f"total{score}",
+                self._by_place({place: self._total(own, score) for place, own in self._sums.items()}, 0.0),
+            )
+            for score in range(len(sample.intercept))
+        ]
+        scores = [call("*", total, sample.point) if sample.point else total for total in totals]
+        if sample.link == "identity":
+            return list(scores), totals
+        everyone = [0.0, *scores] if sample.link == "logit" else scores
+
+        def odds(gap: Call) -> Call:
+            ends = [
+                (call(">", gap, LARGEST_EXPONENT), LARGEST_EXPONENT),
+                (call("<=", gap, -LARGEST_EXPONENT), -LARGEST_EXPONENT),
+            ]
+            return call("exp", first(ends, gap))
+
+        chances = []
+        for index, own in enumerate(everyone):
+            against = chain(
+                "+",
+                [1.0, *(odds(call("-", other, own)) for position, other in enumerate(everyone) if position != index)],
+                1.0,
+            )
+            settled = call(
+                "+", call("*", call("/", 1.0, against), 1 - n_outputs * SMALLEST_PROBABILITY), SMALLEST_PROBABILITY
+            )
+            chances.append(name(f"chance{index}", settled))
+        return list(chances), totals
+
+    def _decision(self, chances: list[Any]) -> Any:
+        decision = self._model.decision
+        if decision.cutoff is not None:
+            return first(
+                [(call("<=", decision.cutoff, chances[decision.positive]), decision.positive)], 1 - decision.positive
+            )
+        losses = [call("-", 0.0, chance) for chance in chances]
+        if decision.costs is not None:
+            losses = [
+                self._program.name(
+                    f"cost{index}", chain("+", (call("*", *pair) for pair in zip(chances, prices, strict=True)), 0.0)
+                )
+                for index, prices in enumerate(zip(*decision.costs, strict=True))
+            ]
+        is_least = [
+            chain("and", (call("<=", own, later) for later in losses[index + 1 :]), True)
+            for index, own in enumerate(losses[:-1])
+        ]
+        return first(((each, index) for index, each in enumerate(is_least)), len(losses) - 1)
+
+    def _reasons(self, decided: Any, count: int) -> list[Any]:
+        names = self._model.schema.names
+        summed = {place: own for place, own in self._endings.items() if own.explaining}
+        columns = sorted({index for own in summed.values() for index in own.explaining.columns}) if count else []  # type: ignore[union-attr]
+        if len(columns) > MOST_RANKED_COLUMNS:
+            raise GlasswoodError(
+                f"Reasons can be ranked among {MOST_RANKED_COLUMNS} columns, not {len(columns):,}. "
+                "Give --reasons 0 (Python: reasons=0)."
+            )
+        shares = {place: self._shares(own, decided) for place, own in summed.items()} if count else {}
+        merits = {
+            index: self._program.name(
+                f"share{index}",
+                self._by_place({place: own[index] for place, own in shares.items() if index in own}, 0.0),
+            )
+            for index in columns
+        }
+        ranks = {
+            index: self._program.name(
+                f"rank{index}",
+                chain(
+                    "+",
+                    (
+                        first(
+                            [(call("<=", own, merits[other]) if other < index else call(">", merits[other], own), 1)], 0
+                        )
+                        for other in columns
+                        if other != index
+                    ),
+                    0,
+                ),
+            )
+            for index, own in merits.items()
+        }
+        return [
+            self._by_place(
+                {
+                    place: names[own.columns[rank]]
+                    for place, own in self._endings.items()
+                    if place not in summed and rank < len(own.columns)
+                },
+                first(
+                    (
+                        (call("and", among(ranks[index], [rank]), call(">", merits[index], 0.0)), names[index])
+                        for index in columns
+                    ),
+                    "",
+                ),
+            )
+            for rank in range(count)
+        ]
+
+    def _shares(self, own: Ending, decided: Any) -> dict[int, Any]:
+        """As `contributions`, towards the decided class."""
+        total = own.explaining
+        assert total
+        towards, parts = total.weights @ pointers(self._model, own).T, dict[int, list[Any]]()
+        for term, weights, usual in zip(
+            total.terms, towards.tolist(), typical_factors(self._model, total), strict=True
+        ):
+            weight = weights[0] if len(set(weights)) == 1 else pick(decided, list(enumerate(weights))[1:], weights[0])
+            for side, factor in enumerate(term):
+                partner = (
+                    [call("/", call("+", self._factor(term[1 - side]), usual[1 - side]), 2.0)] if len(term) == 2 else []
+                )
+                parts.setdefault(factor.column, []).append(
+                    call("*", call("-", self._factor(factor), usual[side]), *partner, weight)
+                )
+        sums = {index: chain("+", each, 0.0) for index, each in parts.items()}
+        return {index: call("abs", each) for index, each in sums.items()} if self._model.target.is_numeric else sums

@@ -1,0 +1,212 @@
+"""Expressions as SQL, Python and JavaScript. Users' text appears only in quoted literals and names."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from glasswood.errors import GlasswoodError
+from glasswood.exports.expressions import Call, Program
+
+MOST_SQL_COLUMNS = 1600
+"""PostgreSQL's limit, which is the lowest."""
+LONGEST_CHAIN_OF_CHOICES = 8
+
+
+@dataclass(frozen=True)
+class _Language:
+    literal: Callable[[Any], str]
+    patterns: dict[str, str]
+    joints: dict[str, str]
+    choices: Callable[[str | None, list[tuple[str, str]], str], str]
+    """From the key, if there is one, the pairs of condition or literal and value, and the value otherwise."""
+    column: Callable[[str], str]
+
+    def write(self, value: Any) -> str:
+        if not isinstance(value, Call):
+            text = self.literal(value)
+            return f"({text})" if text.startswith("-") else text
+        name, arguments = value
+        if name in ("name", "column"):
+            return arguments[0] if name == "name" else self.column(arguments[0])
+        if name in ("first", "pick"):
+            pairs = [(self.write(condition), self.write(result)) for condition, result in arguments[-2]]
+            return self.choices(self.write(arguments[0]) if name == "pick" else None, pairs, self.write(arguments[-1]))
+        parts = list(map(self.write, arguments))
+        if name in self.patterns:
+            return self.patterns[name].format(*parts)
+        return ", ".join(parts) if name == "list" else f"({f' {self.joints.get(name, name)} '.join(parts)})"
+
+
+def _sql_literal(value: Any) -> str:
+    if isinstance(value, str):
+        return _quoted(value, "'")
+    # Without an exponent, some databases read a decimal, which rounds differently.
+    return repr(value) + "e0" * (isinstance(value, float) and "e" not in repr(value))
+
+
+def _quoted(text: str, mark: str = '"') -> str:
+    if "\0" in text:
+        raise GlasswoodError(f"SQL cannot hold the NUL character in {text!r}. Clean the data, or export as Python.")
+    return mark + text.replace(mark, 2 * mark) + mark
+
+
+def _sql_choices(key: str | None, pairs: list[tuple[str, str]], otherwise: str) -> str:
+    gap = "\n    " if len(pairs) > 3 else " "
+    return gap.join(
+        [
+            f"CASE {key}" if key else "CASE",
+            *(f"WHEN {when} THEN {then}" for when, then in pairs),
+            f"ELSE {otherwise} END",
+        ]
+    )
+
+
+_SQL = _Language(
+    _sql_literal,
+    {
+        "number": "CAST({} AS DOUBLE PRECISION)",
+        "text": "CAST({} AS TEXT)",
+        "fold": "LOWER(TRIM({}))",
+        "digits": "CAST('0' || TRIM(SUBSTR({}, {} + 1, {})) AS INTEGER)",
+        "blank": "NULL",
+        "is_empty": "COALESCE(TRIM({}), '') = ''",
+        "is_blank": "{} IS NULL",
+        "is_known": "{} IS NOT NULL",
+        "in": "{} IN ({})",
+        "not_in": "{} NOT IN ({})",
+        "exp": "EXP({})",
+        "abs": "ABS({})",
+    },
+    {"and": "AND", "or": "OR"},
+    _sql_choices,
+    # Qualified, since SQLite reads a bare quoted name that matches no column as a string.
+    lambda name: f"given.{_quoted(name)}",
+)
+
+
+def sql(program: Program, table: str, keep: Sequence[str]) -> str:
+    if len(keep) + sum(map(len, program.stages)) > MOST_SQL_COLUMNS:
+        raise GlasswoodError(f"As SQL this model needs over {MOST_SQL_COLUMNS:,} columns. Export it as Python.")
+    steps, source = [], ".".join(map(_quoted, table.split("."))) + " AS given"
+    for depth, stage in enumerate(program.stages):
+        carried = ["*"] if depth else [f"{_SQL.column(name)} AS kept{index}" for index, name in enumerate(keep)]
+        named = [f"{_SQL.write(value)} AS {name}" for name, value in stage.items()]
+        # Materialised, or a planner would paste each value into all of its uses.
+        steps.append(f"glasswood_{depth} AS MATERIALIZED (\n SELECT\n  {_lines([*carried, *named])}\n FROM {source}\n)")
+        source = f"glasswood_{depth}"
+    shown = [f"kept{index} AS {_quoted(name)}" for index, name in enumerate(keep)]
+    shown += [f"{_SQL.write(value)} AS {_quoted(name)}" for name, value in program.outputs.items()]
+    return f"WITH {', '.join(steps)}\nSELECT\n  {_lines(shown)}\nFROM {source}\n"
+
+
+def _lines(parts: Sequence[str], indent: str = "  ") -> str:
+    return f",\n{indent}".join(parts)
+
+
+def _python_choices(key: str | None, pairs: list[tuple[str, str]], otherwise: str) -> str:
+    if key:
+        return f"{{{', '.join(f'{when}: {then}' for when, then in pairs)}}}.get({key}, {otherwise})"
+    if len(pairs) <= LONGEST_CHAIN_OF_CHOICES:
+        return f"({''.join(f'{then} if {when} else ' for when, then in pairs)}{otherwise})"
+    return f"_first([\n        {_lines([f'({when}, {then})' for when, then in pairs], ' ' * 8)}], {otherwise})"
+
+
+_PYTHON = _Language(
+    ascii,
+    {
+        "number": "_number({})",
+        "text": "_text({})",
+        "fold": "{}.strip().lower()",
+        "digits": "int('0' + {0}[{1}:{1} + {2}].strip())",
+        "blank": "math.nan",
+        "is_empty": "(not {}.strip())",
+        "is_blank": "math.isnan({})",
+        "is_known": "(not math.isnan({}))",
+        "in": "({} in ({},))",
+        "not_in": "({0} not in ({1},) and not math.isnan({0}))",
+        "exp": "math.exp({})",
+        "abs": "abs({})",
+    },
+    {},
+    _python_choices,
+    lambda name: f"case[{name!a}]",
+)
+_PYTHON_HELPERS = """import math
+
+
+def _text(value):
+    return "" if value is None or str(value) in ("nan", "NaT", "<NA>") and not isinstance(value, str) else str(value)
+
+
+def _number(value):
+    return float(value) if _text(value).strip() else math.nan
+
+
+def _first(choices, otherwise):
+    return next((value for holds, value in choices if holds), otherwise)
+"""
+
+
+def python(program: Program) -> str:
+    steps = [f"    {name} = {_PYTHON.write(value)}\n" for stage in program.stages for name, value in stage.items()]
+    outputs = [f"        {name!a}: {_PYTHON.write(value)},\n" for name, value in program.outputs.items()]
+    about = f"The {program.title}. predict takes one case as a dict, with None for a blank."
+    return f"{about!a}\n\n{_PYTHON_HELPERS}\n\ndef predict(case):\n{''.join(steps)}    return {{\n{''.join(outputs)}    }}\n"
+
+
+def _javascript_literal(value: Any) -> str:
+    """Safe inside a script element too."""
+    return json.dumps(value).replace("<", "\\u003c")
+
+
+def _javascript_choices(key: str | None, pairs: list[tuple[str, str]], otherwise: str) -> str:
+    if not key and len(pairs) <= LONGEST_CHAIN_OF_CHOICES:
+        return f"({''.join(f'{when} ? {then} : ' for when, then in pairs)}{otherwise})"
+    return f"choose({key or 'true'}, [{', '.join(f'[{when}, {then}]' for when, then in pairs)}], {otherwise})"
+
+
+_JAVASCRIPT = _Language(
+    _javascript_literal,
+    {
+        "number": "number({})",
+        "text": "text({})",
+        "fold": "{}.trim().toLowerCase()",
+        "digits": "Number({0}.slice({1}, {1} + {2}))",
+        "blank": "NaN",
+        "is_empty": "!{}.trim()",
+        "is_blank": "Number.isNaN({})",
+        "is_known": "!Number.isNaN({})",
+        "in": "[{1}].includes({0})",
+        "not_in": "![{1}, NaN].includes({0})",
+        "exp": "Math.exp({})",
+        "abs": "Math.abs({})",
+    },
+    {"and": "&&", "or": "||"},
+    _javascript_choices,
+    lambda name: f"cell({_javascript_literal(name)})",
+)
+_JAVASCRIPT_HELPERS = """  const cell = (name) => {
+    if (!Object.hasOwn(row, name)) throw new Error(`The case has no column ${name}. Give null for a blank.`);
+    return row[name];
+  };
+  const text = (value) =>
+    value == null || Number.isNaN(value) ? "" : value instanceof Date ? value.toISOString() : String(value);
+  const number = (value) => {
+    if (!text(value).trim()) return NaN;
+    if (Number.isNaN(Number(value))) throw new Error(`${value} is not a number.`);
+    return Number(value);
+  };
+  const choose = (key, choices, otherwise) => (choices.find(([own]) => own === key) ?? [key, otherwise])[1];
+"""
+
+
+def javascript(program: Program) -> str:
+    write = _JAVASCRIPT.write
+    steps = [f"  const {name} = {write(value)};\n" for stage in program.stages for name, value in stage.items()]
+    outputs = [f"    [{write(name)}]: {write(value)},\n" for name, value in program.outputs.items()]
+    return (
+        f"// The {write(program.title)}. predict takes one case as an object, with null for a blank.\n"
+        f"function predict(row) {{\n{_JAVASCRIPT_HELPERS}{''.join(steps)}  return {{\n{''.join(outputs)}  }};\n}}\n"
+        'if (typeof module === "object") module.exports = { predict };\n'
+    )

@@ -1,0 +1,76 @@
+"""What a model remembers of its columns beyond their kinds, and what users allow advice to change."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from msgspec import Struct
+
+from glasswood.data.dataset import Dataset
+from glasswood.data.schema import Column
+from glasswood.models.base import require
+
+SAMPLED_ROWS = 1000
+DIGITS_WITHIN_SPREAD = 3
+
+
+class Profile(Struct, frozen=True, array_like=True):
+    """One column in training, as encoded."""
+
+    typical: float
+    """The median, or the commonest level."""
+    low: float = 0
+    high: float = 0
+    spread: float = 1
+    """The median distance from the median, among values that differ from it."""
+    exponent: int = 0
+    """Values are multiples of ten to this power."""
+
+    def check(self, column: Column) -> None:
+        require(self.spread > 0 and self.low <= self.high and abs(self.exponent) <= 300, "malformed profile")
+        require(not column.has_levels or max(self.typical, self.high) < len(column.levels), "no such level")
+
+
+class Limits(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """See `glasswood.recourse`."""
+
+    changeable: tuple[str, ...] | None = None
+    fixed: tuple[str, ...] = ()
+    up_only: tuple[str, ...] = ()
+    down_only: tuple[str, ...] = ()
+    ranges: dict[str, tuple[float | str | None, float | str | None]] = {}
+    levels: dict[str, tuple[str, ...]] = {}
+    costs: dict[str, float] = {}
+    max_changes: int | None = None
+    protected: tuple[str, ...] = ()
+
+
+def learn_profiles(data: Dataset, used: Iterable[int]) -> dict[int, Profile]:
+    profiles, amounts, stride = {}, [], -(-len(data) // SAMPLED_ROWS)
+    for index in sorted(used):
+        if data.schema.columns[index].kind == "category":
+            cells = data.matrix[index, ::stride]
+            profiles[index] = Profile(float(np.bincount(cells[cells == cells].astype(np.intp), minlength=1).argmax()))
+        else:
+            amounts.append(index)
+    if amounts:
+        ends = np.array([(np.fmin.reduce(data.matrix[index]), np.fmax.reduce(data.matrix[index])) for index in amounts])
+        sample = np.sort(np.hstack([data.matrix[:, ::stride][amounts], ends]), axis=1)
+        rows, n_known = np.arange(len(sample)), (sample == sample).sum(axis=1)
+        typical = sample[rows, (n_known - 1) // 2]
+        distances = np.sort(np.abs(sample - typical[:, None]), axis=1)
+        spreads = distances[rows, ((distances == 0).sum(axis=1) + n_known - 1) // 2]
+        spreads[spreads == 0] = 1
+        parts = typical, *ends.T, spreads, _exponents(sample, spreads)
+        profiles |= dict(zip(amounts, map(Profile, *(part.tolist() for part in parts)), strict=True))
+    return profiles
+
+
+def _exponents(sample: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    """The coarsest power of ten of which each row's values are multiples, or one that is fine beside its spread."""
+    exponents = np.floor(np.log10(spreads) + 1e-6).astype(np.int64).clip(-290)
+    open_rows = np.arange(len(sample))
+    for _ in range(DIGITS_WITHIN_SPREAD):
+        units = sample[open_rows] / 10.0 ** exponents[open_rows, None]
+        open_rows = open_rows[(np.abs(units - np.rint(units)) > 1e-4).any(axis=1)]
+        exponents[open_rows] -= 1
+    return exponents

@@ -1,0 +1,191 @@
+"""Exported code, run by real engines, against the model."""
+
+import io
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+from xml.etree import ElementTree
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from msgspec.structs import replace
+from numpy.testing import assert_allclose
+from PIL import Image
+
+import glasswood as gw
+from forms import CASES, hybrid_tree_model
+from glasswood.models.decision import Decision
+from synthetic import mixed_table, unfamiliar_rows
+
+ODD = 'it\'s "q" \\ </script> %s {0} ü'
+MODELS = [
+    *((key, "classification", 3) for key in ("c45", "part", "scorecard", "ft", "baseline")),
+    *((key, "classification", 2) for key in ("cart", "linear", "tan", "lmt", "nbtree", "points", "costs", "cutoff")),
+    *((key, "regression", 2) for key in ("cart", "scorecard", "m5")),
+]
+
+
+def awkward(table):
+    return table.assign(colour=table["colour"].replace("green", ODD)).rename(
+        columns={"amount": ODD, "visits": "select"}
+    )
+
+
+@cache
+def model_and_cases(key, task, n_classes):
+    table, y = mixed_table(task, 500, n_classes=n_classes)
+    y = y if task == "regression" else y.mask((table["visits"] > 1) & table["insured"], "no").replace("yes", ODD)
+    settings = {"points": True} if key == "points" else {}
+    model = gw.learner({"points": "scorecard", "costs": "lmt", "cutoff": "cart"}.get(key, key), task, **settings)
+    model = model.fit(awkward(table), y).model_
+    rules = {
+        "costs": Decision(costs=((0, 3), (1, 0))),
+        "cutoff": Decision(0, float(model.outputs(awkward(table))[0, 0])),
+    }
+    cases = awkward(unfamiliar_rows(80))
+    cuts = [float(each.split()[0]) for each in model.describe().split(f"{ODD} ≤ ")[1:]][:20]
+    cases.loc[10 : 9 + len(cuts), ODD] = cuts
+    cases.loc[40:44, "colour"] = [" RED", "", "Blue ", "null", "0"]
+    cases["opened"] += pd.to_timedelta(np.arange(80) % 3 * 43_200, "s")
+    return replace(model, decision=rules.get(key, model.decision)), cases
+
+
+def records(cases):
+    return json.loads(cases.to_json(orient="records", date_format="iso", double_precision=15))
+
+
+def on_sqlite(model, cases, **options):
+    with sqlite3.connect(":memory:") as connection:
+        cases.to_sql("cases", connection, index=False)
+        return pd.read_sql(gw.export(model, "sql", **options), connection)
+
+
+def on_duckdb(model, cases):
+    connection = duckdb.connect()
+    connection.register("cases", cases.convert_dtypes(convert_integer=False))
+    return connection.sql(gw.export(model, "sql")).df()
+
+
+def on_python(model, cases):
+    scope = {}
+    exec(gw.export(model, "python"), scope)
+    return pd.DataFrame(map(scope["predict"], cases.to_dict("records")))
+
+
+def on_node(model, cases):
+    if not shutil.which("node"):
+        pytest.skip("install Node.js to run exported JavaScript")
+    script = f"{gw.export(model, 'javascript')}console.log(JSON.stringify({json.dumps(records(cases))}.map(predict)))"
+    return pd.DataFrame(
+        json.loads(subprocess.run(["node"], input=script, capture_output=True, text=True, check=True).stdout)
+    )
+
+
+@pytest.fixture(scope="module")
+def on_postgres():
+    """A single-user server in a folder of its own, which opens no socket."""
+    initdb = next(Path("/usr/lib/postgresql").glob("*/bin/initdb"), None) or shutil.which("initdb")
+    if not initdb:
+        pytest.skip("install PostgreSQL to run exported SQL on it")
+
+    with tempfile.TemporaryDirectory() as folder:
+        user = {"user": "nobody"} if os.geteuid() == 0 else {}  # PostgreSQL refuses to run as root.
+        if user:
+            shutil.chown(folder, "nobody")
+        options = {"capture_output": True, "encoding": "utf-8", "check": True, "cwd": folder, **user}
+        subprocess.run([initdb, "--no-sync", "-E", "UTF8", "--locale", "C", "data"], **options)
+
+        def run(model, cases):
+            types = {"f": "float8", "M": "timestamp"}
+            columns = ", ".join(
+                '"{}" {}'.format(
+                    name.replace('"', '""'), "bool" if name == "insured" else types.get(cells.dtype.kind, "text")
+                )
+                for name, cells in cases.items()
+            )
+            script = (
+                f"CREATE TEMP TABLE cases AS SELECT * FROM "
+                f"json_to_recordset($rows${json.dumps(records(cases))}$rows$) AS t({columns});\n\n"
+                f"COPY ({gw.export(model, 'sql')}) TO '{folder}/out.csv' CSV HEADER;\n\n"
+            )
+            Path(folder, "out.csv").unlink(missing_ok=True)
+            done = subprocess.run(
+                [Path(initdb).with_name("postgres"), "--single", "-j", "-D", "data", "postgres"],
+                input=script,
+                **options,
+            )
+            assert "ERROR" not in done.stderr, done.stderr[:500]
+            return pd.read_csv(Path(folder, "out.csv"), keep_default_na=False)
+
+        yield run
+
+
+@pytest.mark.parametrize("made", MODELS, ids=str)
+@pytest.mark.parametrize("engine", [on_sqlite, on_duckdb, on_python, on_node, "on_postgres"])
+def test_exports_answer_as_the_model_does(engine, made, request):
+    model, cases = model_and_cases(*made)
+    found = (request.getfixturevalue(engine) if isinstance(engine, str) else engine)(model, cases)
+    if made[1] == "regression":
+        assert_allclose(found["prediction"], model.predict(cases), 1e-12)
+    else:
+        assert found["prediction"].tolist() == model.predict(cases).tolist()
+        assert_allclose(found[model.probability_names], model.predict_proba(cases), 1e-9)
+    if made[0] == "points":
+        assert_allclose(
+            1 / (1 + 2 ** (-found["points"] / 5)), model.predict_proba(cases)[:, model.decision.positive], atol=1e-8
+        )
+    for rank, texts in gw.reasons(model, cases).replace("no rule matches", "").items():
+        assert [
+            text.startswith(code) and bool(text) == bool(code) for text, code in zip(texts, found[rank], strict=True)
+        ] == [True] * 80
+
+
+@pytest.mark.parametrize("engine", [on_sqlite, on_duckdb, on_python, on_node])
+def test_deep_trees_wide_sums_and_tested_scores(engine):
+    steps = pd.DataFrame({"x": np.arange(1100.0)})
+    deep = gw.CARTRegressor(price=0, min_leaf=1).fit(steps, np.arange(1100) % 2)
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 90)).round(4)).add_prefix("x")
+    for model, cases in [
+        (deep, steps[::9]),
+        (gw.LinearRegressor().fit(table, table.x0), table),
+        (hybrid_tree_model(), CASES),
+    ]:
+        assert_allclose(engine(model, cases)["prediction"], model.predict(cases), atol=1e-12)
+
+
+def test_dates_across_centuries_and_numbered_levels():
+    days = pd.to_datetime(["1899-12-31", "1900-03-01", "1969-12-31", "2000-02-29", "2024-12-31", "2100-03-01"] * 9)
+    table = pd.DataFrame({"day": days, "code": np.arange(54) % 4})
+    model = gw.LinearRegressor(0).fit(table, days.year + 9 * table["code"] ** 2, kinds={"code": "category"})
+    for cases in (table, table.astype({"code": float}).assign(day=days.strftime("%Y-%m-%d"))):
+        assert_allclose(on_sqlite(model, cases)["prediction"], model.predict(table), 1e-12)
+
+
+def test_sql_keeps_named_columns_and_fails_on_a_missing_one():
+    model = hybrid_tree_model()
+    assert on_sqlite(model, CASES.assign(id=list("wxyz")), keep=["id"], reasons=0).columns.tolist() == [
+        "id",
+        "prediction",
+    ]
+    with pytest.raises(Exception, match="no such column"):
+        on_sqlite(model, CASES.drop(columns="amount"))
+
+
+@pytest.mark.parametrize("made", [MODELS[0], MODELS[1], ("points", "classification", 2), MODELS[-1]], ids=str)
+def test_drawings(made):
+
+    model = model_and_cases(*made)[0]
+    assert ODD in "".join(ElementTree.fromstring(gw.export(model, "svg")).itertext())
+    assert min(Image.open(io.BytesIO(gw.export(hybrid_tree_model(), "png"))).size) > 300
+
+
+def test_a_black_box_is_refused():
+    with pytest.raises(gw.GlasswoodError, match="black box"):
+        gw.export(gw.KNNClassifier().fit(*mixed_table()), "sql")
