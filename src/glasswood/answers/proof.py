@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from glasswood.answers.space import Changes, Region, Space
 from glasswood.models.additive import Additive
 from glasswood.models.rules import RuleList
 from glasswood.models.tree import Tree
+
+if TYPE_CHECKING:
+    from glasswood.answers.program import Program
 
 MARGINS = (-1e-10, 1e-8, 1e-6)
 """A solution on a bound may fall on its wrong side when the model adds it up. It is then sought a little inside."""
@@ -27,6 +31,7 @@ class _Lead:
     bounds: tuple[Bound, ...] = ()
     is_final: bool = False
     """Whether a case that is in the region and within the bounds meets the goal."""
+    program: "Program | None" = None
     solved: Changes | None = None
 
 
@@ -112,12 +117,12 @@ class Proof:
 
         if lead.solved is not None and not any(own <= lead.solved.keys() for own in self._found):
             return lead.solved
-        program = Program(self._space, lead.region, lead.bounds)
+        program = lead.program or Program(self._space, lead.region, lead.bounds)
         for margin in MARGINS:
             changes = program.solve(self._most_changes, self._found, margin, self._deadline)
             if changes is None:
                 return None
             if self._goal.is_met(self._goal.model.encoded_outputs(self._space.cases([changes])))[0]:
-                self._push(lead.region, replace(lead, solved=changes), self._space.cost(changes))
+                self._push(lead.region, replace(lead, program=program, solved=changes), self._space.cost(changes))
                 return None
         raise Unproved

@@ -19,6 +19,7 @@ from glasswood.errors import GlasswoodError
 LARGEST_NUMBER = 1e100
 """Squares and sums of larger numbers overflow."""
 MICROSECONDS_A_DAY = 86_400e6
+_PLAIN_NUMBERS = ("integer", "floating", "mixed-integer-float")
 _NUMERAL = re.compile(r"\+?(-?)(\d+)(?:\.(\d*))?")
 
 
@@ -77,12 +78,13 @@ def encode_numbers(values: pd.Series) -> np.ndarray:
         raise GlasswoodError(f"Complex data not supported: split column {values.name!r} into two real columns.")
     if dtype.kind == "m":
         values = values.dt.total_seconds() / 86_400
-    elif dtype.kind not in "fiub":
+    elif dtype.kind not in "fiub" and pd.api.types.infer_dtype(values) not in _PLAIN_NUMBERS:
         cells = _blanked(values)
         parsed = pd.to_numeric(cells, errors="coerce")
         _refuse_unparsed(cells, parsed, "a number")
         values = parsed
-    numbers = np.asarray(values.array, np.float64) if isinstance(dtype, np.dtype) else _filled(values)
+    is_plain = isinstance(dtype, np.dtype) and dtype.kind != "O"
+    numbers = np.asarray(values.array, np.float64) if is_plain else _filled(values)
     if dtype.kind not in "iub" and len(numbers):
         with np.errstate(invalid="ignore"):
             extreme = max(np.fmax.reduce(numbers), -np.fmin.reduce(numbers))
@@ -92,7 +94,7 @@ def encode_numbers(values: pd.Series) -> np.ndarray:
 
 
 def _filled(values: pd.Series) -> np.ndarray:
-    return values.to_numpy(np.float64, na_value=np.nan)
+    return values.array.to_numpy(np.float64, na_value=np.nan)
 
 
 def _encode_dates(values: pd.Series) -> np.ndarray:

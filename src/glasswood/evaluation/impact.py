@@ -107,6 +107,8 @@ class Auditor:
                 f"It is audited at the observed rate, {selection.observed_rate:.1%}."
             )
             selection = selection.at_observed_rate()
+            if abs(selection.selected.mean() / selection.observed_rate - 1) > 0.1:
+                notes.append(f"Rows with equal chances go together, which makes that {selection.selected.mean():.1%}.")
         tables = {each.name: self._table(each, selection) for each in self.groupings}
         return Audit(self.favourable, subject, pd.concat(tables, names=["attribute", "group"]), by_cutoff, notes)
 

@@ -152,7 +152,8 @@ def python(program: Program) -> str:
     steps = [f"    {name} = {_PYTHON.write(value)}\n" for stage in program.stages for name, value in stage.items()]
     outputs = [f"        {name!a}: {_PYTHON.write(value)},\n" for name, value in program.outputs.items()]
     about = f"The {program.title}. predict takes one case as a dict, with None for a blank."
-    return f"{about!a}\n\n{_PYTHON_HELPERS}\n\ndef predict(case):\n{''.join(steps)}    return {{\n{''.join(outputs)}    }}\n"
+    body = f"{''.join(steps)}    return {{\n{''.join(outputs)}    }}\n"
+    return f"{about!a}\n\n{_PYTHON_HELPERS}\n\ndef predict(case):\n{body}"
 
 
 def _javascript_literal(value: Any) -> str:

@@ -81,7 +81,7 @@ def draw_model(model: Model, kind: str) -> str | bytes:
                     after = Annotation(text, (1, 0.5), (9, 0), last, "offset points", va="center", **style)
                     sheet.add_artist(last := after)
         for index, note in enumerate(notes, len(rows) + 1):
-            sheet.text(0, -index * ROW_INCHES, note, size=8, **place | {"color": MUTED})
+            sheet.text(0, -index * ROW_INCHES, note, size=8, **place).set_color(MUTED)
         sink = io.BytesIO()
         sheet.savefig(
             sink, format=kind, dpi=150, bbox_inches="tight", metadata={"Date": None} if kind == "svg" else None
