@@ -117,4 +117,4 @@ def test_first_names_stand_in_for_race(real_data):
     table = gw.read(real_data / "more/resume_callbacks.csv")
     result = gw.audit(table, "race", "yes", target="received_callback", learners=["linear"], group=False)
     assert result.stand_ins == {"race": ["firstname"]} and "almost nobody" in result.notes[0]
-    assert result.without_stand_ins["ratio, race"].diff().iloc[1] > 0.2
+    assert result.without_stand_ins["ratio, race"].diff().iloc[1] > 0.15

@@ -69,7 +69,7 @@ def on_sqlite(model, cases, **options):
 
 def on_duckdb(model, cases):
     connection = duckdb.connect()
-    connection.register("cases", cases.convert_dtypes(convert_integer=False))
+    connection.register("cases", cases.convert_dtypes())
     return connection.sql(gw.export(model, "sql")).df()
 
 
@@ -183,7 +183,8 @@ def test_drawings(made):
 
     model = model_and_cases(*made)[0]
     assert ODD in "".join(ElementTree.fromstring(gw.export(model, "svg")).itertext())
-    assert min(Image.open(io.BytesIO(gw.export(hybrid_tree_model(), "png"))).size) > 300
+    ink = np.asarray(Image.open(io.BytesIO(gw.export(hybrid_tree_model(), "png"))).convert("L")) < 128
+    assert all(part.any() for part in np.array_split(ink, 8)) and not ink[[0, -1]].any() and not ink[:, [0, -1]].any()
 
 
 def test_a_black_box_is_refused():

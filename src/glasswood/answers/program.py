@@ -31,8 +31,6 @@ class Program:
             column: [run for bit, run in enumerate(space.runs(column)) if region.get(column, -1) >> bit & 1]
             for column in columns
         }
-        self._table = TermTable([(each,) for each in factors])
-        self._drop_idle_runs(factors)
         self._starts = dict(
             zip(columns, np.cumsum([1, *(2 * len(runs) for runs in self._runs.values())]).tolist(), strict=False)
         )
@@ -53,25 +51,6 @@ class Program:
             score[0] += bound.sum.intercept @ bound.blend
             self._scores.append(score * (bound.sum.point or 1))
 
-    def _at_ends(self) -> np.ndarray:
-        """Each factor at the first value of each of its column's runs, then at the last of each."""
-        ends = np.repeat(self._space.case, 2 * max(map(len, self._runs.values()), default=1), axis=1)
-        for column, runs in self._runs.items():
-            ends[column, : 2 * len(runs)] = [*(run.first for run in runs), *(run.last for run in runs)]
-        return self._table.values(ends)
-
-    def _drop_idle_runs(self, factors: list[Factor]) -> None:
-        """Along a run on which no factor moves, only the first value counts, and only if no cheaper one is like it."""
-        values, owners = self._at_ends(), np.array([factor.column for factor in factors])
-        for column, runs in self._runs.items():
-            ends, useful = list(map(tuple, values[owners == column].T.tolist())), []
-            for index, run in enumerate(runs):
-                if ends[index] != ends[len(runs) + index]:
-                    useful.append(run)
-                elif ends[index] not in ends[:index]:
-                    useful.append(run._replace(last=run.first, n_steps=0))
-            self._runs[column] = useful
-
     def _unit(self, variable: int | slice) -> np.ndarray:
         vector = np.zeros(len(self._costs))
         vector[variable] = 1
@@ -90,8 +69,11 @@ class Program:
 
     def _factor_expressions(self, factors: list[Factor]) -> dict[Factor, tuple[np.ndarray, float, float]]:
         """Each with its lowest and highest value."""
+        ends = np.repeat(self._space.case, 2 * max(map(len, self._runs.values()), default=1), axis=1)
+        for column, runs in self._runs.items():
+            ends[column, : 2 * len(runs)] = [*(run.first for run in runs), *(run.last for run in runs)]
         found = {}
-        for factor, values in zip(factors, self._at_ends(), strict=True):
+        for factor, values in zip(factors, TermTable([(each,) for each in factors]).values(ends), strict=True):
             runs = self._runs.get(factor.column, [])
             values, expression = values[: 2 * len(runs) or 1], self._unit(0) * values[0]
             if values.min() < values.max():

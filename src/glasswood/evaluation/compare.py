@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 
 from glasswood.data.dataset import Dataset
@@ -129,7 +130,9 @@ def compare(
             impact = Impact(auditor, prepared, joined.rows, first_round)
             versions["impact_ratio"] = [impact.lowest_ratio(by_name[name]) for name in versions.index]
             scores = list(dict.fromkeys([ranking, metrics["auc"]]))
-            audit = impact.audit(by_name[verdict.recommended], scores, partial(validate, advance=lambda: None), seed)
+            audit = impact.audit(
+                by_name[_audited(verdict.recommended, versions)], scores, partial(validate, advance=lambda: None), seed
+            )
 
     return Comparison(
         target=rows.target,
@@ -169,6 +172,12 @@ def _scorecard_settings(
         settings["positive"] = data.target.classes[policy.fixed.positive]
         findings.append(Finding("settings", f'"Up" and "down" speak of the chance of {label(settings["positive"])}.'))
     return settings
+
+
+def _audited(recommended: str, versions: pd.DataFrame) -> str:
+    """The baseline treats everyone alike, so in its place the best other model is audited."""
+    others = versions.index.drop("baseline")
+    return others[0] if recommended == "baseline" and len(others) else recommended
 
 
 def _ranges(data: Dataset, model: Model) -> dict[str, tuple[float, float]]:

@@ -57,14 +57,14 @@ def draw_model(model: Model, kind: str) -> str | bytes:
     ]
     cell_inches = 0.085 * max((len(cell) for row in rows for cell in row.cells), default=0) + 0.1
     with house_style():
-        sheet = Figure((1, 1))  # Everything is placed in inches, and the picture grows to hold it.
-        place: dict = {"transform": sheet.dpi_scale_trans, "va": "center", "color": INK}
+        sheet = Figure((1, 1))  # Of one inch, so that places are in inches; the picture grows to hold it.
+        place: dict = {"transform": sheet.transFigure, "va": "center", "color": INK}
         sheet.text(0, 1.5 * ROW_INCHES, shown["title"], weight="bold", size=11, **place)
         for index, row in enumerate(rows):
             x, y = row.depth * INDENT, -index * ROW_INCHES
             if row.parent is not None:
                 corner = [x - INDENT + 0.06] * 2 + [x - 0.03], [-(row.parent + 0.4) * ROW_INCHES, y, y]
-                sheet.add_artist(Line2D(*corner, color=MUTED, lw=0.8, transform=sheet.dpi_scale_trans))
+                sheet.add_artist(Line2D(*corner, color=MUTED, lw=0.8, transform=sheet.transFigure))
             for position, cell in enumerate(row.cells, 1):
                 sheet.text(x + position * cell_inches, y, cell, ha="right", weight="bold", **place)
             last = sheet.text(

@@ -45,6 +45,7 @@ class Functional:
 def grow_functional(data: Dataset, functions: Functions, min_leaf: float, confidence: float) -> Functional:
     lines, n_columns = Lines.over(data), len(data.matrix)
     stopping, start = lines.stopping(CAUTION), lines.start(data)
+    leaf_cost = expected_errors(np.array([min_leaf]), np.zeros(1), confidence)[0]
     fitted: list[np.ndarray] = []
     errors: list[float] = []
     tested: dict[int, Additive] = {}
@@ -52,27 +53,30 @@ def grow_functional(data: Dataset, functions: Functions, min_leaf: float, confid
     def expand(node: _Node) -> tuple[np.ndarray, Test | None, list[_Node]]:
         rows, scores = node.data, node.data.matrix[n_columns:]
         line = boost(node.cases, stopping, node.line, scores)
-        # Of many classes, each one's score is measured against the mean of all.
-        centre = line.mean(axis=0) * (len(line) > 1)
-        line, scores[:] = line - centre, scores - scores.mean(axis=0) * (len(line) > 1)
-        decided = scores[0] > 0 if len(line) == 1 else scores.argmax(axis=0)
-        n_moved = np.count_nonzero((np.abs(line - node.line)[:, 1:] > 1e-12).any(axis=0))
-        n_weights = node.weights_above + n_moved
+        n_moved = np.count_nonzero((line != node.line)[:, 1:].any(axis=0))
+        if len(line) > 1:
+            # Of many classes, each one's score is measured against the mean of all.
+            line -= line.mean(axis=0)
+            scores -= scores.mean(axis=0)
+        decided, totals = scores[0] > 0 if len(line) == 1 else scores.argmax(axis=0), rows.class_weights
+        weight, wrong, n_weights = totals.sum(), rows.weights @ (decided != rows.y), node.weights_above + n_moved
         fitted.append(line)
-        errors.append(rows.weights @ (decided != rows.y) + ERRORS_PER_WEIGHT * n_weights)
+        errors.append(wrong + ERRORS_PER_WEIGHT * n_weights)
         # A score that this node hardly changed has been tested above, or passed over there.
         is_offered = functions == "inner" or (functions == "both" and n_moved > 1)
-        visible, weight = rows if is_offered else replace(rows, matrix=rows.matrix[:n_columns]), rows.weights.sum()
-        has_errors = rows.y.min() < rows.y.max() and (functions == "inner" or (decided != rows.y).any())
-        split = first_split(visible, min_leaf) if has_errors and weight >= 2 * min_leaf else None
+        # Pruning would undo a split that can save fewer errors than one more leaf is expected to make.
+        can_gain = min(weight - totals.max(), np.inf if functions == "inner" else wrong) > leaf_cost
+        split = None
+        if can_gain and weight >= 2 * min_leaf:
+            split = first_split(rows if is_offered else replace(rows, matrix=rows.matrix[:n_columns]), min_leaf)
         if split is None:
-            return rows.class_weights, None, []
+            return totals, None, []
         test = Test(split.fields, split.gap, split.levels)
         if (score := test.fields[COLUMN] - n_columns) >= 0:
             tested[len(fitted) - 1], test.fields[COLUMN] = lines.score(line[[score]]), SCORE
         parts = [(rows.take(own), node.cases.take(own)) for own in split.rows]
         return (
-            rows.class_weights,
+            totals,
             test,
             [_Node(*part, line, n_weights * part[0].weights.sum() / weight) for part in parts],
         )
