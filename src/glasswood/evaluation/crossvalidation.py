@@ -83,8 +83,8 @@ def cross_validate(
     for entrant in entrants:
         if entrant.is_built_in:
             _warm_up(entrant.estimator.key, prepared.task)
-    # The table lists the slow learners last; starting with them keeps every worker busy to the end.
-    tasks = [(entrant, split) for entrant in reversed(entrants) for split in splits]
+    # Unlike learners side by side contend less for the GIL, and the table's slow ones, listed last, start first.
+    tasks = [(entrant, split) for split in splits for entrant in reversed(entrants)]
     run = partial(_run, prepared, policy, limits, seed, ThreadpoolController().select(user_api="openmp"))
     by_entrant: dict[str, list[list[_Version] | str]] = {entrant.name: [] for entrant in entrants}
     workers = Parallel(n_jobs, backend="threading", return_as="generator", batch_size=1)
