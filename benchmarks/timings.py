@@ -5,6 +5,8 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,16 +17,16 @@ import glasswood as gw
 from tables import GENES, SHARED, Table
 
 
-def command(*arguments: object, **environment: str) -> str:
-    started = time.perf_counter()
+def command(*arguments: object, runs: int = 3, **environment: str) -> str:
+    """The median of some runs."""
     line = [sys.executable, "-m", "glasswood", *map(str, arguments)]
-    subprocess.run(line, check=True, capture_output=True, env=os.environ | environment)
-    return f"{time.perf_counter() - started:.2f} s"
+    run = partial(subprocess.run, line, check=True, capture_output=True, env=os.environ | environment)
+    return f"{np.median(timeit.repeat(run, number=1, repeat=runs)):.2f} s"
 
 
-def compare(path: str) -> str:
+def compare(path: str, runs: int) -> str:
     file = Path(os.environ["GLASSWOOD_DATA"], path)
-    return command("compare", file, "--target", pd.read_csv(file, nrows=1).columns[-1], "--out", "results")
+    return command("compare", file, "--target", pd.read_csv(file, nrows=1).columns[-1], "--out", "results", runs=runs)
 
 
 def predict() -> str:
@@ -87,11 +89,11 @@ def tree_prediction(path: str) -> str:
 
 TIMINGS = {
     "help": lambda: command("--help"),
-    "first-demo": lambda: command("demo", NUMBA_CACHE_DIR="kernels", MPLCONFIGDIR="fonts"),
+    "first-demo": lambda: command("demo", runs=1, NUMBA_CACHE_DIR="kernels", MPLCONFIGDIR="fonts"),
     "demo": lambda: command("demo"),
     "predict": predict,
-    "compare-german": lambda: compare("paper/german_credit.csv"),
-    "compare-adult": lambda: compare("more/adult.csv.gz"),
+    "compare-german": lambda: compare("paper/german_credit.csv", 3),
+    "compare-adult": lambda: compare("more/adult.csv.gz", 1),
     "predict-spambase-tree": lambda: tree_prediction("paper/spambase.csv"),
     "predict-wine-tree": lambda: tree_prediction("paper/wine_quality.csv"),
     "reasons-scorecard": lambda: reasons("scorecard"),

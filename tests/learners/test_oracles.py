@@ -126,6 +126,15 @@ def test_frozen_support_vectors(task, n_classes):
         assert np.mean(form.outputs(new).argmax(axis=1) == oracle.predict(queries)) > 0.9
 
 
+def test_round_cuts_are_round_to_the_ends_and_keep_a_heavy_value_apart():
+    amounts = np.random.default_rng(0).normal(size=20_000)
+    data = build_dataset(np.column_stack([amounts, amounts.clip(0)]), SIGNAL.repeat(67)[:20_000], "regression")
+    bins = learn_bins(data, 32, round_cuts=True)
+    cuts = bins.cuts[:, :31]
+    assert_array_equal(cuts, cuts.round(2))
+    assert (np.diff(cuts) > 0).all() and cuts[1, 0] == 0
+
+
 @pytest.mark.parametrize("most", [2, 16, 255])
 def test_bins_are_those_that_their_cuts_give(most):
     data = build_dataset(*mixed_table(n_rows=500), "classification")

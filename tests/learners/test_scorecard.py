@@ -150,6 +150,13 @@ def test_each_level_stands_on_one_line_and_keeps_its_effect():
     assert_allclose(model.predict(table), effects[codes], atol=0.2)
 
 
+def test_a_crowded_column_gives_its_real_levels_and_not_its_lucky_ones():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"town": np.char.add("t", random.integers(0, 200, 20_000).astype(str))})
+    model = gw.ScorecardClassifier().fit(table, random.random(20_000) < expit(2 * table["town"].isin(["t3", "t7"])))
+    assert model.size_ == 2 and "town is t3 or t7" in model.describe()
+
+
 @pytest.mark.parametrize("n_rows", [400, 20_000])
 def test_noise_earns_almost_nothing(n_rows):
     table, random = uniform_table(n_rows)

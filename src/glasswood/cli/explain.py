@@ -43,7 +43,9 @@ def explain(
     from glasswood.models.scoring import read_cases
 
     loaded = gw.load(model)
-    cases = read_cases(loaded, file, **options.reading_options(context.params))[0]
+    cases, _, notes = read_cases(loaded, file, **options.reading_options(context.params))
+    for note in notes:
+        options.tell(note)
     if not 1 <= row <= len(cases):
         raise GlasswoodError(f"--row is {row}, and {file} has rows 1 to {len(cases):,}.")
     lists = {"changeable": changeable, "fixed": fixed, "up_only": up_only, "down_only": down_only}

@@ -18,6 +18,7 @@ from glasswood.errors import GlasswoodError
 
 LARGEST_NUMBER = 1e100
 """Squares and sums of larger numbers overflow."""
+FEW_ROWS = 8
 MICROSECONDS_A_DAY = 86_400e6
 _PLAIN_NUMBERS = ("integer", "floating", "mixed-integer-float")
 _NUMERAL = re.compile(r"\+?(-?)(\d+)(?:\.(\d*))?")
@@ -51,6 +52,24 @@ def encode(values: pd.Series, column: Column) -> np.ndarray:
     if column.has_levels:
         return encode_levels(*distinct_levels(values), column)
     return _encode_dates(values) if column.kind == "date" else encode_numbers(values)
+
+
+def encode_columns(frame: pd.DataFrame, columns: Sequence[Column]) -> list[np.ndarray]:
+    """For a few rows, making each column a Series would be most of the time, so plain cells are read directly."""
+    if not 0 < len(frame) <= FEW_ROWS:
+        return [encode(frame[column.name], column) for column in columns]
+    table, encoded = dict(zip(frame.columns.tolist(), frame.to_numpy(object).T.tolist(), strict=True)), []
+    for column in columns:
+        cells = table[column.name]
+        if column.has_levels and all(type(cell) is str for cell in cells):
+            encoded.append(encode_levels(np.arange(len(cells)), cells, column))
+        elif column.kind == "number" and all(
+            type(cell) in (int, float) and abs(cell) <= LARGEST_NUMBER for cell in cells
+        ):
+            encoded.append(np.array(cells, np.float64))
+        else:
+            encoded.append(encode(frame[column.name], column))
+    return encoded
 
 
 def encode_levels(codes: np.ndarray, texts: Sequence[str], column: Column) -> np.ndarray:

@@ -9,7 +9,7 @@ from numba.core import event
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-COMPILING = "Compiling Glasswood's inner loops for this machine. It takes about half a minute, on the first run only."
+COMPILING = "Compiling Glasswood's inner loops for this machine. It takes under a minute, on the first run only."
 
 
 class _CompileNotice(event.Listener):

@@ -67,10 +67,10 @@ def _widened(gaps: np.ndarray) -> np.ndarray:
     """Each gap, reaching into the bins on both sides by half the narrower one. No two of them overlap."""
     with np.errstate(invalid="ignore"):
         widths = np.pad(gaps[:, 1:, 0] - gaps[:, :-1, 1], ((0, 0), (1, 1)), constant_values=np.inf)
-        reach = np.fmin(widths[:, :-1], widths[:, 1:]) / 2
-    # An outermost bin may be a single value, whose width is not known here.
-    reach[~np.isfinite(widths[:, :-1] + widths[:, 1:])] = 0
-    return gaps + reach[..., None] * [-1, 1]
+        sides = np.stack([widths[:, :-1], widths[:, 1:]], axis=-1)
+        # An outermost bin, whose width is not known here, may be a single value, and is left whole.
+        reach = np.where(np.isfinite(sides), np.fmin.reduce(sides, axis=-1, keepdims=True) / 2, 0)
+    return gaps + reach * [-1, 1]
 
 
 def outcome_totals(codes: np.ndarray, data: Dataset) -> np.ndarray:

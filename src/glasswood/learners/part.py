@@ -17,6 +17,7 @@ from glasswood.models.routes import FIRST_CHILD, LEVELS_START, LEVELS_STOP, bran
 from glasswood.models.rules import RuleList
 
 MOST_NODES = 4096
+MOST_CELLS_COMPARED = 3_000_000
 ROWS_PER_LEAF_CASE = 5000
 
 
@@ -37,6 +38,10 @@ class PARTClassifier(Classifier):
         self.require_number("confidence", 1e-9, 0.5)
         self.require_number("min_leaf", 1, optional=True)
         self.require_count("max_size", 1, optional=True)
+
+    def objection(self, data: Dataset) -> str | None:
+        too_many = len(data) * len(data.usable) > MOST_CELLS_COMPARED
+        return f"it rereads the table for each rule, too slow past {MOST_CELLS_COMPARED:,} cells" if too_many else None
 
     def search_sizes(self, data: Dataset, limits: Sequence[int]) -> list[AnyForm]:
         rules, totals = self._rules(data)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct, to_builtins
 
-from glasswood.data.encoding import encode, level_text
+from glasswood.data.encoding import encode_columns, level_text
 from glasswood.data.frames import as_frame, require_columns
 from glasswood.data.schema import Kind, Schema, Target
 from glasswood.errors import GlasswoodError
@@ -98,7 +98,7 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         """For each row, the class probabilities or the one number."""
         frame = self.aligned(table)
         columns = self.schema.columns
-        encoded = {index: encode(frame[columns[index].name], columns[index]) for index in sorted(self.form.columns)}
+        encoded = self._encoded_columns(frame)
         # Batches stay in the processor's cache, and a large table is never copied whole.
         batch = max(_CELLS_PER_BATCH // max(len(columns), 32), 512)
         matrix = np.zeros((len(columns), min(batch, len(frame))))
@@ -114,9 +114,13 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
     def encoded(self, frame: pd.DataFrame) -> np.ndarray:
         """An aligned frame as a matrix, with a row for each of the schema's columns."""
         matrix = np.zeros((len(self.schema.columns), len(frame)))
-        for index in self.form.columns:
-            matrix[index] = encode(frame[self.schema.columns[index].name], self.schema.columns[index])
+        for index, cells in self._encoded_columns(frame).items():
+            matrix[index] = cells
         return matrix
+
+    def _encoded_columns(self, frame: pd.DataFrame) -> dict[int, np.ndarray]:
+        used = sorted(self.form.columns)
+        return dict(zip(used, encode_columns(frame, [self.schema.columns[index] for index in used]), strict=True))
 
     def encoded_outputs(self, matrix: np.ndarray) -> np.ndarray:
         return self.settled(self.form.outputs(matrix))

@@ -14,6 +14,7 @@ from glasswood.models.decision import Decision
 from glasswood.models.model import AnyForm
 
 MOST_SIZE = 500
+MOST_CLASSES_COMPARED = 30
 SHRINKING_ROUNDS = 3
 
 
@@ -43,6 +44,10 @@ class _Scorecard(Learner):
         n_forced = self._knowledge(data).forced.sum()
         if n_forced >= self.max_size:
             raise GlasswoodError(f"force names {n_forced} columns, which need a max_size of {n_forced + 1} or more.")
+
+    def objection(self, data: Dataset) -> str | None:
+        too_many = len(data.target.classes) > MOST_CLASSES_COMPARED
+        return f"past {MOST_CLASSES_COMPARED} classes it is slow, and too wide for a page" if too_many else None
 
     def remark(self, data: Dataset) -> str | None:
         return screening_remark(data, MOST_COLUMNS)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glasswood.learners.scorecard.candidates import Scout
-from glasswood.learners.scorecard.grid import FIRST, KIND, PLACE, RAMP, SECOND, STEP, Axes, Line, packed
+from glasswood.learners.scorecard.grid import FIRST, GROUP, KIND, PLACE, RAMP, SECOND, STEP, Axes, Line, packed
 from glasswood.learners.scorecard.groups import crossings, pieces
 from glasswood.learners.scorecard.knowledge import Knowledge
 from glasswood.learners.scorecard.objective import Objective, products, scores_of
@@ -17,6 +17,8 @@ NEW_TERMS_A_ROUND = 5
 RUNNERS_UP = 12
 IDLE_ROUNDS = 3
 ROWS_AT_ONCE = 4096
+FEW_LEVELS = 12
+LEVEL_SURCHARGE = 0.2
 RAMP_SURCHARGE = 0.2
 """A ramp has two knots to choose and to read, and a step has one."""
 
@@ -91,6 +93,14 @@ class Search:
 
     def _prices(self, lines: np.ndarray) -> np.ndarray:
         factors = (lines[..., PLACE] >= 0) + RAMP_SURCHARGE * (lines[..., KIND] == RAMP)
+        # Among many levels, some are always lucky.
+        luck = np.log(self._axes.n_bins[lines[..., PLACE]] / FEW_LEVELS).clip(0) * (lines[..., KIND] == GROUP)
+        factors += (
+            LEVEL_SURCHARGE
+            * luck
+            * (lines[..., FIRST:] >= 0).sum(axis=2)
+            * (self._axes.fill_bins[lines[..., PLACE]] < 0)
+        )
         is_knot = np.stack([(lines[..., KIND] == STEP) | (lines[..., KIND] == RAMP), lines[..., KIND] == RAMP], axis=-1)
         charges = self._axes.charges[lines[..., PLACE, None], lines[..., FIRST : SECOND + 1]] * is_knot
         extra = charges.sum(axis=(1, 2)) + self._caution.product_charge * (lines[:, 1, PLACE] >= 0)
