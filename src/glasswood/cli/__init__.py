@@ -1,5 +1,6 @@
 """The command line. Commands import the library inside their bodies, so that `--help` is instant."""
 
+import gc
 import os
 import signal
 import sys
@@ -56,3 +57,5 @@ def main() -> None:
 
         cause = error if isinstance(error, GlasswoodError) else "Out of memory. Use fewer rows, columns or --jobs."
         sys.exit(f"Error: {printable(cause)}")
+    finally:
+        gc.freeze()  # Collecting the libraries' objects on the way out would take up to a second.

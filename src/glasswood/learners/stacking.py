@@ -25,6 +25,7 @@ from glasswood.models.tree import Tree
 MEMBERS = ("linear", "knn", "forest", "boosting")
 COMPOSITES = ("stacking", "meta_tree", "mcs")
 VALIDATION_ROWS = 2000
+MOST_COLUMNS_COMPARED = 10_000
 LEAST_LEAF_SHARE = 0.02
 LEAF_PRICE = 0.002
 
@@ -39,6 +40,14 @@ class _Combiner(Learner):
         self.require_count("n_folds", 2, 100)
         for member in self._members():
             member.check_parameters()
+
+    def objection(self, data: Dataset) -> str | None:
+        too_wide = len(data.usable) > MOST_COLUMNS_COMPARED
+        return (
+            f"it refits every member in inner folds, too slow past {MOST_COLUMNS_COMPARED:,} columns"
+            if too_wide
+            else None
+        )
 
     def _members(self) -> list[Learner]:
         given = self.members if isinstance(self.members, list | tuple) else []

@@ -34,7 +34,7 @@ _ENTRIES = (
     Entry("naive_bayes", "Naive Bayes", True, "naive_bayes", "NaiveBayesClassifier"),
     Entry("c45", "C4.5 decision tree", True, "trees.c45", "C45Classifier"),
     Entry("cart", "CART decision tree", True, "trees.cart", "CARTClassifier", "CARTRegressor"),
-    Entry("part", "PART rule list", True, "part", "PARTClassifier"),
+    Entry("part", "PART rule list", True, "part", "PARTClassifier", is_default=False),
     Entry("simple_logistic", "Sparse logistic model", True, "simple_logistic", "SimpleLogisticClassifier"),
     Entry("m5", "M5 model tree", True, "hybrids.m5", None, "M5Regressor"),
     Entry("lmt", "Logistic model tree", True, "hybrids.lmt", "LMTClassifier", is_default=False),
