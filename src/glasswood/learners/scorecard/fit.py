@@ -88,7 +88,7 @@ class Fit:
         # Uneven weights give more luck than the same weight in separate rows would.
         luck *= max(truth.weights @ truth.weights / truth.weights.sum(), 1)
         price = max(luck, NEGLIGIBLE_SHARE * truth.weights.sum() / 2)
-        return self._searched(codes, truth, places, Caution(price, ridge=0.3))
+        return self._searched(codes, truth, places, Caution(price, ridge=0.3, level_charge=1.3))
 
     def _taught_search(self, lesson: Lesson) -> Search:
         """The teacher's answers hold little noise, so a factor need gain little."""

@@ -32,6 +32,7 @@ class Caution:
     product_charge: float = 0.0
     noise: float | None = None
     """A numeric target's unexplained variance. By default, what the model leaves."""
+    level_charge: float = 0.0
 
 
 class Search:
@@ -94,13 +95,9 @@ class Search:
     def _prices(self, lines: np.ndarray) -> np.ndarray:
         factors = (lines[..., PLACE] >= 0) + RAMP_SURCHARGE * (lines[..., KIND] == RAMP)
         # Among many levels, some are always lucky.
-        luck = np.log(self._axes.n_bins[lines[..., PLACE]] / FEW_LEVELS).clip(0) * (lines[..., KIND] == GROUP)
-        factors += (
-            LEVEL_SURCHARGE
-            * luck
-            * (lines[..., FIRST:] >= 0).sum(axis=2)
-            * (self._axes.fill_bins[lines[..., PLACE]] < 0)
-        )
+        is_group = (lines[..., KIND] == GROUP) & (self._axes.fill_bins[lines[..., PLACE]] < 0)
+        luck = np.log(self._axes.n_bins[lines[..., PLACE]] / FEW_LEVELS).clip(0) * (lines[..., FIRST:] >= 0).sum(axis=2)
+        factors += max(LEVEL_SURCHARGE, self._caution.level_charge / self._caution.price) * luck * is_group
         is_knot = np.stack([(lines[..., KIND] == STEP) | (lines[..., KIND] == RAMP), lines[..., KIND] == RAMP], axis=-1)
         charges = self._axes.charges[lines[..., PLACE, None], lines[..., FIRST : SECOND + 1]] * is_knot
         extra = charges.sum(axis=(1, 2)) + self._caution.product_charge * (lines[:, 1, PLACE] >= 0)
