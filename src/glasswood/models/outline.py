@@ -86,10 +86,13 @@ def constant_answer(model: Model, additive: Additive) -> Answer:
     return answer(model, additive.outputs(np.empty((0, 1)))[0])
 
 
-def sum_of(model: Model, additive: Additive, heading: str | None = None) -> Sum:
+def sum_of(model: Model, additive: Additive) -> Sum:
+    return _sum(model, additive, _shared_fills(model), None)
+
+
+def _sum(model: Model, additive: Additive, noted: dict[int, float], heading: str | None) -> Sum:
     units = np.array([1, *(phrases.term_unit(term, model.schema) for term in additive.terms)])
     weights = np.vstack([additive.intercept, additive.weights]) * units[:, None] * direction(model, additive) + 0.0
-    noted = _shared_fills(model)
     return Sum(
         [heading] if heading else score_names(model, additive),
         ["start", *(phrases.term_text(term, model.schema, noted) for term in additive.terms)],
@@ -142,12 +145,13 @@ def branches(model: Model, answers: Mapping[int, Answer] | None = None) -> Itera
     """Every node, in reading order. `answers` stand in for some leaves' own."""
     tree = model.form
     assert isinstance(tree, Tree)
+    noted = _shared_fills(model)
     waiting: list[tuple[int, int | None, int, bool, str, str]] = [(0, None, 0, True, "", "")]
     while waiting:
         node, parent, depth, is_last, subject, requirement = waiting.pop()
         is_leaf = tree.routes.nodes[node, COLUMN] == LEAF
         additive = (tree.leaf_models if is_leaf else tree.scores).get(node)
-        score = None if additive is None else sum_of(model, additive, None if is_leaf else "score")
+        score = None if additive is None else _sum(model, additive, noted, None if is_leaf else "score")
         given = None
         if is_leaf and score is None:
             given = (answers or {}).get(node) or answer(model, tree.values[node], tree.cases[node])
