@@ -1,14 +1,14 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Context, Option
+from typer import Option
 
 from glasswood.cli import options
 from glasswood.errors import GlasswoodError
 
 
+@options.reads_table
 def audit(
-    context: Context,
     file: options.TableFile,
     protected: Annotated[list[str], Option(help=options.PROTECTED_HELP)],
     favourable: Annotated[str, Option(help="The outcome that people want.")],
@@ -18,22 +18,17 @@ def audit(
     learners: Annotated[list[str] | None, Option(help="The learners from which a new model is chosen.")] = None,
     reference: options.Reference = None,
     as_json: options.Json = False,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    last_row: options.LastRow = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    day_first: options.DayFirst = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Check decisions for adverse impact on protected groups."""
     import glasswood as gw
+    from glasswood.models.scoring import used_kinds
 
     if decisions and model:
         raise GlasswoodError("--decisions and --model both say what to audit. Give one of them.")
     loaded = gw.load(model) if model else None
-    kinds = {name: loaded.kinds_[name] for name in loaded.columns_} if loaded else {}
-    table = gw.read(file, kinds=kinds, **options.reading_options(context.params))
+    table = gw.read(file, kinds=used_kinds(loaded) if loaded else {}, **reading)
     settings: dict[str, Any] = {"learners": options.names(learners)} if learners else {}
     result = gw.audit(
         table,

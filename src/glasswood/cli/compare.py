@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Context, Option
+from typer import Option
 
 from glasswood.cli import options
 from glasswood.errors import GlasswoodError
@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from glasswood.evaluation.comparison import Comparison
 
 
+@options.reads_table
 def compare(
-    context: Context,
     file: options.TableFile,
     target: Annotated[str, Option(help="The column to predict.")],
     out: Annotated[Path | None, Option(help="A folder for report.html, model.gw and comparison.csv.")] = None,
@@ -21,10 +21,7 @@ def compare(
     ] = None,
     max_size: Annotated[int, Option(help="The largest model to recommend; 60 is about a page.")] = 60,
     task: Annotated[str | None, Option(help="classification or regression. [default: inferred]")] = None,
-    kind: Annotated[
-        list[str] | None,
-        Option(help="COLUMN=number, category, ordered, date, text or identifier; or COLUMN=low<middle<high."),
-    ] = None,
+    kind: options.Kinds = None,
     exclude: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
     folds: Annotated[int, Option(help="How many folds.")] = 10,
     repeats: Annotated[int, Option(help="How many times to draw the folds.")] = 1,
@@ -54,13 +51,8 @@ def compare(
     seed: Annotated[int, Option(help="Fixes the folds and all that learners draw at random.")] = 0,
     jobs: Annotated[int, Option("--jobs", "--n-jobs", help="Cores to use; -1 for all.")] = -1,
     as_json: options.Json = False,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    last_row: options.LastRow = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    day_first: options.DayFirst = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Compare learners on a table and recommend a readable model."""
     import glasswood as gw
@@ -71,12 +63,8 @@ def compare(
     if out:
         options.require_writable_folder(out)
         options.protect_inputs([out / name for name in OUTPUT_FILES], [file])
-    kinds: dict[str, Any] = {
-        name: [level.strip() for level in stated.split("<")] if "<" in stated else stated
-        for name, stated in options.assignments(kind or [], "--kind", "zip=category").items()
-    }
-    file_kinds = {name: "ordered" if isinstance(stated, list) else stated for name, stated in kinds.items()}
-    table = gw.read(file, kinds=file_kinds, **options.reading_options(context.params))
+    file_kinds, kinds = options.kinds(kind)
+    table = gw.read(file, kinds=file_kinds, **reading)
     keys = options.names(learners or [])
     result = gw.compare(
         table,

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Context, Option
+from typer import Option
 
 from glasswood.cli import options
 from glasswood.errors import GlasswoodError
@@ -9,8 +9,8 @@ from glasswood.errors import GlasswoodError
 Names = list[str] | None
 
 
+@options.reads_table
 def explain(
-    context: Context,
     model: options.ModelFile,
     file: options.TableFile,
     row: Annotated[int, Option(help="Which row of data, from 1.")] = 1,
@@ -30,20 +30,15 @@ def explain(
     time_limit: Annotated[float, Option(help="Seconds to search for.")] = 10.0,
     save_limits: Annotated[Path | None, Option(help="Write a copy of the model that stores these limits.")] = None,
     as_json: options.Json = False,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    last_row: options.LastRow = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    day_first: options.DayFirst = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Give the reasons for one row's answer, and the cheapest way to change it."""
     import glasswood as gw
     from glasswood.models.scoring import read_cases
 
     loaded = gw.load(model)
-    cases, _, notes = read_cases(loaded, file, **options.reading_options(context.params))
+    cases, _, notes = read_cases(loaded, file, **reading)
     for note in notes:
         options.tell(note)
     if not 1 <= row <= len(cases):

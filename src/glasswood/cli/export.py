@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -27,9 +26,5 @@ def export(
     if out:
         options.protect_inputs([out], [model])
         options.tell(f"Wrote {write_atomically(out, content if to == 'png' else content.encode())}")
-    elif sys.stdout.isatty():
-        from glasswood.models.phrases import printable
-
-        print(*map(printable, content.rstrip("\n").split("\n")), sep="\n")
     else:
-        sys.stdout.buffer.write(content.encode())
+        options.print_content(content.encode())

@@ -1,35 +1,28 @@
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Context, Option
+from typer import Option
 
 from glasswood.cli import options
 
 
+@options.reads_table
 def importance(
-    context: Context,
     model: options.ModelFile,
     file: options.TableFile,
     repeats: Annotated[int, Option(help="How many times to shuffle each column.")] = 5,
     seed: int = 0,
     as_json: options.Json = False,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    last_row: options.LastRow = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    day_first: options.DayFirst = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Show how much the loss rises when each column is shuffled. Give rows that the model was not trained on."""
     import glasswood as gw
     from glasswood.models.phrases import printable, rounded
+    from glasswood.models.scoring import used_kinds
     from glasswood.report.layout import aligned
 
     loaded = gw.load(model)
-    kinds = {name: loaded.kinds_[name] for name in loaded.columns_}
-    table = gw.importance(
-        loaded, gw.read(file, kinds=kinds, **options.reading_options(context.params)), repeats=repeats, seed=seed
-    )
+    table = gw.importance(loaded, gw.read(file, kinds=used_kinds(loaded), **reading), repeats=repeats, seed=seed)
     if as_json:
         options.print_json(table.reset_index().to_dict("records"))
         return

@@ -1,9 +1,11 @@
 """Options and habits that several commands share."""
 
+import inspect
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,20 +16,51 @@ from glasswood.errors import GlasswoodError
 TableFile = Annotated[Path, Argument(metavar="FILE", help="A CSV, TSV, Excel, Parquet, ARFF, SPSS or Stata file.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A saved model, such as results/model.gw.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Sheet = Annotated[str | None, Option(help="A workbook's sheet: its name, or its position from 1.")]
-HeaderRow = Annotated[int | None, Option(help="The row of column names, from 1; 0 if there is none.")]
-LastRow = Annotated[int | None, Option(help="The last row of data, counted from the top of the file.")]
-Separator = Annotated[str | None, Option(help="The character between fields, or 'tab'.")]
-Encoding = Annotated[str | None, Option(help="A text file's encoding, such as cp1250.")]
-Decimal = Annotated[str | None, Option(help="The decimal mark: a point or a comma.")]
-DayFirst = Annotated[bool | None, Option("--day-first/--month-first", help="The order in dates like 01/02/2024.")]
+Kinds = Annotated[
+    list[str] | None,
+    Option(help="COLUMN=number, category, ordered, date, text or identifier; or COLUMN=low<middle<high."),
+]
 Reference = Annotated[list[str] | None, Option(help="A group to compare with. [default: the highest rate]")]
 PROTECTED_HELP = "Groups: a column, a band such as 'Age>=40', or a set such as 'race=black|hispanic'."
-_READING = ("sheet", "header_row", "last_row", "separator", "encoding", "decimal", "day_first")
+_READING = {
+    "sheet": Annotated[str | None, Option(help="A workbook's sheet: its name, or its position from 1.")],
+    "header_row": Annotated[int | None, Option(help="The row of column names, from 1; 0 if there is none.")],
+    "last_row": Annotated[int | None, Option(help="The last row of data, counted from the top of the file.")],
+    "separator": Annotated[str | None, Option(help="The character between fields, or 'tab'.")],
+    "encoding": Annotated[str | None, Option(help="A text file's encoding, such as cp1250.")],
+    "decimal": Annotated[str | None, Option(help="The decimal mark: a point or a comma.")],
+    "day_first": Annotated[
+        bool | None, Option("--day-first/--month-first", help="The order in dates like 01/02/2024.")
+    ],
+}
 
 
-def reading_options(parameters: dict[str, Any]) -> dict[str, Any]:
-    return {name: parameters[name] for name in _READING}
+def reads_table(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `gw.read`, last in its help. It receives them as `reading`, a dict."""
+
+    @wraps(command)
+    def with_reading(**given: Any) -> None:
+        reading = {name: given.pop(name) for name in _READING}
+        command(**given, reading=reading)
+
+    own = [each for name, each in inspect.signature(command).parameters.items() if name != "reading"]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in _READING.items()
+    ]
+    # Typer reads both.
+    with_reading.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+    with_reading.__annotations__ = {each.name: each.annotation for each in own + added}
+    return with_reading
+
+
+def kinds(texts: Iterable[str] | None) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What --kind says: the kinds for `gw.read`, and those for learning, in which a stated order is a list."""
+    stated = {
+        name: [level.strip() for level in kind.split("<")] if "<" in kind else kind
+        for name, kind in assignments(texts or [], "--kind", "zip=category").items()
+    }
+    return {name: "ordered" if isinstance(kind, list) else kind for name, kind in stated.items()}, stated
 
 
 def assignments(texts: Iterable[str], flag: str, example: str) -> dict[str, str]:
@@ -68,6 +101,17 @@ def require_writable_folder(folder: Path) -> None:
 
 def print_json(result: Any) -> None:
     print(json.dumps(result, indent=2))
+
+
+def print_content(content: bytes) -> None:
+    """A file's content: exact down a pipe, and without control characters on a terminal."""
+    from glasswood.models.phrases import printable
+
+    if sys.stdout.isatty():
+        print(*map(printable, content.decode().rstrip("\n").split("\n")), sep="\n")
+    else:
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
 
 
 def tell(message: str) -> None:

@@ -9,16 +9,22 @@ import pandas as pd
 
 from glasswood.data.encoding import distinct_levels, encode_levels
 from glasswood.data.files import read_with_text
+from glasswood.data.schema import Kind
 from glasswood.models.model import Model
 from glasswood.models.phrases import counted, either
 
 MOST_NAMED_LEVELS = 3
 
 
+def used_kinds(model: Model) -> dict[str, Kind]:
+    """The kinds with which to read the columns that the model uses."""
+    kinds = model.kinds_
+    return {name: kinds[name] for name in model.columns_}
+
+
 def read_cases(model: Model, path: str | PathLike[str], **reading: Any) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The rows read with the model's kinds, and as they were written; and notes on the reading and on new levels."""
-    kinds = model.kinds_
-    typed, text = read_with_text(path, kinds={name: kinds[name] for name in model.columns_}, **reading)
+    typed, text = read_with_text(path, kinds=used_kinds(model), **reading)
     # The columns that the model ignores stay as text; with them present, a missing one gets a useful suggestion.
     cases = pd.concat([typed, text.drop(columns=typed.columns)], axis=1)
     return cases, text, [*typed.attrs["notes"], *_new_levels(model, typed)]
