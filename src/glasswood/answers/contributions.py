@@ -1,6 +1,6 @@
 """Sharing out a score among the columns, against a typical case."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def typical_case(model: Model) -> np.ndarray:
     case = np.full((len(model.schema.columns), 1), np.nan)
     for index, profile in model.profiles.items():
         case[index] = profile.typical
-    return case
+    return model.inputs.transform(case)
 
 
 def typical_factors(model: Model, total: Additive) -> list[list[float]]:
@@ -29,17 +29,22 @@ def typical_factors(model: Model, total: Additive) -> list[list[float]]:
     return [[next(values) for _ in term] for term in total.terms]
 
 
+def speakers(model: Model, columns: Iterable[int]) -> list[int]:
+    return sorted({*map(model.inputs.speaker, columns)})
+
+
 def contributions(model: Model, total: Additive, matrix: np.ndarray) -> dict[int, np.ndarray]:
     """For each column, a row for each case and a column for each score. They add up to the score less the typical one.
 
     A product's change is shared between its two columns as their Shapley values. A card in points stays in points.
     """
-    shares = {index: np.zeros((matrix.shape[1], len(total.intercept))) for index in sorted(total.columns)}
+    speaker = model.inputs.speaker
+    shares = {index: np.zeros((matrix.shape[1], len(total.intercept))) for index in speakers(model, total.columns)}
     for term, weights, usual in zip(total.terms, total.weights, typical_factors(model, total), strict=True):
         own = TermTable([(factor,) for factor in term]).values(matrix)
         for side, factor in enumerate(term):
             partner = (own[1 - side] + usual[1 - side]) / 2 if len(term) == 2 else 1
-            shares[factor.column] += ((own[side] - usual[side]) * partner)[:, None] * weights
+            shares[speaker(factor.column)] += ((own[side] - usual[side]) * partner)[:, None] * weights
     return shares
 
 
@@ -62,13 +67,16 @@ def shapley_values(model: Model, case: np.ndarray, output: int) -> tuple[dict[in
             'Reasons for a black box need the shap library: pip install "glasswood[shapley]"'
         ) from None
     typical = typical_case(model)
-    differing = [index for index in sorted(model.form.columns) if case[index, 0] != typical[index, 0]]
+    differing = [index for index in speakers(model, model.form.columns) if case[index, 0] != typical[index, 0]]
     if not differing:
         return {}, False
 
     def worth(coalitions: Sequence[Sequence[float]]) -> np.ndarray:
         matrix = np.repeat(typical, len(coalitions), axis=1)
         matrix[differing] = np.where(np.transpose(coalitions), case[differing], typical[differing])
+        for index in model.inputs.transformed:
+            if (source := model.inputs.speaker(index)) != index:
+                matrix[index] = np.where(matrix[source] == typical[source], typical[index], case[index])
         return model.encoded_outputs(matrix)[:, output]
 
     n_samples = max(MOST_COALITIONS, 3 * len(differing))

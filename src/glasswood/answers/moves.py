@@ -161,8 +161,8 @@ def read_limits(model: Model, given: dict[str, Any]) -> Limits:
     except (msgspec.ValidationError, TypeError) as error:
         raise GlasswoodError(f"The limits on advice are malformed: {error}.") from None
     named = [*(limits.changeable or ()), *limits.fixed, *limits.up_only, *limits.down_only]
-    for name in {*named, *limits.ranges, *limits.levels, *limits.costs} - set(model.schema.names):
-        raise GlasswoodError(f"The model has no column {name!r}. {suggest(name, model.schema.names)}")
+    for name in {*named, *limits.ranges, *limits.levels, *limits.costs} - model.kinds_.keys():
+        raise GlasswoodError(f"The model has no column {name!r}. {suggest(name, model.kinds_)}")
     for name, price in limits.costs.items():
         if not 0 < price < np.inf:
             raise GlasswoodError(f"The cost of {name!r} is {price}. Give a number above 0.")
@@ -183,14 +183,14 @@ def free_columns(model: Model, limits: Limits) -> list[int]:
     """Unless they are named, only numbers and ordered columns move, and never a personal trait."""
 
     def is_free(column: Column) -> bool:
-        if column.name in limits.fixed or column.name in limits.protected:
+        if column.kind == "text" or column.name in limits.fixed or column.name in limits.protected:
             return False
         if limits.changeable is not None:
             return column.name in limits.changeable
         moves = column.kind in ("number", "ordered") or column.name in {*limits.levels, *limits.ranges}
         return moves and not is_personal(column.name, limits)
 
-    return [index for index in sorted(model.form.columns) if is_free(model.schema.columns[index])]
+    return [index for index in model.inputs.given if is_free(model.schema.columns[index])]
 
 
 def axis(model: Model, index: int, current: float, limits: Limits) -> Axis:

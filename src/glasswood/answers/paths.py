@@ -1,11 +1,9 @@
 """Where a row ends in a readable model, and what took it there. Reasons, exports and the what-if form share this."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from glasswood.errors import GlasswoodError
 from glasswood.models import phrases
 from glasswood.models.additive import Additive
 from glasswood.models.factors import Condition, Threshold, merged
@@ -43,13 +41,6 @@ class Ending:
     @property
     def columns(self) -> list[int]:
         return list(dict.fromkeys(condition.column for condition in self.conditions))
-
-
-def frozen(model: Any) -> Model:
-    found = getattr(model, "model_", model)
-    if not isinstance(found, Model):
-        raise GlasswoodError(f"This {type(model).__name__} is not a fitted Glasswood learner or a loaded model.")
-    return found
 
 
 def places(model: Model, matrix: np.ndarray) -> np.ndarray:
@@ -103,4 +94,4 @@ def range_text(model: Model, own: Ending, index: int) -> str:
     plain = [phrases.requirement(each, column).removesuffix(f" {phrases.BLANK_MARK}") for each in asked]
     if any(isinstance(each, Threshold) for each in asked):
         plain = [words for words in plain if words != "is not blank"]
-    return f"{phrases.printable(column.name)} {' and '.join(plain)}"
+    return f"{phrases.subject(column)} {' and '.join(plain)}"

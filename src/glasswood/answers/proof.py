@@ -46,6 +46,8 @@ class Proof:
 
     def cheapest_first(self) -> Iterator[Changes]:
         """Each after the first is the cheapest that leaves alone some column of every earlier one."""
+        if not self._space.is_straight:
+            raise Unproved
         if isinstance(self._form, RuleList):
             for place, rule in enumerate(self._form.rules):
                 masks = [(each.column, self._space.mask(each)) for each in rule] if self._is_good[place] else None

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glasswood.answers.contributions import contributions, pointers, shapley_values, typical_case
-from glasswood.answers.paths import Ending, ending, frozen, places, range_text
+from glasswood.answers.contributions import contributions, pointers, shapley_values, speakers, typical_case
+from glasswood.answers.paths import Ending, ending, places, range_text
 from glasswood.data.encoding import level_text
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
 from glasswood.models import phrases
-from glasswood.models.model import Model
+from glasswood.models.model import Model, frozen
 from glasswood.models.phrases import counted, label, printable, signed
 from glasswood.models.rules import RuleList
 from glasswood.models.tree import rows_by_place
@@ -20,6 +20,7 @@ from glasswood.models.tree import rows_by_place
 MOST_BLACK_BOX_ROWS = 1000
 MOST_BLACK_BOX_COLUMNS = 500
 MOST_SHOWN = 12
+_CELLS_PER_BATCH = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -68,14 +69,19 @@ def value_text(column: Column, cell: float) -> str:
         return "blank"
     if column.kind == "category":
         return "a new level" if cell >= len(column.levels) else phrases.level(column, cell)
-    return phrases.amount(column, cell)
+    return phrases.rounded(cell, 6) if column.derived else phrases.amount(column, cell)
+
+
+def fact_text(column: Column, cell: float) -> str:
+    said = phrases.mention(column, bool(cell)) if column.word else f"is {value_text(column, cell)}"
+    return f"{phrases.subject(column)} {said}"
 
 
 def one_case(model: Model, case: Any) -> tuple[pd.DataFrame, np.ndarray]:
     frame = model.aligned(case)
     if len(frame) != 1:
         raise GlasswoodError(f"The case has {len(frame):,} rows. Give one: a one-row frame, a Series or a dict.")
-    return frame, model.encoded(frame)
+    return frame, model.inputs.matrix(frame)
 
 
 def answer_text(model: Model, outputs: np.ndarray) -> str:
@@ -116,9 +122,10 @@ def explain(model: Any, case: Any) -> Explanation:
         start = float(model.encoded_outputs(typical)[0, decided])
         name = f"predicted {subject}" if model.target.is_numeric else f"chance of {subject}"
     for index in sorted(shares, key=lambda index: -abs(shares[index])):
-        given, usual = (value_text(columns[index], cells[index, 0]) for cells in (matrix, typical))
-        text = f"{printable(columns[index].name)} is {given} (typically {usual})"
-        reasons.append(Reason(columns[index].name, text, shares[index]))
+        column, cell = columns[index], matrix[index, 0]
+        if cell or not column.word:
+            usual = "" if column.word else f" (typically {value_text(column, typical[index, 0])})"
+            reasons.append(Reason(column.name, fact_text(column, cell) + usual, shares[index]))
     return Explanation(
         prediction=model.answers(outputs).tolist()[0],
         probabilities=dict(zip(map(level_text, model.target.classes), outputs[0].tolist(), strict=False)),
@@ -143,7 +150,7 @@ def _score_name(own: Ending, subject: str) -> str:
 
 def _path_reason(model: Model, own: Ending, index: int, cell: float) -> str:
     column, asked = model.schema.columns[index], range_text(model, own, index)
-    given = f"{printable(column.name)} is {value_text(column, cell)}"
+    given = fact_text(column, cell)
     if asked == given:
         return given
     return f"{given}, which goes with {asked}" if np.isnan(cell) else f"{asked}: it is {value_text(column, cell)}"
@@ -181,14 +188,24 @@ def reasons(model: Any, table: Any, count: int = 3) -> pd.DataFrame:
     frame = model.aligned(table)
     if not model.form.readable:
         _require_affordable(model, len(frame))
-    matrix, texts = model.encoded(frame), np.full((len(frame), count), "", object)
-    decided = np.zeros(len(frame), np.intp) if model.target.is_numeric else model.decision.decide(model.outputs(frame))
+    texts = np.full((len(frame), count), "", object)
+    # Each ending is worked out once a batch, so these are larger than those of predicting.
+    for rows, matrix in model.inputs.batches(frame, max(_CELLS_PER_BATCH // (len(model.schema.columns) + 1), 1)):
+        texts[rows] = _brief_reasons(model, matrix, count)
+    return pd.DataFrame(texts, frame.index, [f"reason_{rank + 1}" for rank in range(count)])
+
+
+def _brief_reasons(model: Model, matrix: np.ndarray, count: int) -> np.ndarray:
+    texts, decided = np.full((matrix.shape[1], count), "", object), np.zeros(matrix.shape[1], np.intp)
+    if not model.target.is_numeric:
+        decided = model.decision.decide(model.encoded_outputs(matrix))
     ends = places(model, matrix)
     for place, rows in rows_by_place(ends, set(np.unique(ends).tolist())):
         own, cells = ending(model, place) if model.form.readable else None, matrix.take(rows, axis=1)
         if own is None:
             found = [shapley_values(model, cells[:, [row]], decided[row])[0] for row in range(len(rows))]
-            shares = {index: np.array([each.get(index, 0) for each in found]) for index in sorted(model.form.columns)}
+            columns = speakers(model, model.form.columns)
+            shares = {index: np.array([each.get(index, 0) for each in found]) for index in columns}
             texts[rows] = _weightiest(model, shares, cells, count, "about ")
         elif total := own.explaining:
             pointer = pointers(model, own)[decided[rows]]
@@ -200,7 +217,7 @@ def reasons(model: Any, table: Any, count: int = 3) -> pd.DataFrame:
                 texts[rows, rank] = np.where(np.isnan(cells[index]), blank, range_text(model, own, index))
             if not own.columns and isinstance(model.form, RuleList):
                 texts[rows, 0] = "no rule matches"
-    return pd.DataFrame(texts, frame.index, [f"reason_{rank + 1}" for rank in range(count)])
+    return texts
 
 
 def _weightiest(model: Model, shares: dict[int, np.ndarray], cells: np.ndarray, count: int, hedge: str) -> np.ndarray:
@@ -213,7 +230,7 @@ def _weightiest(model: Model, shares: dict[int, np.ndarray], cells: np.ndarray, 
         column = model.schema.columns[index]
         slots, rows = np.nonzero((ranks == position) & (merits[position] > 0))
         distinct, codes = np.unique(cells[index, rows], return_inverse=True)
-        named = [f"{printable(column.name)} is {value_text(column, cell)}" for cell in distinct.tolist()]
+        named = [fact_text(column, cell) for cell in distinct.tolist()]
         pairs = zip(codes.tolist(), amounts[position, rows].tolist(), strict=True)
         texts[rows, slots] = [f"{named[code]} ({hedge}{signed(amount, 3)})" for code, amount in pairs]
     return texts

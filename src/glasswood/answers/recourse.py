@@ -14,13 +14,12 @@ from msgspec.structs import replace
 from glasswood.answers import beam
 from glasswood.answers.goal import Goal, Unproved, read_goal
 from glasswood.answers.moves import axis, free_columns, is_personal, read_limits
-from glasswood.answers.paths import frozen
 from glasswood.answers.proof import Proof
 from glasswood.answers.reasons import answer_text, one_case, value_text
 from glasswood.answers.space import Changes, Space
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
-from glasswood.models.model import Model
+from glasswood.models.model import Model, frozen
 from glasswood.models.phrases import either, named, printable, rounded
 from glasswood.models.profile import Limits
 
@@ -146,12 +145,9 @@ def _checked(goal: Goal, space: Space, frame: pd.DataFrame, found: list[Changes]
         }
         for each in found
     ]
-    cells = np.array(
-        [[each.get(name, case[name]) for name in model.schema.names if name in case] for each in written], object
-    )
-    outputs = model.outputs(
-        pd.DataFrame(cells, columns=[name for name in model.schema.names if name in case], dtype=object)
-    )
+    names = [name for name in model.kinds_ if name in case]
+    cells = np.array([[each.get(name, case[name]) for name in names] for each in written], object)
+    outputs = model.outputs(pd.DataFrame(cells, columns=names, dtype=object))
     options = []
     for changes, shown, own, answer, is_met in zip(
         found, written, outputs, model.answers(outputs).tolist(), goal.is_met(outputs), strict=True
@@ -176,11 +172,12 @@ def _obstacle(goal: Goal, case: np.ndarray, free: list[int], limits: Limits, dea
         return any(islice(Proof(space, goal, lifted.max_changes, deadline).cheapest_first(), 1))
 
     said = "" if free else "Every column that the model uses is fixed. "
-    names = {index: model.schema.columns[index].name for index in sorted(model.form.columns)}
+    columns, texts = model.schema.columns, {model.schema.source(index) for index in model.inputs.from_text}
+    names = {index: columns[index].name for index in model.inputs.given if index not in texts}
     with suppress(Unproved):
         if not model.form.readable:
             return said.strip(), []
-        if not is_possible(list(names), Limits()):
+        if not is_possible(sorted(model.form.columns), Limits()):
             return f"{said}The model gives it to no case within the ranges seen in training.", []
         if limits.max_changes and is_possible(free, replace(limits, max_changes=None)):
             return f"It takes more than {limits.max_changes} changed column{'s' * (limits.max_changes > 1)}.", []
@@ -196,5 +193,7 @@ def _obstacle(goal: Goal, case: np.ndarray, free: list[int], limits: Limits, dea
         ]
         if helpers:
             return f"{said}It would help to free {either([*map(printable, helpers)])}.", helpers
+        if texts:
+            return f"{said}It may take other words in {named([columns[index].name for index in sorted(texts)])}.", []
         return f"{said}It takes a personal trait, or more than one limit lifted.", []
     return said.strip() or "The free columns are not enough.", []

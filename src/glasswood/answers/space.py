@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from glasswood.answers.moves import Axis, Run, stay
-from glasswood.models.additive import Additive
-from glasswood.models.factors import Blank, Condition, Factor, Threshold, Value
+from glasswood.models.factors import Blank, Condition, Threshold, Value
 from glasswood.models.model import Model
+from glasswood.models.parts import factors_of
 from glasswood.models.routes import COLUMN
-from glasswood.models.rules import RuleList
 from glasswood.models.tree import Tree
 
 Region = dict[int, int]
@@ -21,9 +20,12 @@ class Space:
     def __init__(self, model: Model, case: np.ndarray, axes: dict[int, Axis]) -> None:
         self.case, self.axes, self._cells = case, axes, case[:, 0].tolist()
         self._form, self._runs = model.form, dict[int, list[Run]]()
+        self._inputs = model.inputs
+        self.is_straight = axes.keys().isdisjoint(model.inputs.transformed.values())
+        """False where a free column reaches the model through a logarithm, a power or a part of a date."""
         self._masks: dict[Condition, int] = {}
         self._knots: dict[int, list[float]] = {index: [] for index in axes}
-        for factor in _factors(model):
+        for factor in factors_of(model.form):
             if factor.column in axes and isinstance(factor, Threshold | Value):
                 ends = [factor.cut] if isinstance(factor, Threshold) else [factor.low, factor.high]
                 self._knots[factor.column] += [end for end in ends if end is not None]
@@ -75,7 +77,7 @@ class Space:
         matrix = np.repeat(self.case, len(proposals), axis=1)
         for row, changes in enumerate(proposals):
             matrix[list(changes), row] = list(changes.values())
-        return matrix
+        return self._inputs.transform(matrix)
 
 
 def _holds(condition: Condition, cell: float) -> bool:
@@ -87,11 +89,3 @@ def _holds(condition: Condition, cell: float) -> bool:
     if isinstance(condition, Threshold):
         return (cell > condition.cut) == condition.above
     return (cell in condition.levels) != condition.negated
-
-
-def _factors(model: Model) -> Iterable[Factor]:
-    form = model.form
-    if isinstance(form, RuleList):
-        return (each for rule in form.rules for each in rule)
-    sums = [*form.scores.values(), *form.leaf_models.values()] if isinstance(form, Tree) else [form]
-    return (each for total in sums if isinstance(total, Additive) for term in total.terms for each in term)

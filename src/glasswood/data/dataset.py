@@ -1,18 +1,24 @@
 """Encoded training rows, as every learner receives them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from glasswood.data.derived import SOURCE_KINDS, derived_column, from_amounts, plain_texts, sentiments
 from glasswood.data.encoding import distinct_levels, encode_numbers
-from glasswood.data.frames import as_frame
+from glasswood.data.frames import as_frame, require_columns
 from glasswood.data.inference import Kinds, infer
-from glasswood.data.schema import Schema, Target
+from glasswood.data.schema import Column, Schema, Target
 from glasswood.data.targets import as_series, encode_target
+from glasswood.data.words import Words
 from glasswood.errors import GlasswoodError
+
+WORD_CELLS = 12_000_000
+"""The words that become columns fill about this many cells, with from 100 to 400 words."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,12 @@ class Dataset:
     weights: np.ndarray
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
+    hidden: frozenset[int] = frozenset()
+    """Columns that no learner may read."""
+    terms: tuple[tuple[int, ...], ...] | None = None
+    """A formula's terms, each as the columns that it multiplies."""
+    texts: dict[int, Words] = field(default_factory=dict)
+    """The text columns whose words are still to be chosen."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -35,7 +47,17 @@ class Dataset:
     def usable(self) -> np.ndarray:
         """The columns that a model may read and that vary, a blank counting as a value."""
         highest_known, lowest_or_blank = np.fmax.reduce(self.matrix, axis=1), self.matrix.min(axis=1)
-        return np.flatnonzero(~np.isnan(highest_known) & (highest_known != lowest_or_blank))
+        varies = ~np.isnan(highest_known) & (highest_known != lowest_or_blank)
+        varies[list(self.hidden)] = False
+        return np.flatnonzero(varies)
+
+    @property
+    def open_texts(self) -> dict[int, Words]:
+        return {index: words for index, words in self.texts.items() if index not in self.hidden and words.has_words}
+
+    @property
+    def has_inputs(self) -> bool:
+        return bool(len(self.usable) or self.open_texts)
 
     @cached_property
     def class_weights(self) -> np.ndarray:
@@ -72,7 +94,58 @@ class Dataset:
             weights=self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
+            texts={index: words.take(rows) for index, words in self.texts.items()},
         )
+
+    def only(self, column: int) -> "Dataset":
+        schema = Schema((self.schema.columns[column],))
+        return Dataset(schema, self.target, self.matrix[[column]], self.y, self.weights, self.groups, self.times)
+
+    def with_derived(self, columns: Iterable[Column]) -> Self:
+        """With those of the columns that it lacks, at the end."""
+        held = {column.derived for column in self.schema.columns}
+        schema = self.schema.extended(each for each in dict.fromkeys(columns) if each.derived not in held)
+        return replace(self, schema=schema, matrix=self.matrix_for(schema))
+
+    def with_words(self) -> Self:
+        """With a column for each word that these rows show to be worth one."""
+        if not self.open_texts:
+            return self
+        most = max(int(np.clip(WORD_CELLS // len(self), 100, 400)) // len(self.open_texts), 40)
+        chosen = [
+            derived_column(self.schema.columns[index].name, "word", word)
+            for index, words in self.open_texts.items()
+            for word in words.vocabulary[words.telling(self.y, self.weights, self.target.is_numeric, most)]
+        ]
+        return replace(self.with_derived(chosen), texts={})
+
+    def matrix_for(self, schema: Schema, rows: np.ndarray | None = None) -> np.ndarray:
+        """The rows as a model reads them whose schema is this one, or this one with more derived columns."""
+        own = self.matrix if rows is None else self.matrix.take(rows, axis=1)
+        if len(schema.columns) <= len(own):
+            return own
+        matrix, wanted = np.zeros((len(schema.columns), own.shape[1])), dict[int, list[int]]()
+        matrix[: len(own)] = own
+        for index, column in enumerate(schema.columns[len(own) :], len(own)):
+            source, derived = schema.source(index), column.derived
+            assert derived
+            if schema.columns[source].kind != SOURCE_KINDS[derived.how]:
+                raise GlasswoodError(
+                    f"{column.name} needs {derived.source!r} to be of kind {SOURCE_KINDS[derived.how]}, and it is read "
+                    f"as {schema.columns[source].kind}. State its kind with --kind (Python: kinds=)."
+                )
+            if derived.how == "word":
+                wanted.setdefault(source, []).append(index)
+            elif derived.how == "sentiment":
+                matrix[index] = sentiments(self.texts[source].texts[slice(None) if rows is None else rows])
+            else:
+                matrix[index] = from_amounts(derived, own[source])
+        for source, places in wanted.items():
+            words = self.texts[source]
+            positions = words.positions([schema.columns[index].word for index in places])
+            cases, found = (words.present if rows is None else words.present[rows])[:, positions].nonzero()
+            matrix[np.array(places)[found], cases] = 1
+        return matrix
 
     def without_absent_classes(self) -> Self:
         if self.target.is_numeric or self.class_weights.all():
@@ -91,6 +164,7 @@ def build_dataset(
     times: Any = None,
     kinds: Kinds | None = None,
     counters: bool = False,
+    sentiment: Sequence[str] = (),
 ) -> Dataset:
     frame, named = as_frame(table)
     if not len(frame):
@@ -104,10 +178,17 @@ def build_dataset(
         frame, outcome, row_weights = frame.iloc[kept], outcome.iloc[kept], row_weights[kept]
         group_codes, time_order = (None if each is None else each[kept] for each in (group_codes, time_order))
     target, codes = encode_target(outcome, task)
-    columns, matrix = infer(frame, kinds, counters=counters)
+    require_columns(frame, sentiment, "to score for sentiment")
+    columns, matrix = infer(frame, {**dict.fromkeys(sentiment, "text"), **(kinds or {})}, counters=counters)
     # Weights count as copies of a row. Ones that sum to 1 would make the table look like a single row.
     row_weights = row_weights / min(row_weights.mean(), 1.0)
-    return Dataset(Schema(columns, named), target, matrix, codes, row_weights, group_codes, time_order)
+    texts = {
+        index: Words.of(plain_texts(frame[column.name]), row_weights)
+        for index, column in enumerate(columns)
+        if column.kind == "text"
+    }
+    data = Dataset(Schema(columns, named), target, matrix, codes, row_weights, group_codes, time_order, texts=texts)
+    return data.with_derived(derived_column(name, "sentiment") for name in sentiment) if sentiment else data
 
 
 def _checked_weights(weights: Any, n_rows: int) -> np.ndarray:

@@ -18,6 +18,7 @@ Kinds = Mapping[str, Kind | Sequence[Any]]
 
 MANY_VALUES = 20
 NEARLY_ALL = 0.9
+MOST_STOCK_PHRASES = 255
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 _ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "caseid", "userid", "rowid", "idno", "ssn", "mrn"}
 # These also name plain counts and categories, so they need nearly every value to be distinct.
@@ -27,6 +28,10 @@ _UNIT_WORDS = {
     *("participant", "patient", "person", "respondent", "student", "subject", "user"),
 }
 _MEASURE_WORDS = {"age", "year", "month", "week", "day", "days", "hour", "time", "period", "dose", "rank", "x"}
+_TEXT_WORDS = {
+    *("answer", "comment", "complaint", "description", "feedback", "message", "note", "remark", "response"),
+    *("review", "text", "verbatim"),
+}
 _NUMBER = re.compile(r"\s*[-+]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][-+]?\d{1,2})?\s*")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _OBJECT_KINDS: dict[str, Kind] = {
@@ -166,6 +171,8 @@ def _kind_of_texts(name: str, texts: list[str], codes: np.ndarray) -> Kind:
         return "identifier"
     distinct_share = len(texts) / np.count_nonzero(codes >= 0)
     sample = texts[:200]
-    if distinct_share > 0.3 and sum(len(text.split()) for text in sample) >= 4 * len(sample):
+    least_words = 4 if _TEXT_WORDS.isdisjoint(word.removesuffix("s") for word in words) else 2
+    is_varied = distinct_share > 0.3 or len(texts) > MOST_STOCK_PHRASES
+    if is_varied and sum(len(text.split()) for text in sample) >= least_words * len(sample):
         return "text"
     return "identifier" if distinct_share >= NEARLY_ALL else "category"

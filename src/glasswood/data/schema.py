@@ -1,12 +1,24 @@
 """What a model knows about the columns that it reads and the one that it predicts."""
 
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Kind = Literal["number", "category", "ordered", "date", "text", "identifier"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Label = str | bool | int | float
+How = Literal["log", "log1p", "power", "year", "month", "weekday", "word", "sentiment"]
+
+
+class Derived(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How a column is computed from one of the user's own."""
+
+    source: str
+    how: How
+    argument: float | str | None = None
 
 
 class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -14,6 +26,12 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     kind: Kind
     levels: tuple[str, ...] = ()
     """For categories, sorted; for ordered categories, lowest first. A value is encoded as its position here."""
+    derived: Derived | None = None
+
+    @property
+    def word(self) -> str | None:
+        """What a text must mention for this column to be "present"."""
+        return str(self.derived.argument) if self.derived and self.derived.how == "word" else None
 
     @property
     def has_levels(self) -> bool:
@@ -24,7 +42,7 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         return self.kind not in ("text", "identifier")
 
 
-class Schema(Struct, frozen=True, forbid_unknown_fields=True):
+class Schema(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
     columns: tuple[Column, ...]
     named: bool = True
     """False for a model fitted on an array, whose columns are then matched by position."""
@@ -32,6 +50,30 @@ class Schema(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @cached_property
+    def given(self) -> list[Column]:
+        """The user's own columns. Derived ones follow them."""
+        return [column for column in self.columns if not column.derived]
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {column.name: index for index, column in enumerate(self.columns)}
+
+    def source(self, index: int) -> int:
+        """The user's own column behind this one."""
+        derived = self.columns[index].derived
+        return self.positions[derived.source] if derived else index
+
+    def extended(self, columns: Iterable[Column]) -> "Schema":
+        """With these derived columns at the end, each renamed if its name is taken."""
+        taken, added = set(self.positions), []
+        for column in columns:
+            while column.name in taken:
+                column = replace(column, name=f"{column.name} (derived)")
+            taken.add(column.name)
+            added.append(column)
+        return replace(self, columns=(*self.columns, *added))
 
 
 class Target(Struct, frozen=True, forbid_unknown_fields=True):

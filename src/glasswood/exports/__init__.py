@@ -14,7 +14,7 @@ def export(model: Any, to: str, *, table: str = "cases", keep: Sequence[str] = (
     SQL reads `table` and passes on its `keep` columns. Code gives the prediction, the probabilities, a card's points,
     and the names of the columns that are the first `reasons` for it.
     """
-    from glasswood.answers.paths import frozen
+    from glasswood.models.model import frozen
 
     model = frozen(model)
     if to not in FORMATS:
@@ -28,7 +28,7 @@ def export(model: Any, to: str, *, table: str = "cases", keep: Sequence[str] = (
     from glasswood.exports import printers
     from glasswood.exports.builder import build
 
-    program = build(model, reasons)
+    program = build(model, reasons, reads_text=to != "sql")
     if to == "sql":
         return printers.sql(program, table, [keep] if isinstance(keep, str) else keep)
     return printers.python(program) if to == "python" else printers.javascript(program)

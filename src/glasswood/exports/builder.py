@@ -4,34 +4,33 @@ from typing import Any
 
 import numpy as np
 
-from glasswood.answers.contributions import pointers, typical_factors
+from glasswood.answers.contributions import pointers, speakers, typical_factors
 from glasswood.answers.paths import Ending, all_places, ending
 from glasswood.errors import GlasswoodError
 from glasswood.exports.expressions import Call, Program, among, call, chain, first, pick
-from glasswood.exports.inputs import encoded
+from glasswood.exports.inputs import encoded_columns
 from glasswood.models.additive import Additive
 from glasswood.models.factors import Blank, Condition, Factor, Term, Threshold, Value
 from glasswood.models.model import SMALLEST_PROBABILITY, Model
+from glasswood.models.outline import direction
 from glasswood.models.phrases import printable
 
 MOST_RANKED_COLUMNS = 100
 LARGEST_EXPONENT = 500.0
 
 
-def build(model: Model, n_reasons: int, *, with_workings: bool = False) -> Program:
+def build(model: Model, n_reasons: int, *, with_workings: bool = False, reads_text: bool = True) -> Program:
     """`with_workings` adds the outputs `place`, the leaf or rule, and `line_1` onwards for a sum."""
     if not isinstance(n_reasons, int) or not 0 <= n_reasons <= 20:
         raise GlasswoodError(f"The number of reasons is {n_reasons!r}. Give a whole number from 0 to 20.")
-    return _Builder(model).program(n_reasons, with_workings)
+    return _Builder(model, reads_text).program(n_reasons, with_workings)
 
 
 class _Builder:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, reads_text: bool) -> None:
         self._model = model
         self._program = Program(f"{printable(model.learner)} model of {printable(model.target.name)}")
-        self._cells = {
-            index: encoded(self._program, index, model.schema.columns[index]) for index in sorted(model.form.columns)
-        }
+        self._cells = encoded_columns(self._program, model, reads_text=reads_text)
         self._endings = {place: ending(model, place) for place in all_places(model)}
         self._constants = {
             place: model.settled(own.values[None]) for place, own in self._endings.items() if own.values is not None
@@ -61,7 +60,7 @@ class _Builder:
                 if len(totals) > 1
                 else ["points"]
             )
-            is_turned = form.link == "logit" and not model.decision.positive
+            is_turned = direction(model, form) < 0
             outputs |= {
                 each: call("-", 0.0, total) if is_turned else total for each, total in zip(names, totals, strict=True)
             }
@@ -192,7 +191,8 @@ class _Builder:
     def _reasons(self, decided: Any, count: int) -> list[Any]:
         names = self._model.schema.names
         summed = {place: own for place, own in self._endings.items() if own.explaining}
-        columns = sorted({index for own in summed.values() for index in own.explaining.columns}) if count else []  # type: ignore[union-attr]
+        sums = [total for own in summed.values() if count and (total := own.explaining)]
+        columns = speakers(self._model, (index for total in sums for index in total.columns))
         if len(columns) > MOST_RANKED_COLUMNS:
             raise GlasswoodError(
                 f"Reasons can be ranked among {MOST_RANKED_COLUMNS} columns, not {len(columns):,}. "
@@ -254,7 +254,7 @@ class _Builder:
                 partner = (
                     [call("/", call("+", self._factor(term[1 - side]), usual[1 - side]), 2.0)] if len(term) == 2 else []
                 )
-                parts.setdefault(factor.column, []).append(
+                parts.setdefault(self._model.inputs.speaker(factor.column), []).append(
                     call("*", call("-", self._factor(factor), usual[side]), *partner, weight)
                 )
         sums = {index: chain("+", each, 0.0) for index, each in parts.items()}

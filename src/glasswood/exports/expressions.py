@@ -51,6 +51,12 @@ class Program:
     stages: list[dict[str, Any]] = field(default_factory=list)
     """Named values, each of which reads only those of earlier stages. Only the first reads the case."""
     outputs: dict[str, Any] = field(default_factory=dict)
+    precomputed: list[str] = field(default_factory=list)
+    """Columns that the case must hold though the user's table does not."""
+    reads_text: bool = False
+
+    def named(self, name: str) -> Call:
+        return call("name", name, next(depth for depth, stage in enumerate(self.stages) if name in stage))
 
     def name(self, name: str, value: Any) -> Call:
         """Put a value in the earliest stage that it can be in."""

@@ -1,14 +1,60 @@
 """A case's columns, encoded in the export's language as the model encodes them."""
 
+import math
 from collections import Counter
 from typing import Any
 
-from glasswood.data.encoding import loose
-from glasswood.data.schema import Column
-from glasswood.exports.expressions import Call, Program, call, first, pick
+from glasswood.data.derived import FIRST_WEEKDAY_OF_1970
+from glasswood.data.encoding import LARGEST_NUMBER, loose
+from glasswood.data.schema import Column, Derived
+from glasswood.exports.expressions import Call, Program, call, chain, first, pick
+from glasswood.models.model import Model
 
 
-def encoded(program: Program, index: int, column: Column) -> Call:
+def encoded_columns(program: Program, model: Model, *, reads_text: bool) -> dict[int, Call]:
+    """Without `reads_text`, the case must hold a column for each word. It always must for a sentiment."""
+    columns, cells, words = model.schema.columns, dict[int, Call](), dict[str, Call]()
+    for index in sorted(model.inputs.encoded):
+        column = columns[index]
+        if not (derived := column.derived):
+            cells[index] = _encoded(program, index, column)
+            continue
+        if index in model.inputs.transformed:
+            source = model.inputs.transformed[index]
+            value = _transformed(program, derived, source, cells[source])
+        elif column.word and reads_text:
+            if derived.source not in words:
+                text = call("text", call("column", derived.source))
+                words[derived.source] = program.name(f"words{len(words)}", call("mentions", text))
+            value = first([(call("holds", words[derived.source], column.word), 1)], 0)
+        else:
+            value = call("number", call("column", column.name))
+            program.precomputed.append(column.name)
+        cells[index] = program.name(f"x{index}", value)
+    program.reads_text = bool(words)
+    return cells
+
+
+def _transformed(program: Program, derived: Derived, source: int, cell: Call) -> Any:
+    """As `from_amounts`. Databases raise an error outside a function's domain, so that is tested first."""
+    blank, argument = call("blank"), derived.argument
+    if derived.how in ("log", "log1p"):
+        cell = call("+", 1.0, cell) if derived.how == "log1p" else cell
+        value = call("/", call("log", cell), math.log(float(argument))) if argument else call("log", cell)
+        return first([(call(">", cell, 0.0), value)], blank)
+    if derived.how == "power":
+        exponent = float(argument or 0)
+        size = cell if exponent % 1 else call("abs", cell)
+        edge = 10 ** min(max(math.log10(LARGEST_NUMBER) / (exponent or 1), -300), 300)
+        ends = [(0.0, size), (size, edge)] if exponent >= 0 else [(edge, size)]
+        return first([(chain("and", (call("<=", *pair) for pair in ends), True), call("power", cell, exponent))], blank)
+    value = program.named(f"{'days' if derived.how == 'weekday' else derived.how}{source}")
+    if derived.how == "weekday":
+        value = call("%", call("+", value, FIRST_WEEKDAY_OF_1970 + 7 * 200_000), 7)  # Never of a negative number.
+    return first([(call("is_known", cell), call("-", value, 1) if derived.how == "month" else value)], blank)
+
+
+def _encoded(program: Program, index: int, column: Column) -> Call:
     if column.kind == "number":
         return program.name(f"x{index}", call("number", call("column", column.name)))
     text = program.name(f"text{index}", call("text", call("column", column.name)))
@@ -60,5 +106,6 @@ def _days(program: Program, index: int, text: Call) -> Any:
         month, zip([*range(3, 13), 1, 2], (0, 31, 61, 92, 122, 153, 184, 214, 245, 275, 306, 337), strict=True), 0
     )
     days = call("+", call("*", years, 365), whole(4), call("-", 0, whole(100)), whole(400), starts, day, -719_469)
+    days = program.name(f"days{index}", days)
     seconds = call("+", call("*", call("number", days), 86_400), call("*", hour, 3600), call("*", minute, 60), second)
     return call("/", seconds, 86_400)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 from typing import Any
 
 from glasswood.errors import GlasswoodError
@@ -77,6 +78,8 @@ _SQL = _Language(
         "not_in": "{} NOT IN ({})",
         "exp": "EXP({})",
         "abs": "ABS({})",
+        "log": "LN({})",
+        "power": "POWER({}, {})",
     },
     {"and": "AND", "or": "OR"},
     _sql_choices,
@@ -97,7 +100,19 @@ def sql(program: Program, table: str, keep: Sequence[str]) -> str:
         source = f"glasswood_{depth}"
     shown = [f"kept{index} AS {_quoted(name)}" for index, name in enumerate(keep)]
     shown += [f"{_SQL.write(value)} AS {_quoted(name)}" for name, value in program.outputs.items()]
-    return f"WITH {', '.join(steps)}\nSELECT\n  {_lines(shown)}\nFROM {source}\n"
+    return f"{_precomputed_note(program, '--')}WITH {', '.join(steps)}\nSELECT\n  {_lines(shown)}\nFROM {source}\n"
+
+
+def _precomputed_note(program: Program, mark: str) -> str:
+    """Names are written as JSON, so that none can end the comment's line."""
+    if not program.precomputed:
+        return ""
+    lines = [
+        "The cases must hold these columns, which come from their text: 1 or 0 for a word, or a sentiment score.",
+        "`glasswood predict MODEL FILE --text-columns` writes them (Python: model.text_columns).",
+        *(f"  {_javascript_literal(name)}" for name in program.precomputed),
+    ]
+    return "".join(f"{mark} {line}\n" for line in lines)
 
 
 def _lines(parts: Sequence[str], indent: str = "  ") -> str:
@@ -127,6 +142,10 @@ _PYTHON = _Language(
         "not_in": "({0} not in ({1},) and not math.isnan({0}))",
         "exp": "math.exp({})",
         "abs": "abs({})",
+        "log": "math.log({})",
+        "power": "({} ** {})",
+        "mentions": "mentions({})",
+        "holds": "({1} in {0})",
     },
     {},
     _python_choices,
@@ -153,7 +172,9 @@ def python(program: Program) -> str:
     outputs = [f"        {name!a}: {_PYTHON.write(value)},\n" for name, value in program.outputs.items()]
     about = f"The {program.title}. predict takes one case as a dict, with None for a blank."
     body = f"{''.join(steps)}    return {{\n{''.join(outputs)}    }}\n"
-    return f"{about!a}\n\n{_PYTHON_HELPERS}\n\ndef predict(case):\n{body}"
+    reader = files("glasswood.data").joinpath("mentions.py").read_text("utf-8") if program.reads_text else ""
+    helpers = _PYTHON_HELPERS + reader.partition("\n")[2]
+    return f"{_precomputed_note(program, '#')}{about!a}\n\n{helpers}\n\ndef predict(case):\n{body}"
 
 
 def _javascript_literal(value: Any) -> str:
@@ -182,6 +203,10 @@ _JAVASCRIPT = _Language(
         "not_in": "![{1}, NaN].includes({0})",
         "exp": "Math.exp({})",
         "abs": "Math.abs({})",
+        "log": "Math.log({})",
+        "power": "Math.pow({}, {})",
+        "mentions": "mentions({})",
+        "holds": "{}.has({})",
     },
     {"and": "&&", "or": "||"},
     _javascript_choices,
@@ -200,14 +225,23 @@ _JAVASCRIPT_HELPERS = """  const cell = (name) => {
   };
   const choose = (key, choices, otherwise) => (choices.find(([own]) => own === key) ?? [key, otherwise])[1];
 """
+_JAVASCRIPT_MENTIONS = r"""  const mentions = (given) => {
+    const pattern = /[\p{L}\p{M}\p{N}]+(?:'[\p{L}\p{M}\p{N}]+)*|[\p{Sc}\p{So}!?]/gu;
+    const words = given.normalize("NFC").toLowerCase().replaceAll("\u2019", "'").match(pattern) ?? [];
+    const lengths = (given.match(/[0-9]{3,}/g) ?? []).map((digits) => `#${digits.length}`);
+    return new Set([...words, ...words.slice(1).map((word, index) => `${words[index]} ${word}`), ...lengths]);
+  };
+"""
 
 
 def javascript(program: Program) -> str:
     write = _JAVASCRIPT.write
     steps = [f"  const {name} = {write(value)};\n" for stage in program.stages for name, value in stage.items()]
     outputs = [f"    [{write(name)}]: {write(value)},\n" for name, value in program.outputs.items()]
+    helpers = _JAVASCRIPT_HELPERS + _JAVASCRIPT_MENTIONS * program.reads_text
     return (
+        f"{_precomputed_note(program, '//')}"
         f"// The {write(program.title)}. predict takes one case as an object, with null for a blank.\n"
-        f"function predict(row) {{\n{_JAVASCRIPT_HELPERS}{''.join(steps)}  return {{\n{''.join(outputs)}  }};\n}}\n"
+        f"function predict(row) {{\n{helpers}{''.join(steps)}  return {{\n{''.join(outputs)}  }};\n}}\n"
         'if (typeof module === "object") module.exports = { predict };\n'
     )

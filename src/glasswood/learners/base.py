@@ -62,6 +62,7 @@ class Learner(BaseEstimator):
         self.check_parameters()
         data = data.without_absent_classes()
         self.check_columns(data)
+        data = data.with_words()
         nothing_to_learn = not len(data.usable) or data.y.min() == data.y.max()
         forms = [constant(data)] if nothing_to_learn else self.search_sizes(data, limits)
         models = [Model(self.key, data.schema, data.target, form, self.decision(data)) for form in forms]
@@ -168,7 +169,7 @@ class Regressor(RegressorMixin, Learner):
 
 
 def profiled(model: Model, data: Dataset) -> Model:
-    return replace(model, profiles=learn_profiles(data, model.form.columns))
+    return replace(model, profiles=learn_profiles(data, model.schema, model.inputs.encoded))
 
 
 def constant(data: Dataset) -> Additive:

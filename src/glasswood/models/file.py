@@ -11,12 +11,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from glasswood import __version__
+from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
 from glasswood.models.base import require
-from glasswood.models.model import Model
+from glasswood.models.model import Model, frozen
 from glasswood.output import write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_UNPACKED_BYTES = 4 << 30
 _MANIFEST = "model.json"
 
@@ -29,11 +30,6 @@ class _Manifest(msgspec.Struct):
 
 def save(model: Any, path: str | os.PathLike[str]) -> Path:
     """Write a fitted built-in learner, or a frozen model, to a file."""
-    frozen = model if isinstance(model, Model) else getattr(model, "model_", None)
-    if not isinstance(frozen, Model):
-        raise GlasswoodError(
-            f"Cannot save this {type(model).__name__}: only a fitted Glasswood learner or a frozen model can be saved."
-        )
     members: dict[str, bytes] = {}
 
     def store(value: Any) -> Any:
@@ -44,7 +40,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> Path:
         members[name] = buffer.getvalue()
         return name
 
-    body = msgspec.json.encode(_without_unused_levels(frozen), enc_hook=store)
+    body = msgspec.json.encode(_without_unused_levels(frozen(model)), enc_hook=store)
     manifest = msgspec.json.encode(_Manifest(FORMAT_VERSION, f"glasswood {__version__}", msgspec.Raw(body)))
     members = {_MANIFEST: manifest, **members}
     _refuse_oversize(path, sum(map(len, members.values())))
@@ -110,9 +106,11 @@ def _refuse_oversize(path: str | os.PathLike[str], n_bytes: int) -> None:
 
 
 def _without_unused_levels(model: Model) -> Model:
-    """Levels are users' data, such as surnames, so the file keeps those of the columns in use alone."""
-    columns = tuple(
-        column if index in model.form.columns else replace(column, levels=())
-        for index, column in enumerate(model.schema.columns)
-    )
-    return replace(model, schema=replace(model.schema, columns=columns))
+    """Levels and words are users' data, such as surnames, so the file keeps those in use alone."""
+    columns = list(model.schema.columns)
+    for index, column in enumerate(columns):
+        if index not in model.form.columns:
+            columns[index] = replace(column, levels=())
+            if column.derived and column.word:
+                columns[index] = Column(f"\0{index}", column.kind, derived=replace(column.derived, argument=""))
+    return replace(model, schema=replace(model.schema, columns=tuple(columns)))

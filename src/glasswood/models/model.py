@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct, to_builtins
 
-from glasswood.data.encoding import encode_columns, level_text
+from glasswood.data.encoding import level_text
 from glasswood.data.frames import as_frame, require_columns
 from glasswood.data.schema import Kind, Schema, Target
 from glasswood.errors import GlasswoodError
@@ -16,13 +16,13 @@ from glasswood.models.base import require
 from glasswood.models.black_boxes import Network
 from glasswood.models.composites import Handover, Member, Stack, Switch
 from glasswood.models.decision import Decision
+from glasswood.models.inputs import Inputs
 from glasswood.models.profile import Limits, Profile
 from glasswood.models.tree import Tree
 
 AnyForm = Member | Stack | Switch | Handover
 
 SMALLEST_PROBABILITY = 1e-9
-_CELLS_PER_BATCH = 1 << 19
 
 
 class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True):
@@ -49,12 +49,16 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
 
     @property
     def kinds_(self) -> dict[str, Kind]:
-        return {column.name: column.kind for column in self.schema.columns}
+        return {column.name: column.kind for column in self.schema.given}
 
     @property
     def columns_(self) -> list[str]:
         """The columns that new rows must have."""
-        return [self.schema.columns[index].name for index in sorted(self.form.columns)]
+        return [self.schema.columns[index].name for index in self.inputs.given]
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs(self.schema, self.form.columns)
 
     def predict(self, X: Any) -> np.ndarray:
         """The decision, or the number, for each row."""
@@ -97,30 +101,18 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
     def outputs(self, table: Any) -> np.ndarray:
         """For each row, the class probabilities or the one number."""
         frame = self.aligned(table)
-        columns = self.schema.columns
-        encoded = self._encoded_columns(frame)
-        # Batches stay in the processor's cache, and a large table is never copied whole.
-        batch = max(_CELLS_PER_BATCH // max(len(columns), 32), 512)
-        matrix = np.zeros((len(columns), min(batch, len(frame))))
         outputs = np.empty((len(frame), self.target.n_outputs))
-        for start in range(0, len(frame), batch):
-            if len(frame) - start < matrix.shape[1]:
-                matrix = np.zeros((len(columns), len(frame) - start))
-            for index, cells in encoded.items():
-                matrix[index] = cells[start : start + batch]
-            outputs[start : start + batch] = self.encoded_outputs(matrix)
+        for rows, matrix in self.inputs.batches(frame):
+            outputs[rows] = self.encoded_outputs(matrix)
         return outputs
 
-    def encoded(self, frame: pd.DataFrame) -> np.ndarray:
-        """An aligned frame as a matrix, with a row for each of the schema's columns."""
-        matrix = np.zeros((len(self.schema.columns), len(frame)))
-        for index, cells in self._encoded_columns(frame).items():
-            matrix[index] = cells
-        return matrix
-
-    def _encoded_columns(self, frame: pd.DataFrame) -> dict[int, np.ndarray]:
-        used = sorted(self.form.columns)
-        return dict(zip(used, encode_columns(frame, [self.schema.columns[index] for index in used]), strict=True))
+    def text_columns(self, table: Any) -> pd.DataFrame:
+        """What the model takes from each row's free text: 1 or 0 for each word, and any sentiment score."""
+        frame, places = self.aligned(table), self.inputs.from_text
+        cells = np.hstack([matrix[places] for _, matrix in self.inputs.batches(frame)] or [np.empty((len(places), 0))])
+        columns = [self.schema.columns[index] for index in places]
+        found = pd.DataFrame(cells.T, frame.index, [column.name for column in columns])
+        return found.astype({column.name: np.int8 for column in columns if column.word})
 
     def encoded_outputs(self, matrix: np.ndarray) -> np.ndarray:
         return self.settled(self.form.outputs(matrix))
@@ -136,10 +128,11 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         require(len(set(self.target.classes)) == len(self.target.classes), "two classes have one label")
         self.form.check(self.schema, self.target.n_outputs)
         self.decision.check(len(self.target.classes))
+        self.inputs.check()
         for column in (self.schema.columns[index] for index in self.form.columns):
             require(column.has_levels == bool(column.levels), "a column's levels do not suit its kind")
             require(len(set(column.levels)) == len(column.levels), "two levels have one name")
-        require(self.profiles.keys() == self.form.columns, "profiles and columns do not match")
+        require(self.profiles.keys() == self.inputs.encoded, "profiles and columns do not match")
         for index, profile in self.profiles.items():
             profile.check(self.schema.columns[index])
         answering = self.form.leaf_models.values() if isinstance(self.form, Tree) else [self.form]
@@ -150,7 +143,7 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
 
     def aligned(self, table: Any) -> pd.DataFrame:
         frame, named = as_frame(table)
-        names = self.schema.names
+        names = [column.name for column in self.schema.given]
         if not named or not (self.schema.named or set(frame.columns) >= set(names)):
             if frame.shape[1] != len(names):
                 raise GlasswoodError(
@@ -171,3 +164,10 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         from glasswood.report.model import model_fragment
 
         return model_fragment(self)
+
+
+def frozen(model: Any) -> Model:
+    found = getattr(model, "model_", model)
+    if not isinstance(found, Model):
+        raise GlasswoodError(f"This {type(model).__name__} is not a fitted Glasswood learner or a loaded model.")
+    return found

@@ -11,8 +11,9 @@ from glasswood.models import phrases
 from glasswood.models.additive import Additive
 from glasswood.models.base import apply_link
 from glasswood.models.composites import Handover, Stack, Switch, confidence_schema
-from glasswood.models.factors import Factor, OneOf, Threshold, Value
+from glasswood.models.factors import OneOf, Threshold, Value
 from glasswood.models.model import Model
+from glasswood.models.parts import factors_of, sums_of
 from glasswood.models.phrases import BLANK_MARK, BLANK_NOTE, blank_adds, label, percent, printable
 from glasswood.models.routes import COLUMN, LEAF
 from glasswood.models.rules import RuleList
@@ -123,15 +124,9 @@ def points_table(model: Model) -> list[tuple[str, str]]:
     return [("less", f"<{rows[0][1]}"), *rows, ("more", f">{rows[-1][1]}")]
 
 
-def _additives(model: Model) -> list[Additive]:
-    form = model.form
-    parts = [*form.leaf_models.values(), *form.scores.values()] if isinstance(form, Tree) else [form]
-    return [part for part in parts if isinstance(part, Additive) and part.terms]
-
-
 def _shared_fills(model: Model) -> dict[int, float]:
     """What a blank counts as, for each column where it adds something and all lines agree."""
-    factors = [factor for additive in _additives(model) for term in additive.terms for factor in term]
+    factors = factors_of(model.form)
     fills: dict[int, set[float]] = {
         each.column: set() for each in factors if isinstance(each, Value) and blank_adds(each)
     }
@@ -179,7 +174,7 @@ def _test_words(model: Model, tree: Tree, node: int) -> tuple[str, list[str]]:
                     phrases.level(column, each) for each in range(len(column.levels)) if each not in condition.levels
                 ]
             words[-1] = f"is {phrases.either([*rest, 'anything else'])}" + f" {BLANK_MARK}" * condition.blank
-    return printable(column.name), words
+    return phrases.subject(column), words
 
 
 def rule_texts(model: Model, rules: RuleList) -> list[tuple[str, Answer]]:
@@ -230,16 +225,18 @@ def black_box_text(model: Model) -> str:
 def notes(model: Model) -> list[str]:
     """How to read the model, and what it does with blanks, new levels and probabilities."""
     form = model.form
-    additives = _additives(model)
-    factors: list[Factor] = [each for rule in form.rules for each in rule] if isinstance(form, RuleList) else []
-    factors += [factor for additive in additives for term in additive.terms for factor in term]
-    kinds = {model.schema.columns[index].kind for index in form.columns}
+    additives = sums_of(form)
+    may_be_blank = {index for index in form.columns if not model.schema.columns[index].word}
+    factors = [factor for factor in factors_of(form) if factor.column in may_be_blank]
+    kinds = {model.schema.columns[index].kind for index in may_be_blank}
     said = [_link_note(model, additive) for additive in additives[:1]]
     if isinstance(form, Tree) and form.scores:
         said.append("A score is the sum printed above the branches that test it.")
     if isinstance(form, RuleList):
         said.append("The first rule that matches decides.")
-    if (isinstance(form, Tree) and form.routes.columns) or any(getattr(factor, "blank", False) for factor in factors):
+    if may_be_blank & set(form.routes.columns if isinstance(form, Tree) else ()) or any(
+        getattr(factor, "blank", False) for factor in factors
+    ):
         said.append(BLANK_NOTE)
     if any(isinstance(factor, Threshold | OneOf) and not factor.blank for factor in factors):
         said.append(f"A blank meets no {'other ' * (BLANK_NOTE in said)}condition on its value.")
@@ -261,7 +258,17 @@ def notes(model: Model) -> list[str]:
         said.append("A level outside its column's order counts as blank.")
     if any(weight != phrases.significant(weight) for additive in additives for weight in additive.weights.flat):
         said.append("Weights are shown to four significant digits.")
-    return said + _decision_notes(model)
+    return said + _derived_notes(model) + _decision_notes(model)
+
+
+def _derived_notes(model: Model) -> list[str]:
+    hows = {derived.how for index in model.form.columns if (derived := model.schema.columns[index].derived)}
+    said = {
+        "A text mentions a word if it holds it whole, in any case; a blank mentions nothing.": "word" in hows,
+        "Sentiment is VADER's score, from -1 to 1.": "sentiment" in hows,
+        "A logarithm or power that is not defined counts as blank.": not hows.isdisjoint(["log", "log1p", "power"]),
+    }
+    return [note for note, applies in said.items() if applies and model.form.readable]
 
 
 def _link_note(model: Model, additive: Additive) -> str:

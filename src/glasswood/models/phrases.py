@@ -7,6 +7,7 @@ from collections.abc import Container, Sequence
 
 import numpy as np
 
+from glasswood.data.derived import word_text
 from glasswood.data.encoding import MICROSECONDS_A_DAY, level_text
 from glasswood.data.schema import Column, Label, Schema
 from glasswood.models.factors import Blank, Condition, OneOf, Term, Threshold, Value
@@ -85,9 +86,20 @@ def amount(column: Column, value: float) -> str:
     return level(column, value) if column.kind == "ordered" else exact(value)
 
 
+def subject(column: Column) -> str:
+    """The name with which a sentence about the column starts."""
+    return printable(column.derived.source if column.derived and column.word else column.name)
+
+
+def mention(column: Column, is_present: bool) -> str:
+    return f"{'mentions' if is_present else 'does not mention'} {printable(word_text(str(column.word)))}"
+
+
 def requirement(condition: Condition, column: Column) -> str:
     """What the condition asks of its column, without the column's name."""
     match condition:
+        case OneOf(_, levels, negated) if column.word and len(levels) == 1:
+            return mention(column, bool(levels[0]) != negated)
         case Blank(_, negated):
             return "is not blank" if negated else "is blank"
         case OneOf(_, levels, negated, blank):
@@ -103,7 +115,7 @@ def requirement(condition: Condition, column: Column) -> str:
 
 def condition_text(condition: Condition, schema: Schema) -> str:
     column = schema.columns[condition.column]
-    return f"{printable(column.name)} {requirement(condition, column)}"
+    return f"{subject(column)} {requirement(condition, column)}"
 
 
 def value_unit(value: Value, column: Column) -> float:

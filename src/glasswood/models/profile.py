@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.schema import Column
+from glasswood.data.schema import Column, Schema
 from glasswood.models.base import require
 
 SAMPLED_ROWS = 1000
@@ -17,7 +17,7 @@ class Profile(Struct, frozen=True, array_like=True):
     """One column in training, as encoded."""
 
     typical: float
-    """The median, or the commonest level."""
+    """The median, or the commonest level. A word is absent."""
     low: float = 0
     high: float = 0
     spread: float = 1
@@ -44,10 +44,12 @@ class Limits(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     protected: tuple[str, ...] = ()
 
 
-def learn_profiles(data: Dataset, used: Iterable[int]) -> dict[int, Profile]:
+def learn_profiles(data: Dataset, schema: Schema, used: Iterable[int]) -> dict[int, Profile]:
     profiles, amounts, stride = {}, [], -(-len(data) // SAMPLED_ROWS)
     for index in sorted(used):
-        if data.schema.columns[index].kind == "category":
+        if schema.columns[index].word:
+            profiles[index] = Profile(0.0)
+        elif schema.columns[index].kind == "category":
             cells = data.matrix[index, ::stride]
             profiles[index] = Profile(float(np.bincount(cells[cells == cells].astype(np.intp), minlength=1).argmax()))
         else:

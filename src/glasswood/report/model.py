@@ -65,7 +65,8 @@ def _class_colours(model: Model) -> list[str]:
 
 def _groups(model: Model, total: outline.Sum, curves: dict[int, Any]) -> list[Group]:
     def subject(row: int) -> int | None:
-        return total.columns[row][0] if len(total.columns[row]) == 1 else None
+        first, *others = total.columns[row]
+        return None if others else model.schema.source(first) if model.schema.columns[first].word else first
 
     groups = [Group("", [(total.cells[0], total.labels[0])], "")]
     for column, rows in groupby(range(1, len(total.cells)), subject):

@@ -23,8 +23,12 @@ def what_if(model: Model) -> dict[str, Any] | None:
     if not 0 < len(model.form.columns) <= MOST_FIELDS:
         return None
     fields = []
-    for index, profile in sorted(model.profiles.items()):
-        column = model.schema.columns[index]
+    scored = [index for index in model.inputs.from_text if not model.schema.columns[index].word]
+    for index in [*model.inputs.given, *scored]:
+        column, profile = model.schema.columns[index], model.profiles.get(index)
+        if profile is None:
+            fields.append((column, ""))
+            continue
         start = column.levels[int(profile.typical)] if column.has_levels else repr(profile.typical).removesuffix(".0")
         fields.append((column, phrases.amount(column, profile.typical)[:10] if column.kind == "date" else start))
     form, endings = model.form, {place: ending(model, place) for place in all_places(model)}
