@@ -63,18 +63,20 @@ class Scout:
                 map(tuple, shapes.reshape(-1, N_FIELDS)[slots].tolist()), (slots // n_slots).tolist(), strict=True
             )
             # The histograms cannot tell a shape from its flip, since they allow for the parent.
-            sides = [(_line(own, parents[index]), _line(flip(own), parents[index])) for own, index in pairs]
+            spoken = self._knowledge.spoken
+            sides = [[_line(spoken(each), parents[index]) for each in (own, flip(own))] for own, index in pairs]
             offered += [line for both in [each for each in sides if known.isdisjoint(each)][:most] for line in both]
         return offered
 
     def _parents(self, lines: list[Line]) -> list[Shape]:
         """The model's shapes that have waited longest, and columns' middles in case they matter only together."""
         shapes = [each for line in lines for part in line if part != ONE for each in (part, flip(part))]
-        parents = sorted(dict.fromkeys(shapes), key=lambda each: self._last_tried.get(each, 0))[:PARENTS]
+        spoken = self._knowledge.spoken
+        parents = sorted(dict.fromkeys(map(spoken, shapes)), key=lambda each: self._last_tried.get(each, 0))[:PARENTS]
         self._last_tried |= dict.fromkeys(parents, self._turn)
         n_seeds = PARENTS + SEEDS - len(parents)
         self._middles.rotate(n_seeds)
-        return list(dict.fromkeys([*parents, *list(self._middles)[:n_seeds]]))
+        return list(dict.fromkeys([*parents, *map(spoken, list(self._middles)[:n_seeds])]))
 
 
 def middle_of(axes: Axes, place: int) -> Shape:

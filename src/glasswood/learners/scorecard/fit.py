@@ -58,7 +58,7 @@ class Fit:
 
     @cached_property
     def knowledge(self) -> Knowledge:
-        return self.stated.take(self.grid.bins.columns)
+        return self.stated.on(self.grid.bins, self.data.schema)
 
     @cached_property
     def truth(self) -> Objective:

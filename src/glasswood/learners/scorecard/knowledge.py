@@ -1,14 +1,16 @@
 """What the user knows about the columns, as limits on the search."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from glasswood.data.dataset import Dataset
+from glasswood.data.schema import Schema
 from glasswood.errors import GlasswoodError, suggest
-from glasswood.learners.scorecard.grid import FLIPPED, GROUP, KIND, PLACE
+from glasswood.learners.bins import Bins
+from glasswood.learners.scorecard.grid import FLIPPED, GROUP, KIND, PLACE, Shape, shape
 
 DIRECTIONS = {"up": 1, "down": -1, 1: 1, -1: -1}
 
@@ -19,9 +21,20 @@ class Knowledge:
     """For each column: 1 where the score may only rise with it, -1 where it may only fall, else 0."""
     forced: np.ndarray
     products: bool
+    sole_shapes: dict[int, Shape] = field(default_factory=dict)
+    """A word is spoken of only where it is mentioned: a card of absences is hard to read."""
 
-    def take(self, columns: np.ndarray) -> "Knowledge":
-        return Knowledge(self.directions[columns], self.forced[columns], self.products)
+    def on(self, bins: Bins, schema: Schema) -> "Knowledge":
+        """By the places of a grid."""
+        mentioned = {
+            place: shape(place, GROUP, int(levels.argmax()))
+            for place, levels in bins.levels.items()
+            if schema.columns[bins.columns[place]].word
+        }
+        return Knowledge(self.directions[bins.columns], self.forced[bins.columns], self.products, mentioned)
+
+    def spoken(self, given: Shape) -> Shape:
+        return self.sole_shapes.get(given[PLACE], given)
 
     def can_hold(self, lines: np.ndarray) -> np.ndarray:
         """False for a product whose two columns need opposite signs."""
@@ -71,6 +84,6 @@ def _column(data: Dataset, name: Any, setting: str) -> int:
     column = data.schema.columns[names.index(name)]
     if not column.is_usable:
         raise GlasswoodError(
-            f"{setting} names {name!r}, which is left out as {column.kind}. State its kind: --kind (Python: kinds=)."
+            f"{setting} names {name!r}, which is read as {column.kind}. State its kind: --kind (Python: kinds=)."
         )
     return names.index(name)
