@@ -10,6 +10,7 @@ _HOMES = {
     "Comparison": "evaluation.comparison",
     "GlasswoodError": "errors",
     "Model": "models.model",
+    "advise": "evaluation.advice",
     "audit": "evaluation.audit",
     "explain": "answers.reasons",
     "export": "exports",
