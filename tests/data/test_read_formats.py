@@ -54,6 +54,24 @@ def test_sheet_with_stored_and_typed_values(workbook):
     assert values(read(path, kinds={"2024": "category"})["2024"])[0] == "3"
 
 
+def test_failed_formulas_are_blank_in_any_column_and_reported(workbook):
+    path = workbook(loans=[["rate", "repaid"], [1.5, "yes"], ["#DIV/0!", "no"], [2, "#N/A"]])
+    for kinds in ({}, {"repaid": "category"}):
+        frame = read(path, kinds=kinds)
+        assert (values(frame["rate"]), values(frame["repaid"])) == ([1.5, None, 2], ["yes", "no", None])
+        assert [note.split(" were")[0] for note in frame.attrs["notes"]] == [
+            "In 'rate', failed formulas ('#DIV/0!')",
+            "In 'repaid', failed formulas ('#N/A')",
+        ]
+    assert read(path, as_text=True)["rate"][1] == "#DIV/0!"
+
+
+def test_words_and_codes_get_their_numbers_in_a_typed_file(tmp_path):
+    pd.DataFrame({"age": [30, 999], "years": ["2", "some"], "job": ["a", "b"]}).to_parquet(tmp_path / "t.parquet")
+    frame = read(tmp_path / "t.parquet", as_number={"999": None, "some": 0.5}, kinds={"JOB": "category"})
+    assert {name: values(frame[name]) for name in frame} == {"age": [30, None], "years": [2, 0.5], "JOB": ["a", "b"]}
+
+
 def test_choosing_a_sheet(workbook):
     path = workbook(first=[["a", "b"], [1, 2]], second=[["c", "d"], [3, 4]])
     assert list(read(path)) == ["a", "b"]

@@ -65,6 +65,8 @@ def test_clean_file_matches_pandas_and_needs_no_notes(saved):
         ("Report,Loans,,\nExported,2024-01-31,,\n" + CLEAN, "Rows 1 to 2 were skipped"),
         ("Who,Money,,\n" + CLEAN, "Row 1 was skipped"),
         (HEADER + ",EUR,years,\n" + BODY, "skipped as units"),
+        (HEADER + ",EUR,,\n" + BODY, "skipped as units"),
+        (HEADER + ",cm,cm,\n" + BODY, "skipped as units"),
         (HEADER + ",-,-,\n" + BODY, "skipped as units"),
         (HEADER + ROWS[0] + "\n" + ROWS[1] + ROWS[2], "1 empty row"),
         (CLEAN + "Total,14281.5,103,\n", "Row 5 was skipped as totals"),
@@ -128,6 +130,8 @@ def test_cells(column, cells, expected, note):
         (["01/02/2024"], {"day_first": False}, "2024-01-02"),
         (["1 Feb 2024", "March 3, 2024", "n/a"], {}, "2024-02-01"),
         (["2024-02-01T01:00:00+02:00"], {}, "2024-01-31 23:00"),
+        (["45323", "2024-03-01"], {"kinds": {"x": "date"}}, "2024-02-01"),
+        (["45323.75"], {"kinds": {"x": "date"}}, "2024-02-01 18:00"),
         (["20240201"], {"kinds": {"x": "date"}}, "2024-02-01"),
     ],
 )
@@ -151,6 +155,34 @@ def test_dates(column, cells, options, first):
 def test_doubtful_cells_are_refused_by_name(column, cells, options, message):
     with pytest.raises(GlasswoodError, match=f"Column 'x' has .*{message}"):
         column(cells, **options)
+
+
+def test_serial_dates_are_pointed_out_and_amounts_are_not(saved):
+    rows = "".join(f"{20000 + day},{45000 + day},{4500 * day}\n" for day in range(1, 13))
+    frame = read(saved("BirthDate,opened,pay\n" + rows))
+    assert frame["opened"][0] == 45001
+    assert frame.attrs["notes"][0].startswith("In 'BirthDate' and 'opened', the numbers could be a spreadsheet's dates")
+
+
+def test_words_among_numbers_can_be_given_a_place_or_a_value(column):
+    cells = ["10", "some", "2", "Some", "some", "999", "0.5"]
+    assert '--kind "x=0.5<2<10<999<some' in column(cells)[1]
+    values, notes = column(cells, as_number={"some": 1, "999": None})
+    assert values == [10, 1, 2, 1, 1, None, 0.5] and "'999' was read as blank" in notes
+    assert column(["5%", "none", "n/a"], as_number={"none": 0})[0] == [0.05, 0, None]
+    assert column(["some", "many", "all", "few", "most"], as_number={"some": 1})[0][0] == "some"
+
+
+def test_a_first_row_of_refusals_is_data(saved):
+    assert len(read(saved("a,b\nrefused,never\n" + "1,2\n" * 60 + "refused,2\n" + "1,never\n"))) == 63
+
+
+def test_expected_names_match_in_any_case_unless_two_do(saved):
+    path = saved("Loans\nAGE,Net  Pay,x,X\n30,5,1,2\n")
+    typed, text = read_with_text(path, kinds=dict.fromkeys(["age", "net pay", "X"], "number"))
+    assert typed.to_dict("list") == {"age": [30], "net pay": [5], "X": [2]}
+    assert list(text) == ["AGE", "Net  Pay", "x", "X"]
+    assert list(read(saved("Ab,aB\n1,2\n"), kinds={"ab": "number"})) == ["Ab", "aB"]
 
 
 def test_another_column_settles_the_decimal_mark(saved):

@@ -17,6 +17,7 @@ def audit(
     target: Annotated[str | None, Option(help="The actual outcome. Alone, it audits a new model out of fold.")] = None,
     learners: Annotated[list[str] | None, Option(help="The learners from which a new model is chosen.")] = None,
     reference: options.Reference = None,
+    kind: options.Kinds = None,
     as_json: options.Json = False,
     *,
     reading: dict[str, Any],
@@ -28,7 +29,8 @@ def audit(
     if decisions and model:
         raise GlasswoodError("--decisions and --model both say what to audit. Give one of them.")
     loaded = gw.load(model) if model else None
-    table = gw.read(file, kinds=used_kinds(loaded) if loaded else {}, **reading)
+    file_kinds, kinds = options.kinds(kind)
+    table = options.read_and_tell(file, file_kinds | (used_kinds(loaded) if loaded else {}), reading)
     settings: dict[str, Any] = {"learners": options.names(learners)} if learners else {}
     result = gw.audit(
         table,
@@ -37,7 +39,7 @@ def audit(
         decisions=loaded or decisions,
         target=target,
         reference=reference or (),
-        **settings | ({} if loaded or decisions else {"progress": True}),
+        **settings | ({} if loaded or decisions else {"progress": True, "kinds": kinds}),
     )
     if as_json:
         options.print_json(result.to_dict())

@@ -10,7 +10,8 @@ def importance(
     model: options.ModelFile,
     file: options.TableFile,
     repeats: Annotated[int, Option(help="How many times to shuffle each column.")] = 5,
-    seed: int = 0,
+    seed: Annotated[int, Option(help="Fixes the shuffles.")] = 0,
+    kind: options.Kinds = None,
     as_json: options.Json = False,
     *,
     reading: dict[str, Any],
@@ -22,7 +23,8 @@ def importance(
     from glasswood.report.layout import aligned
 
     loaded = gw.load(model)
-    table = gw.importance(loaded, gw.read(file, kinds=used_kinds(loaded), **reading), repeats=repeats, seed=seed)
+    cases = options.read_and_tell(file, options.kinds(kind)[0] | used_kinds(loaded), reading)
+    table = gw.importance(loaded, cases, repeats=repeats, seed=seed)
     if as_json:
         options.print_json(table.reset_index().to_dict("records"))
         return

@@ -7,11 +7,14 @@ import sys
 from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from glasswood.errors import GlasswoodError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 TableFile = Annotated[Path, Argument(metavar="FILE", help="A CSV, TSV, Excel, Parquet, ARFF, SPSS or Stata file.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A saved model, such as results/model.gw.")]
@@ -32,6 +35,7 @@ _READING = {
     "day_first": Annotated[
         bool | None, Option("--day-first/--month-first", help="The order in dates like 01/02/2024.")
     ],
+    "as_number": Annotated[list[str] | None, Option(help="WORD=NUMBER or WORD=blank: what it means among numbers.")],
 }
 
 
@@ -41,6 +45,8 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_reading(**given: Any) -> None:
         reading = {name: given.pop(name) for name in _READING}
+        words = assignments(reading["as_number"] or [], "--as-number", "some=0.5")
+        reading["as_number"] = {word: None if value == "blank" else number(value) for word, value in words.items()}
         command(**given, reading=reading)
 
     own = [each for name, each in inspect.signature(command).parameters.items() if name != "reading"]
@@ -112,6 +118,16 @@ def print_content(content: bytes) -> None:
     else:
         sys.stdout.buffer.write(content)
         sys.stdout.buffer.flush()
+
+
+def read_and_tell(file: Path, kinds: dict[str, Any], reading: dict[str, Any]) -> "pd.DataFrame":
+    """For a command whose result does not itself list how the file was read."""
+    from glasswood.data.files import read
+
+    table = read(file, kinds=kinds, **reading)
+    for note in table.attrs.pop("notes"):
+        tell(note)
+    return table
 
 
 def tell(message: str) -> None:

@@ -26,8 +26,8 @@ def read_cases(model: Model, path: str | PathLike[str], **reading: Any) -> tuple
     """The rows read with the model's kinds, and as they were written; and notes on the reading and on new levels."""
     typed, text = read_with_text(path, kinds=used_kinds(model), **reading)
     # The columns that the model ignores stay as text; with them present, a missing one gets a useful suggestion.
-    cases = pd.concat([typed, text.drop(columns=typed.columns)], axis=1)
-    return cases, text, [*typed.attrs["notes"], *_new_levels(model, typed)]
+    cases = pd.concat([typed, text.drop(columns=typed.columns, errors="ignore")], axis=1)
+    return cases, text, [*typed.attrs["notes"], *_level_notes(model, typed)]
 
 
 def scored(
@@ -49,11 +49,17 @@ def scored(
     return pd.concat([text, pd.DataFrame(answers)], axis=1), notes
 
 
-def _new_levels(model: Model, cases: pd.DataFrame) -> Iterator[str]:
+def _level_notes(model: Model, cases: pd.DataFrame) -> Iterator[str]:
     for column in model.schema.columns:
         if column.has_levels and column.name in cases:
             codes, texts = distinct_levels(cases[column.name])
-            known = encode_levels(np.arange(len(texts)), texts, column) < len(column.levels)
+            positions = encode_levels(np.arange(len(texts)), texts, column)
+            known, exact = positions < len(column.levels), set(column.levels)
+            if respelt := [index for index, text in enumerate(texts) if known[index] and text not in exact]:
+                readings = [
+                    f"{texts[i]!r} as {column.levels[int(positions[i])]!r}" for i in respelt[:MOST_NAMED_LEVELS]
+                ]
+                yield f"In {column.name}, other spellings were read as in training, such as {either(readings, 'and')}."
             new = [index for index, text in enumerate(texts) if text.strip() and not known[index]]
             if new:
                 examples = either([repr(texts[index]) for index in new[:MOST_NAMED_LEVELS]], "and")

@@ -3,30 +3,46 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glasswood.data.files.column import DECIMAL_COMMA_NOTE, TextColumn, narrowed, placeholder_note
+from glasswood.data.files.column import DECIMAL_COMMA_NOTE, FEW_LEVELS, TextColumn, narrowed, note_placeholders
 from glasswood.data.files.grid import TEXT, Table, as_numpy, blocks
 from glasswood.data.files.numbers import marks_shown, parse_number
-from glasswood.data.files.reading import Reading
+from glasswood.data.files.reading import Reading, kind_option
+from glasswood.data.inference import name_words
 
 SAMPLED_CELLS = 4_000
 SAMPLED_COLUMNS = 200
 # R's blank is the one placeholder that large, clean files are full of.
 BLANKS = pa.array(["", "NA"], TEXT)
+# As serial dates: 1927 to 2064 under a name that speaks of a date, and otherwise 2000 to 2039.
+NAMED_SERIALS, UNNAMED_SERIALS = (10_000, 60_000), (36_526, 51_135)
+DATE_WORDS = {"date", "dob", "born", "birthday", "timestamp", "datum", "fecha"}
 
 
 def type_cells(table: Table, reading: Reading) -> pd.DataFrame:
     mark = reading.decimal or _file_mark(table)
-    plain = dict(_plain_numbers(table, mark, reading))
+    plain = {} if reading.as_number else dict(_plain_numbers(table, mark, reading))
     columns = {
         name: plain[name] if name in plain else TextColumn(name, table, reading).typed(mark) for name in table.columns
     }
+    for name, values in columns.items():
+        if name not in reading.kinds and _could_be_serial_dates(name, values):
+            reading.note(f"the numbers could be a spreadsheet's dates; to read dates, use {kind_option('date')}.", name)
     return pd.DataFrame(columns, index=pd.RangeIndex(len(table.row_numbers)))
+
+
+def _could_be_serial_dates(name: str, values: Any) -> bool:
+    if values.dtype.kind not in "if" or not NAMED_SERIALS[0] <= (lowest := np.fmin.reduce(values)):
+        return False
+    is_named = not DATE_WORDS.isdisjoint(name_words(name))
+    low, high = NAMED_SERIALS if is_named else UNNAMED_SERIALS
+    return bool(low <= lowest and np.fmax.reduce(values) <= high and (is_named or len(np.unique(values)) > FEW_LEVELS))
 
 
 def _file_mark(table: Table) -> str | None:
@@ -54,7 +70,7 @@ def _plain_numbers(table: Table, mark: str | None, reading: Reading) -> Iterator
         if values is None:
             continue
         if has_na:
-            reading.note(placeholder_note(["NA"]), name)
+            note_placeholders(name, ["NA"], reading)
         if has_comma and not reading.decimal:
             reading.note(DECIMAL_COMMA_NOTE, name)
         yield name, values

@@ -9,11 +9,21 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glasswood.data.files.dates import FIRST_SHORT_YEAR, Date, parse_date
+from glasswood.data.files.dates import FIRST_SHORT_YEAR, SERIAL, Date, parse_date, parse_serial
 from glasswood.data.files.grid import TEXT, Table, as_numpy, trim
 from glasswood.data.files.numbers import DIGITS, Number, marks_shown, parse_number
-from glasswood.data.files.reading import DAY_ORDER_OPTIONS, TEXT_KINDS, Reading, kind_option, listing, option
+from glasswood.data.files.reading import (
+    DAY_ORDER_OPTIONS,
+    TEXT_KINDS,
+    Reading,
+    folded,
+    kind_option,
+    listing,
+    number_option,
+    option,
+)
 from glasswood.data.files.spellings import composed, merge_spellings
+from glasswood.data.schema import Kind
 from glasswood.errors import GlasswoodError
 
 # What stands for "no value" among numbers, dates or booleans. Among words, each is a level like any other.
@@ -30,11 +40,13 @@ SAMPLED_VALUES = 200
 # Words this rare, among numbers this varied, are slips to correct. Any others are levels, as in 0, 1, 2, "3 or more".
 SLIP_SHARE = 0.05
 FEW_LEVELS = 10
+MOST_LEVELS_TO_ORDER = 20
 Parsed = TypeVar("Parsed", Number, Date)
 
 
-def placeholder_note(found: Iterable[str]) -> str:
-    return f"cells with {listing(sorted(found))} were read as blank; to keep them, use {kind_option('category')}."
+def note_placeholders(name: str, found: Iterable[str], reading: Reading) -> None:
+    remedy = reading.remedy(name, "keep them", "category")
+    reading.note(f"cells with {listing(sorted(found))} were read as blank{remedy}", name)
 
 
 def narrowed(numbers: np.ndarray) -> np.ndarray:
@@ -52,8 +64,14 @@ class TextColumn:
         self.levels = tidied.dictionary
         self.codes = as_numpy(tidied.indices)[as_numpy(written.indices)]
         self.counts = np.bincount(self.codes)
-        self.is_blank = as_numpy(pc.equal(self.levels, ""))
+        self.is_blank = as_numpy(pc.is_in(self.levels, pa.array(["", *table.source.stored_errors], TEXT)))
+        if errors := sorted(filter(None, self.levels.filter(self.is_blank).to_pylist())):
+            self._note(f"failed formulas ({listing(errors)}) were read as blank; correct them in the workbook.")
         self.is_missing = self.is_blank | as_numpy(pc.is_in(pc.utf8_lower(self.levels), _PLACEHOLDER_ARRAY))
+        self.stated: dict[str, float | None] = {}
+        if reading.as_number and self.kind in (None, "number"):
+            texts = self.levels.to_pylist()
+            self.stated = {text: reading.as_number[folded(text)] for text in texts if folded(text) in reading.as_number}
 
     def typed(self, file_mark: str | None) -> Any:
         """The column's values. `file_mark` is the decimal mark that the rest of the file shows."""
@@ -61,8 +79,10 @@ class TextColumn:
             return self.dates()
         if self.kind == "number" or (not self.kind and self.is_blank.all()):
             return self.numbers(file_mark)
+        if self.stated and (values := self.numbers(file_mark)) is not None:
+            return values
         if self.kind not in TEXT_KINDS and not self.is_missing.all():
-            for attempt in (self.booleans, self.dates, lambda: self.numbers(file_mark)):
+            for attempt in (self.booleans, self.dates, lambda: None if self.stated else self.numbers(file_mark)):
                 if (values := attempt()) is not None:
                     return values
         return self.texts()
@@ -83,20 +103,27 @@ class TextColumn:
         stored, asked = self.table.source.stored_numbers, self.reading.decimal
 
         def parse(text: str) -> Number | None:
+            if text in self.stated:
+                value = self.stated[text]
+                return Number(dict.fromkeys(DIGITS, np.nan if value is None else float(value)))
             if text in stored:
                 return Number(dict.fromkeys(DIGITS, float(text)))
             number = parse_number(text)
             return number if number and (not asked or asked in number.values) else None
 
+        is_stated = as_numpy(pc.is_in(self.levels, pa.array(list(self.stated), TEXT)))
+        self.is_missing &= ~is_stated
         numbers = self._parse_all(parse, "number", lambda found: not self._are_codes(found))
         if numbers is None:
             return None
-        self._check_units(numbers)
+        self._check_units({level: number for level, number in numbers.items() if not is_stated[level]})
+        for text, value in self.stated.items():
+            self._note(f"{text!r} was read as {'blank' if value is None else f'{value:g}'}, as asked.")
         mark = asked or self._decimal_mark(numbers, file_mark)
         values = np.full(len(self.levels), np.nan)
         values[list(numbers)] = [each.values.get(mark, next(iter(each.values.values()))) for each in numbers.values()]
         if any(number.has_odd_minus for number in numbers.values()):
-            self._note(f"numbers like (5) or 5- were read as negative; to keep them, use {kind_option('category')}.")
+            self._note(f"numbers like (5) or 5- were read as negative{self._remedy('keep them', 'category')}")
         return narrowed(values[self.codes])
 
     def dates(self) -> np.ndarray | None:
@@ -111,14 +138,18 @@ class TextColumn:
         def parse(text: str) -> Date | None:
             is_compact = self.kind == "date" and len(text) == len("YYYYMMDD") and text.isdigit()
             date = parse_date(f"{text[:4]}-{text[4:6]}-{text[6:]}" if is_compact else text)
+            if not date and self.kind:
+                return parse_serial(text)
             return date if date and self.reading.day_first in (None, *date.values) else None
 
         dates = self._parse_all(parse, "date")
         if dates is None:
             return None
         day_first = self._day_first(dates) if self.reading.day_first is None else self.reading.day_first
+        if self.kind and any(SERIAL.fullmatch(self.levels[level].as_py()) for level in dates):
+            self._note("numbers were read as a spreadsheet's serial dates, in which 45292 is 2024-01-01.")
         if any(date.has_zone for date in dates.values()):
-            self._note(f"times were converted to UTC; to keep them as written, use {kind_option('text')}.")
+            self._note(f"times were converted to UTC{self._remedy('keep them as written', 'text')}")
         if any(date.has_short_year for date in dates.values()):
             span = f"{FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}"
             self._note(f"two-digit years were read as {span}; write four digits for any other year.")
@@ -149,17 +180,22 @@ class TextColumn:
         is_rare = n_strays <= max(1, SLIP_SHARE * n_found) and n_found > 3 * n_strays
         is_slip = is_rare and len(found) > min(FEW_LEVELS, n_found / 2)
         is_repeated_header = is_rare and self.levels[strays[0]].as_py() == self.name
+        words = self.levels.take(strays).to_pylist()
+        remedies = [f"give the word a value with {number_option(words[0])}"] if noun == "number" else []
         if self.kind or is_slip or is_repeated_header:
             more = f" Nor are {n_strays - 1:,} more cells." if n_strays > 1 else ""
-            remedy = "." if self.kind else f", or read the column as text with {kind_option('category', self.name)}."
-            raise self._error(
-                f"{self._cell(strays[0])}, which is not a {noun}.{more} Correct or empty the cell{remedy}"
-            )
+            remedies += [] if self.kind else [f"read the column as text with {kind_option('category', self.name)}"]
+            remedy = ", or ".join(["Correct or empty the cell", *remedies])
+            raise self._error(f"{self._cell(strays[0])}, which is not a {noun}.{more} {remedy}.")
         if 2 * n_found >= n_strays:
+            remedy = f"to read {noun}s, {remedies[0] if remedies else 'correct or empty those cells'}"
+            if noun == "number" and len(parses) <= MOST_LEVELS_TO_ORDER and not any("<" in word for word in words):
+                rising = sorted(found, key=lambda level: min(found[level].values.values()))
+                order = "<".join(self.levels.take(rising + strays).to_pylist())
+                remedy += f'; for an order, put each word in its place in --kind "{self.name}={order}"'
             self._note(
                 f"{n_strays:,} of {n_strays + n_found:,} values are not {noun}s "
-                f"({listing(self.levels.take(strays).to_pylist())}), so all were kept as text; "
-                f"to read {noun}s, correct or empty those cells."
+                f"({listing(words)}), so all were kept as text; {remedy}."
             )
         return None
 
@@ -187,7 +223,7 @@ class TextColumn:
             )
         for unit in example_of:
             change = "percentages were read as fractions (5% is 0.05)" if unit == "%" else f"the {unit} was left off"
-            self._note(f"{change}; to keep the text, use {kind_option('category')}.")
+            self._note(f"{change}{self._remedy('keep the text', 'category')}")
 
     def _decimal_mark(self, numbers: dict[int, Number], file_mark: str | None) -> str:
         shown = marks_shown(numbers.values())
@@ -230,10 +266,13 @@ class TextColumn:
 
     def _note_placeholders(self) -> None:
         if found := self.levels.filter(self.is_missing & ~self.is_blank).to_pylist():
-            self._note(placeholder_note(found))
+            note_placeholders(self.name, found, self.reading)
 
     def _note(self, sentence: str) -> None:
         self.reading.note(sentence, self.name)
+
+    def _remedy(self, aim: str, kind: Kind) -> str:
+        return self.reading.remedy(self.name, aim, kind)
 
     def _cell(self, level: int) -> str:
         return f"{self.levels[level].as_py()!r} in row {self.table.row_numbers[np.argmax(self.codes == level)]:,}"

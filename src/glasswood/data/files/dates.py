@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 MONTH_NAMES = "january february march april may june july august september october november december"
@@ -24,6 +24,9 @@ FORMS = [
 ]
 # Two-digit years run from 1969 to 2068, as in POSIX.
 FIRST_SHORT_YEAR = 1969
+# Five digits reach from 1927 to 2173. Four would be taken for a year.
+SERIAL = re.compile(r"[1-9]\d{4}([.,]\d+)?", re.ASCII)
+SERIAL_ZERO = datetime(1899, 12, 30)
 
 
 class Date(NamedTuple):
@@ -35,6 +38,14 @@ class Date(NamedTuple):
     @property
     def is_ambiguous(self) -> bool:
         return len(set(self.values.values())) > 1
+
+
+def parse_serial(text: str) -> Date | None:
+    """A spreadsheet's count of days."""
+    if not SERIAL.fullmatch(text):
+        return None
+    moment = SERIAL_ZERO + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+    return Date(dict.fromkeys((True, False), moment), has_zone=False, has_short_year=False)
 
 
 def parse_date(text: str) -> Date | None:

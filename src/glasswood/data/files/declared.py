@@ -28,18 +28,24 @@ def _column(name: str, values: pd.Series, reading: Reading) -> Any:
     values = _native(values)
     if isinstance(values.dtype, pd.CategoricalDtype) and kind in (None, *TEXT_KINDS):
         return values
-    if (is_numeric_dtype(values) and kind in (None, "number")) or (
+    if is_numeric_dtype(values) and kind in (None, "number") and _has_stated_code(values, reading):
+        kind = "number"
+    elif (is_numeric_dtype(values) and kind in (None, "number")) or (
         is_datetime64_dtype(values) and kind in (None, "date")
     ):
         return values
     cells = _texts(values)
     column = TextColumn(name, Table({name: cells}, np.arange(1, len(cells) + 1), Grid([cells])), reading)
-    if kind:
+    if kind or column.stated:
         return column.typed(file_mark=None)
     sample = column.levels.filter(~column.is_missing)[:SAMPLED_ROWS].to_pylist()
     if sample and all(map(parse_number, sample)):
         reading.note(f"the file declares the numbers to be text; to read numbers, use {kind_option('number')}.", name)
     return column.texts()
+
+
+def _has_stated_code(values: pd.Series, reading: Reading) -> bool:
+    return bool(reading.as_number) and any(written(value) in reading.as_number for value in values.unique().tolist())
 
 
 def _native(values: pd.Series) -> pd.Series:

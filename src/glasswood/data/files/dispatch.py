@@ -12,7 +12,7 @@ from glasswood.data.files.cells import type_cells
 from glasswood.data.files.declared import apply_kinds, frame_as_text
 from glasswood.data.files.grid import Table
 from glasswood.data.files.layout import find_table
-from glasswood.data.files.reading import Reading
+from glasswood.data.files.reading import Reading, listing
 from glasswood.data.schema import Kind
 from glasswood.errors import GlasswoodError
 
@@ -37,6 +37,7 @@ def read(
     encoding: str | None = None,
     decimal: str | None = None,
     day_first: bool | None = None,
+    as_number: Mapping[str, float | None] | None = None,
     as_text: bool = False,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, Excel, Parquet, ARFF, SPSS or Stata file.
@@ -46,6 +47,7 @@ def read(
 
     Args:
         kinds: What is known about some columns. Numbers and dates must parse; other kinds are kept as text.
+            A column whose name differs only in case or spacing takes the name given here.
         sheet: A sheet's name, or its position counted from 1.
         header_row: The row of column names, counted from 1; 0 if there is none.
         last_row: The last row of data, counted from the top of the file.
@@ -53,11 +55,14 @@ def read(
         encoding: A codec's name, such as "cp1252".
         decimal: "." or ",".
         day_first: Whether 01/02/2024 is in February.
+        as_number: What a word or a code stands for among numbers, such as {"some": 0.5}; None for a blank.
         as_text: Give the same rows and columns, with every cell as the text that the file holds.
     """
-    reading = Reading(Path(path), kinds or {}, sheet, header_row, last_row, separator, encoding, decimal, day_first)
+    reading = Reading(
+        Path(path), kinds or {}, sheet, header_row, last_row, separator, encoding, decimal, day_first, as_number or {}
+    )
     table = _load(reading)
-    frame = _as_text(table) if as_text else _typed(table, reading)
+    frame = _as_text(table) if as_text else _typed(_with_expected_names(table, reading), reading)
     frame.attrs["notes"] = reading.notes
     return frame
 
@@ -71,7 +76,8 @@ def read_with_text(
     """
     reading = Reading(Path(path), kinds, **options)
     table = _load(reading)
-    known = table.select(kinds) if isinstance(table, Table) else table[[name for name in table if name in kinds]]
+    named = _with_expected_names(table, reading)
+    known = named.select(kinds) if isinstance(named, Table) else named[[name for name in named if name in kinds]]
     typed = _typed(known, reading)
     typed.attrs["notes"] = reading.notes
     return typed, _as_text(table)
@@ -97,6 +103,16 @@ def _load(reading: Reading) -> Table | pd.DataFrame:
     if loaded.empty:
         raise GlasswoodError(f"{path.name} has no rows of data.")
     return loaded
+
+
+def _with_expected_names(table: Table | pd.DataFrame, reading: Reading) -> Table | pd.DataFrame:
+    names = reading.respelt(table.columns)
+    if not names:
+        return table
+    reading.note(
+        f"Names were matched without regard to case or spacing: {listing(names)} as {listing(names.values())}."
+    )
+    return table.rename(columns=names)
 
 
 def _typed(table: Table | pd.DataFrame, reading: Reading) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Cells as text, before they have types: a whole file or sheet, and the table found in it."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time
 from itertools import islice, zip_longest
@@ -24,6 +24,8 @@ class Grid:
     separator: str | None = None
     stored_numbers: Container[str] = ()
     """Cells that a spreadsheet holds as numbers, so that their point is a decimal point whatever else it holds."""
+    stored_errors: Collection[str] = ()
+    """Cells that a spreadsheet holds as failed formulas, which are values of no kind."""
 
     @property
     def height(self) -> int:
@@ -42,6 +44,9 @@ class Table:
 
     def select(self, names: Container[str]) -> "Table":
         return replace(self, columns={name: cells for name, cells in self.columns.items() if name in names})
+
+    def rename(self, columns: Mapping[str, str]) -> "Table":
+        return replace(self, columns={columns.get(name, name): cells for name, cells in self.columns.items()})
 
     def as_text(self) -> pd.DataFrame:
         return pa.table(self.columns).to_pandas()

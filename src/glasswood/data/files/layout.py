@@ -14,7 +14,7 @@ from glasswood.data.files.column import BOOLEANS, PLACEHOLDERS
 from glasswood.data.files.dates import parse_date
 from glasswood.data.files.grid import PADDING, TEXT, Grid, Table, as_numpy, blocks, trim
 from glasswood.data.files.numbers import parse_number
-from glasswood.data.files.reading import Reading, listing, option
+from glasswood.data.files.reading import Reading, folded, listing, option
 from glasswood.errors import GlasswoodError
 
 # Titles and notes are looked for this far from each end, in this many columns.
@@ -126,9 +126,9 @@ class _Layout:
     def _row_with_known_names(self, top: np.ndarray) -> int | None:
         if not self.reading.kinds:
             return None
-        names = pa.array([str(name) for name in self.reading.kinds], TEXT)
+        names = pa.array([form for name in self.reading.kinds for form in (str(name).lower(), folded(name))], TEXT)
         heads = [column[: top[-1] + 1] for column in self.grid.columns]
-        is_known = np.concatenate([as_numpy(pc.is_in(block, names)) for block in blocks(heads)])
+        is_known = np.concatenate([as_numpy(pc.is_in(pc.utf8_lower(block), names)) for block in blocks(heads)])
         known = is_known.reshape(len(heads), -1).sum(axis=0)
         return int(known.argmax()) if known.any() else None
 
@@ -179,10 +179,17 @@ class _Layout:
         first, *below = self.cells(rows[:EDGE_ROWS])
         valued = _value_columns(below)
         words = {index: cell for index, cell in enumerate(first) if cell.strip("-")}
-        is_only_over_values = set(words) <= set(valued) and len(set(words.values())) > 1
-        is_bracketed = set(words) & set(valued) and all(map(BRACKETED.fullmatch, words.values()))
+        over_values = {index: cell for index, cell in words.items() if index in valued}
+        has_gaps = any(not cell and all(row[index] for row in below) for index, cell in enumerate(first))
+        # A word that its column holds again, such as "refused", is an answer.
+        is_out_of_place = (
+            over_values == words
+            and len(words) + has_gaps > 1
+            and not any(self._holds(index, rows[1:], cell) for index, cell in words.items())
+        )
+        is_bracketed = over_values and all(map(BRACKETED.fullmatch, words.values()))
         is_dashes = not words and any(first) and not any("-" in row for row in below)
-        if not below or any(map(_is_value, words.values())) or not (is_only_over_values or is_bracketed or is_dashes):
+        if not below or any(map(_is_value, words.values())) or not (is_out_of_place or is_bracketed or is_dashes):
             return rows
         self.reading.note(
             f"{_span(rows[:1])} skipped as units ({listing(dict.fromkeys(filter(None, first)))}); "
@@ -238,7 +245,7 @@ class _Layout:
         label = last[words[0]]
         if len(words) > 1 or not TOTAL.fullmatch(label):
             return False
-        if pc.any(pc.equal(trim(self.edge_columns[words[0]].take(rows[:-1])), label)).as_py():
+        if self._holds(words[0], rows[:-1], label):
             return False
         valued = _value_columns(above)
         lacks_words = any(not cell and i not in valued and all(row[i] for row in above) for i, cell in enumerate(last))
@@ -251,6 +258,9 @@ class _Layout:
             f"to leave it out, use {option('last_row', int(rows[-2]) + 1)}."
         )
         return False
+
+    def _holds(self, column: int, rows: np.ndarray, text: str) -> bool:
+        return bool(pc.any(pc.equal(trim(self.edge_columns[column].take(rows)), text)).as_py())
 
     def _is_sum(self, column: int, rows: np.ndarray) -> bool:
         """Whether the last row holds the sum of the others, under either decimal mark."""

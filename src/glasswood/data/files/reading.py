@@ -1,8 +1,11 @@
 """One reading of a file: what the user asked for, and what we decided and must tell them."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
 
 from glasswood.data.schema import KINDS, Kind
@@ -24,12 +27,17 @@ class Reading:
     encoding: str | None = None
     decimal: str | None = None
     day_first: bool | None = None
+    as_number: Mapping[str, float | None] = field(default_factory=dict)
     _columns_by_note: dict[str, list[str]] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         for name, kind in self.kinds.items():
             if kind not in KINDS:
                 raise GlasswoodError(f"{kind!r}, given for column {name!r}, is not a kind. {suggest(kind, KINDS)}")
+        for word, number in self.as_number.items():
+            if not (number is None or isinstance(number, Real)):
+                raise GlasswoodError(f"as_number gives {number!r} for {word!r}. Give a number, or None for a blank.")
+        self.as_number = {folded(word): number for word, number in self.as_number.items()}
         if self.decimal not in (None, ".", ","):
             raise GlasswoodError(f'The decimal mark is "." or ",", not {self.decimal!r}.')
         if self.separator in ("tab", r"\t"):
@@ -40,6 +48,19 @@ class Reading:
     def note(self, sentence: str, column: str | None = None) -> None:
         """Record a decision. The same decision about many columns makes one sentence."""
         self._columns_by_note.setdefault(sentence, []).extend([] if column is None else [column])
+
+    def respelt(self, names: Iterable[str]) -> dict[str, str]:
+        """For each name that differs from an expected one only in case or spacing, and is alone in that: the latter."""
+        present = dict.fromkeys(names)
+        absent = [name for name in self.kinds if name not in present]
+        spare = [name for name in present if name not in self.kinds] if absent else []
+        n_absent, n_spare = Counter(map(folded, absent)), Counter(map(folded, spare))
+        expected = {folded(name): name for name in absent}
+        return {name: expected[folded(name)] for name in spare if n_absent[folded(name)] == n_spare[folded(name)] == 1}
+
+    def remedy(self, name: str, aim: str, kind: Kind) -> str:
+        """A note's ending: how to undo the decision, unless it follows from a kind that was given."""
+        return "." if name in self.kinds else f"; to {aim}, use {kind_option(kind)}."
 
     @property
     def notes(self) -> list[str]:
@@ -62,6 +83,10 @@ class Reading:
             ) from error
 
 
+def folded(text: object) -> str:
+    return " ".join(unicodedata.normalize("NFC", str(text)).casefold().split())
+
+
 def option(name: str, value: str | int) -> str:
     """An option as typed at the command line and in Python. "N" stands for a row's number."""
     written = f'"{value}"' if isinstance(value, str) and value != "N" else value
@@ -70,6 +95,10 @@ def option(name: str, value: str | int) -> str:
 
 def kind_option(kind: Kind, column: str = "COLUMN") -> str:
     return f'--kind "{column}={kind}" (Python: kinds={{"{column}": "{kind}"}})'
+
+
+def number_option(word: str) -> str:
+    return f'--as-number "{word}=N" or "{word}=blank" (Python: as_number={{"{word}": N or None}})'
 
 
 def listing(values: Iterable[object]) -> str:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glasswood.data.files.grid import TEXT
-from glasswood.data.files.reading import Reading, kind_option, listing
+from glasswood.data.files.reading import Reading, folded, listing
 
 # Case carries meaning in grades, genotypes and symbols (a, Aa, Co), and in keys that mix letters and digits.
 CASE_SENSITIVE = re.compile(r"[^a-z]*(?:[a-z][^a-z]*){1,2}|(?=.*\d)\w{8,}", re.ASCII)
@@ -26,24 +26,21 @@ def composed(cells: pa.Array) -> pa.Array:
 
 
 def merge_spellings(name: str, levels: pa.Array, counts: np.ndarray, reading: Reading) -> pa.Array:
-    """The levels, each replaced by the commonest spelling of it unless the column's kind was given."""
-    kind = reading.kinds.get(name)
-    if kind in ("text", "identifier") or len(levels) > max(MANY_LEVELS, counts.sum() / 2):
+    """The levels, each replaced by the commonest spelling of it unless the column's kind asks for the text as it is."""
+    if reading.kinds.get(name, "ordered") != "ordered" or len(levels) > max(MANY_LEVELS, counts.sum() / 2):
         return levels
     texts = levels.to_pylist()
     spellings = defaultdict(list)
     for index in np.argsort(-counts, kind="stable"):
         if text := texts[index]:
-            spellings[" ".join(text.casefold().split())].append(text)
+            spellings[folded(text)].append(text)
     are_initials = any(set(spellings) <= initials for initials in INITIALS)
     usual: dict[str, str] = {}
     kept = []
-    for folded, group in spellings.items():
+    for common, group in spellings.items():
         if len(group) == 1:
             continue
-        if kind or (
-            CASE_SENSITIVE.fullmatch(folded) and folded.isascii() and not (are_initials or folded in SHORT_WORDS)
-        ):
+        if CASE_SENSITIVE.fullmatch(common) and common.isascii() and not (are_initials or common in SHORT_WORDS):
             kept += group
         else:
             usual |= dict.fromkeys(group[1:], group[0])
@@ -51,8 +48,8 @@ def merge_spellings(name: str, levels: pa.Array, counts: np.ndarray, reading: Re
         reading.note(f"{listing(kept)} were kept apart; if they mean the same, spell them alike in the file.", name)
     if usual:
         reading.note(
-            f"other spellings ({listing(usual)}) were read as {listing(dict.fromkeys(usual.values()))}; "
-            f"to keep them apart, use {kind_option('category')}.",
+            f"other spellings ({listing(usual)}) were read as {listing(dict.fromkeys(usual.values()))}"
+            + reading.remedy(name, "keep them apart", "category"),
             name,
         )
     return pa.array([usual.get(text, text) for text in texts], TEXT)

@@ -2,11 +2,11 @@
 
 import warnings
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from glasswood.data.files.grid import Grid, columns_of, written
 from glasswood.data.files.layout import EDGE_ROWS
-from glasswood.data.files.reading import Reading, listing, option
+from glasswood.data.files.reading import Reading, folded, listing, option
 from glasswood.errors import GlasswoodError, suggest
 
 # A sheet this many times smaller than the largest is a cover, a summary or notes.
@@ -30,10 +30,11 @@ def load(reading: Reading) -> Grid:
     if not sheet.height:
         raise GlasswoodError(f"Sheet {sheet.name!r} of {reading.path.name} is empty.")
     with reading.parsing("a workbook"):
-        rows = sheet.to_python(skip_empty_area=False)
-    columns, _ = columns_of([written(cell) for cell in row] for row in rows)
+        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    columns, _ = columns_of([cell.value if type(cell) is CellError else written(cell) for cell in row] for row in rows)
+    errors = {cell.value for row in rows for cell in row if type(cell) is CellError}
     fractions = {repr(cell) for row in rows for cell in row if isinstance(cell, float) and not cell.is_integer()}
-    return Grid(columns, stored_numbers=fractions)
+    return Grid(columns, stored_numbers=fractions, stored_errors=errors)
 
 
 def _named_sheet(sheets: dict[str, CalamineSheet], reading: Reading) -> CalamineSheet:
@@ -48,9 +49,11 @@ def _main_sheet(sheets: list[CalamineSheet], reading: Reading) -> CalamineSheet:
     if not (sheets := [sheet for sheet in sheets if sheet.height]):
         raise GlasswoodError(f"{reading.path.name} is empty: no visible sheet has any cells.")
 
+    expected = set(map(folded, reading.kinds))
+
     def known_columns(sheet: CalamineSheet) -> int:
         top = sheet.to_python(nrows=EDGE_ROWS) if reading.kinds else []
-        return max((sum(written(cell).strip() in reading.kinds for cell in row) for row in top), default=0)
+        return max((sum(folded(written(cell)) in expected for cell in row) for row in top), default=0)
 
     most_known = max(map(known_columns, sheets))
     sheets = [sheet for sheet in sheets if known_columns(sheet) == most_known]
