@@ -66,3 +66,14 @@ def unfamiliar_rows(n_rows=60):
     table.loc[1::9, ["visits", "insured"]] = np.nan
     table.loc[2:3, "amount"] = [-40.0, 1e6]
     return table
+
+
+def complaints(task="classification", n_rows=400, seed=0):
+    """Comments of filler words, some blank. Customers who mention a refund, or owe much, leave."""
+    random = np.random.default_rng(seed)
+    words = np.char.add("filler", (random.zipf(1.3, (n_rows, 8)) % 100).astype(str)).astype(object)
+    asks, amount = random.random(n_rows) < 0.4, random.lognormal(size=n_rows).round(2) + 0.01
+    words[asks, random.integers(8, size=asks.sum())] = "Refund,"
+    comments = [" ".join(own) if asks[row] or row % 9 else None for row, own in enumerate(words)]
+    y = 5 * asks + np.log(amount) if task == "regression" else np.where(asks | (amount > 5), "yes", "no")
+    return pd.DataFrame({"comment": comments, "amount": amount}), y

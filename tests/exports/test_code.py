@@ -20,7 +20,7 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 import glasswood as gw
-from forms import CASES, hybrid_tree_model
+from forms import CASES, derived_model, hybrid_tree_model
 from glasswood.models.decision import Decision
 from synthetic import mixed_table, unfamiliar_rows
 
@@ -145,6 +145,27 @@ def test_exports_answer_as_the_model_does(engine, made, request):
         assert [
             text.startswith(code) and bool(text) == bool(code) for text, code in zip(texts, found[rank], strict=True)
         ] == [True] * 80
+
+
+@pytest.mark.parametrize("engine", [on_sqlite, on_duckdb, on_python, on_node, "on_postgres"])
+def test_words_and_transforms(engine, request):
+    model, cases = derived_model()
+    given = cases if engine in (on_python, on_node) else cases.join(model.text_columns(cases))
+    found = (request.getfixturevalue(engine) if isinstance(engine, str) else engine)(model, given)
+    assert_allclose(found["prediction"], model.predict(cases), 1e-9)
+    assert [code == "amount" for code in found["reason_1"]] == [
+        text.startswith("amount is") for text in gw.reasons(model, cases)["reason_1"]
+    ]
+    assert "--   \"'refund' in comment\"" in gw.export(model, "sql")
+
+
+@pytest.mark.parametrize("engine", [on_python, on_node])
+def test_exports_find_the_same_words_in_any_script(engine):
+    signs = [*"aZ9 '’.!£🙂İΣßéя中-_\n²", "e\u0301", "123", "पै"]
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"text": ["".join(random.choice(signs, 6)) for _ in range(400)]})
+    model = gw.LinearRegressor(1.0).fit(table, random.normal(size=400), kinds={"text": "text"}).model_
+    assert_allclose(engine(model, table)["prediction"], model.predict(table), atol=1e-12)
 
 
 @pytest.mark.parametrize("engine", [on_sqlite, on_duckdb, on_python, on_node])

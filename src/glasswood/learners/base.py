@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from glasswood.data.dataset import Dataset, build_dataset
 from glasswood.data.inference import Kinds
-from glasswood.data.schema import Kind
+from glasswood.data.schema import Kind, Schema
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.models.additive import Additive, class_scores
 from glasswood.models.decision import Decision
@@ -37,6 +37,10 @@ class Learner(BaseEstimator):
     def search_sizes(self, data: Dataset, limits: Sequence[int]) -> list[AnyForm]:
         """The learner's own choice, then a form within each size limit, if the learner can shrink."""
         return [self.search(data)]
+
+    def search_sparse(self, data: Dataset) -> tuple[Schema, AnyForm] | None:
+        """For a learner that can take texts' words as they are. Any other gets a selection of them, as columns."""
+        return None
 
     def objection(self, data: Dataset) -> str | None:
         """Why `compare` should skip the learner on a table of this shape."""
@@ -62,10 +66,13 @@ class Learner(BaseEstimator):
         self.check_parameters()
         data = data.without_absent_classes()
         self.check_columns(data)
-        data = data.with_words()
-        nothing_to_learn = not len(data.usable) or data.y.min() == data.y.max()
-        forms = [constant(data)] if nothing_to_learn else self.search_sizes(data, limits)
-        models = [Model(self.key, data.schema, data.target, form, self.decision(data)) for form in forms]
+        varies = data.y.min() < data.y.max()
+        if varies and data.open_texts and (found := self.search_sparse(data)):
+            schema, forms = found[0], [found[1]]
+        else:
+            data = data.with_words()
+            schema, forms = data.schema, self.search_sizes(data, limits) if varies and len(data.usable) else []
+        models = [Model(self.key, schema, data.target, form, self.decision(data)) for form in forms or [constant(data)]]
         return models + models[-1:] * (1 + len(limits) - len(models))
 
     def fit(

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct, to_builtins
 
+from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import level_text
 from glasswood.data.frames import as_frame, require_columns
 from glasswood.data.schema import Kind, Schema, Target
@@ -16,7 +17,7 @@ from glasswood.models.base import require
 from glasswood.models.black_boxes import Network
 from glasswood.models.composites import Handover, Member, Stack, Switch
 from glasswood.models.decision import Decision
-from glasswood.models.inputs import Inputs
+from glasswood.models.inputs import Inputs, batch_size
 from glasswood.models.profile import Limits, Profile
 from glasswood.models.tree import Tree
 
@@ -113,6 +114,11 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         columns = [self.schema.columns[index] for index in places]
         found = pd.DataFrame(cells.T, frame.index, [column.name for column in columns])
         return found.astype({column.name: np.int8 for column in columns if column.word})
+
+    def dataset_outputs(self, data: Dataset, rows: np.ndarray) -> np.ndarray:
+        """For rows of the table from which the model's training rows were taken."""
+        batches = np.array_split(rows, 1 + len(rows) // (4 * batch_size(self.schema)))
+        return np.vstack([self.encoded_outputs(data.matrix_for(self.schema, batch)) for batch in batches])
 
     def encoded_outputs(self, matrix: np.ndarray) -> np.ndarray:
         return self.settled(self.form.outputs(matrix))
