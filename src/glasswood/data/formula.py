@@ -86,7 +86,9 @@ def parse_formula(text: str, table: Any) -> Formula:
             kinds[name] = "number" if frame[name].dtype.kind in "fiu" else "category"
 
     terms = {frozenset(term): term for written in syntax.terms for term in _plain_terms(written)}
-    formula = Formula(text, syntax.target, tuple(terms.values()), kinds, frozenset(syntax.named) - syntax.removed)
+    formula = Formula(
+        text, syntax.target, tuple(sorted(terms.values(), key=len)), kinds, frozenset(syntax.named) - syntax.removed
+    )
     has_target = ~blank_cells(frame[target])
     for variable in dict.fromkeys([syntax.target, *(variable for term in formula.terms for variable in term)]):
         if (column := _derived(variable)) and variable.how != "sentiment":

@@ -1,43 +1,153 @@
 """Columns as centred, scaled numbers, for the learners that need them so. Everything is learned from the given rows."""
 
+from math import isfinite
+from typing import NamedTuple
+
 import numpy as np
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.decimals import short_decimal_near
-from glasswood.models.factors import Blank, OneOf, Term, Value
+from glasswood.data.formula_syntax import MOST_INTERACTIONS
+from glasswood.errors import GlasswoodError
+from glasswood.models.factors import Blank, Factor, OneOf, Term, Value
 from glasswood.models.features import Features
 
 MOST_LEVELS = 100
 """A category's rarer levels beyond these get no term of their own."""
+MOST_CLASSICAL_LEVELS = 1000
+CLASSICAL_LEVEL_CELLS = 5_000_000
+"""A classical design goes past MOST_LEVELS while a category's terms fill no more cells than this."""
+MOST_INTERACTION_CELLS = 200_000_000
 CENTRE_SLACK = 0.1
 """A centre is a short decimal within this many standard deviations of the mean."""
 
+_Scaled = list[tuple[Factor, float]]
 
-def learn_features(data: Dataset, columns: np.ndarray | None = None, *, reference_level: bool = True) -> Features:
+
+class _Coding(NamedTuple):
+    """The factors that can stand for one column, each with its scale."""
+
+    contrasts: _Scaled
+    """Centred, or without the reference level."""
+    whole: _Scaled
+    """Measured from zero, or with every level."""
+    blank: _Scaled
+    has_levels: bool
+
+    def crossed(self, as_contrasts: bool) -> _Scaled:
+        """In an interaction a blank category is one more level, and a blank number counts as its centre."""
+        return (self.contrasts if as_contrasts else self.whole) + (self.blank if self.has_levels else [])
+
+
+def learn_features(
+    data: Dataset, columns: np.ndarray | None = None, *, reference_level: bool = True, classical: bool = False
+) -> Features:
     """A value for each number, a condition for each level, and one for blanks where there are any.
 
-    With `reference_level`, a category's commonest level has no term.
+    Unless `columns` are given, the terms are those of the data's formula, if it has one. With `reference_level`, a
+    category's commonest level has no term. A `classical` design is R's: the reference is the first level.
     """
-    columns = data.usable if columns is None else columns
+    products = _products(data) if columns is None else [(index,) for index in columns.tolist()]
+    used = np.array(list(dict.fromkeys(index for product in products for index in product)), np.intp)
+    codings = _codings(data, used, reference_level, classical)
+    alone = {product[0] for product in products if len(product) == 1}
+    # A factor may lose its zero or its reference level only where its partner's own term makes up for that.
+    sides = {
+        product: [codings[one].crossed(other in alone) for one, other in (product, product[::-1])]
+        for product in products
+        if len(product) == 2
+    }
+    _require_few(sum(len(left) * len(right) for left, right in sides.values()), len(data))
+    scales: dict[Term, float] = {}
+    with_blank_term = set()
+    for product in products:
+        if product in sides:
+            left, right = sides[product]
+            scales |= {(one, other): first * second for one, first in left for other, second in right}
+            continue
+        coding, source = codings[product[0]], data.schema.source(product[0])
+        blank = [] if source in with_blank_term else coding.blank  # x and log(x) are blank together.
+        if blank:
+            with_blank_term.add(source)
+        scales |= {(factor,): scale for factor, scale in coding.contrasts + blank}
+    if sides and not classical:
+        scales = {term: scale for term, scale in scales.items() if _occurs(term, data)}
+    return Features(tuple(scales), np.array(list(scales.values())))
+
+
+def _products(data: Dataset) -> list[tuple[int, ...]]:
+    """The formula's terms whose columns vary, then the usable columns that came after it, such as words."""
+    usable = data.usable.tolist()
+    varying, in_formula = set(usable), {index for term in data.terms or () for index in term}
+    terms = [term for term in data.terms or () if varying.issuperset(term)]
+    return terms + [(index,) for index in usable if index not in in_formula]
+
+
+def _codings(data: Dataset, columns: np.ndarray, reference_level: bool, classical: bool) -> dict[int, _Coding]:
     means, spreads, has_blanks = moments(data, columns)
     centres = short_decimal_near(means, CENTRE_SLACK * spreads)
-    terms: list[Term] = []
-    scales = []
+    level_kinds = ("category", "ordered") if classical and data.terms is not None else ("category",)
+    codings = {}
     for index, centre, spread, blanks in zip(columns.tolist(), centres.tolist(), spreads, has_blanks, strict=True):
         kind = data.schema.columns[index].kind
-        conditions: list[Term] = [(Blank(index),)] if blanks else []
-        if kind == "category":
-            levels = commonest_levels(data, index, MOST_LEVELS)
-            if reference_level or len(levels) == 1:
-                levels = levels[1:]
-            conditions[:0] = [(OneOf(index, (level,)),) for level in sorted(levels.tolist())]
+        contrasts: _Scaled = []
+        whole: _Scaled = []
+        if kind in level_kinds:
+            levels, reference = _classical_levels(data, index) if classical else _common_levels(data, index)
+            whole = [(OneOf(index, (level,)), 1.0) for level in levels]
+            has_reference = reference_level or len(levels) == 1
+            contrasts = [each for each, level in zip(whole, levels, strict=True) if level != reference]
+            contrasts = contrasts if has_reference else whole
         elif spread:
             centre = float(round(centre)) if kind == "ordered" else centre
-            terms.append((Value(index, centre, centre),))
-            scales.append(spread)
-        terms += conditions
-        scales += [1.0] * len(conditions)
-    return Features(tuple(terms), np.array(scales))
+            contrasts = [(Value(index, centre, centre), spread)]
+            whole = [(Value(index, 0.0, centre), float(np.hypot(spread, centre)))]
+        codings[index] = _Coding(contrasts, whole, [(Blank(index), 1.0)] if blanks else [], kind in level_kinds)
+    return codings
+
+
+def _common_levels(data: Dataset, column: int) -> tuple[list[int], int | None]:
+    levels = commonest_levels(data, column, MOST_LEVELS).tolist()
+    return sorted(levels), levels[0]
+
+
+def _classical_levels(data: Dataset, index: int) -> tuple[list[int], int | None]:
+    """The levels in R's order, and the first. Where some are too rare for a term, those together are the reference."""
+    most = int(np.clip(CLASSICAL_LEVEL_CELLS // len(data), MOST_LEVELS, MOST_CLASSICAL_LEVELS))
+    held, column = commonest_levels(data, index, most + 1).tolist(), data.schema.columns[index]
+    levels = sorted(held[:most])
+    if column.kind == "category" and not column.derived:
+        levels.sort(key=lambda level: _collated(column.levels[level]))
+    return levels, levels[0] if len(held) <= most else None
+
+
+def _collated(level: str) -> tuple[float, str, str]:
+    """Numbers by size, then words without regard to case."""
+    try:
+        number = float(level)
+    except ValueError:
+        number = np.inf
+    return number if isfinite(number) else np.inf, level.casefold(), level.swapcase()
+
+
+def _require_few(n_terms: int, n_rows: int) -> None:
+    most = min(MOST_INTERACTIONS, MOST_INTERACTION_CELLS // n_rows)
+    if n_terms > most:
+        raise GlasswoodError(
+            f"The formula's interactions make {n_terms:,} terms; the limit on {n_rows:,} rows is {most:,}. "
+            "Cross fewer columns, merge rare levels, or use a method that finds its own, such as lmt or boosting."
+        )
+
+
+def _occurs(term: Term, data: Dataset) -> bool:
+    """False for a pair of levels that no row holds."""
+    if len(term) == 1 or any(isinstance(factor, Value) for factor in term):
+        return True
+    first, second = (
+        data.matrix[each.column] == each.levels[0] if isinstance(each, OneOf) else np.isnan(data.matrix[each.column])
+        for each in term
+    )
+    return bool((first & second).any())
 
 
 def commonest_levels(data: Dataset, column: int, most: int) -> np.ndarray:

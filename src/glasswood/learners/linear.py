@@ -8,12 +8,12 @@ from scipy.linalg import eigh
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 
 from glasswood.data.dataset import Dataset
-from glasswood.learners.base import Classifier, Learner, Regressor
+from glasswood.learners.base import Classifier, Learner, Regressor, constant
+from glasswood.learners.classical import MOST_NEWTON_WEIGHTS, unpenalised
 from glasswood.learners.design import learn_features, row_space
 from glasswood.models.additive import Additive, class_scores
 
 ROWS_PER_TERM_FOR_LEAST_SQUARES = 10
-MOST_NEWTON_WEIGHTS = 1000
 EVIDENCE_ROUNDS = 4
 _PENALTIES = np.geomspace(1e-3, 1e7, 81)
 
@@ -28,7 +28,11 @@ class _Linear(Learner):
         self.require_number("penalty", 0, optional=True)
 
     def search(self, data: Dataset) -> Additive:
+        if self.penalty == 0:
+            return unpenalised(data)
         design = learn_features(data)
+        if not design.terms:
+            return constant(data)
         features = design.scaled(data.matrix)
         means = np.average(features, axis=0, weights=data.weights)
         features -= means
@@ -45,7 +49,7 @@ class _Linear(Learner):
 class LinearRegressor(_Linear, Regressor):
     """Ordinary least squares, or ridge regression where there are fewer than ten rows for each term.
 
-    `penalty` fixes the ridge penalty on standardised columns; 0 is always least squares.
+    `penalty` fixes the ridge penalty on standardised columns; 0 is always least squares, as R's lm fits it.
     """
 
     def _solve(self, features: np.ndarray, n_terms: int, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
@@ -59,7 +63,10 @@ class LinearRegressor(_Linear, Regressor):
 
 
 class LinearClassifier(_Linear, Classifier):
-    """Logistic regression. `penalty` fixes the ridge penalty on standardised columns (scikit-learn's 1 / C)."""
+    """Logistic regression.
+
+    `penalty` fixes the ridge penalty on standardised columns (scikit-learn's 1 / C); 0 is plain maximum likelihood.
+    """
 
     def _solve(self, features: np.ndarray, n_terms: int, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
         n_scores = 1 if data.target.n_outputs == 2 else data.target.n_outputs

@@ -1,0 +1,81 @@
+"""The sampling errors of a fitted linear or logistic model, in the coordinates of its basis."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.special import log_softmax
+
+from glasswood.data.dataset import Dataset
+
+LEAST_CURVATURE = 1e-14
+
+
+@dataclass(frozen=True)
+class Fit:
+    """With several scores, the parameters run through one score's coordinates, then the next's."""
+
+    inverse_information: np.ndarray
+    gradients: np.ndarray
+    """Each row's pull on each parameter."""
+    deviance: float
+    null_deviance: float
+    aic: float
+    dispersion: float = 1.0
+    residuals: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def step(self) -> np.ndarray:
+        """Newton's next move, which is nil at the best fit."""
+        return self.inverse_information @ self.gradients.sum(axis=0)
+
+    @property
+    def possible_gain(self) -> float:
+        """About how far that move would lower the deviance."""
+        return float(self.step @ self.gradients.sum(axis=0))
+
+    def covariance(self, groups: np.ndarray | None) -> np.ndarray:
+        from statsmodels.stats.sandwich_covariance import cov_cluster
+
+        if groups is None:
+            return self.inverse_information * self.dispersion
+        return cov_cluster((self.gradients, self.inverse_information), groups)
+
+
+def least_squares(points: np.ndarray, scores: np.ndarray, data: Dataset) -> Fit:
+    from statsmodels.regression.linear_model import WLS
+
+    result = WLS(data.y - data.prior, points, data.weights, hasconst=True).fit(method="qr")
+    return Fit(
+        result.normalized_cov_params,
+        points * (data.weights * (data.y - scores[:, 0]))[:, None],
+        result.ssr,
+        result.centered_tss,
+        result.aic + 2,  # R counts the variance as a parameter.
+        result.scale if result.df_resid else np.nan,
+        result.wresid,
+    )
+
+
+def logistic(points: np.ndarray, scores: np.ndarray, data: Dataset) -> Fit:
+    """`scores` are each class's log-odds against the first. statsmodels' multinomial model takes no weights."""
+    logs = log_softmax(np.column_stack([np.zeros(len(data)), scores]), axis=1)
+    chances, others = np.exp(logs[:, 1:]), range(scores.shape[1])
+    blocks = [
+        [
+            (points.T * (data.weights * chances[:, one] * ((one == other) - chances[:, other]))) @ points
+            for other in others
+        ]
+        for one in others
+    ]
+    # Separation leaves directions with no curvature. They get a vast variance rather than none.
+    curvatures, directions = np.linalg.eigh(np.block(blocks))
+    inverse = (directions / np.maximum(curvatures, LEAST_CURVATURE * data.weights.sum())) @ directions.T
+    errors = data.weights[:, None] * ((data.y[:, None] == np.add(others, 1)) - chances)
+    deviance = -2 * float(data.weights @ logs[np.arange(len(data)), data.y])
+    return Fit(
+        inverse,
+        (errors[:, :, None] * points[:, None, :]).reshape(len(data), -1),
+        deviance,
+        -2 * float(data.class_weights @ np.log(data.prior)),
+        deviance + 2 * len(inverse),
+    )

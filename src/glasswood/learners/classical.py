@@ -1,0 +1,90 @@
+"""Plain least squares and maximum likelihood. As in R, a term that the earlier ones determine is left out."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from sklearn.linear_model import LogisticRegression
+
+from glasswood.data.dataset import Dataset
+from glasswood.learners.base import constant
+from glasswood.learners.design import learn_features
+from glasswood.models.additive import Additive, class_scores
+from glasswood.models.factors import Term
+
+MOST_NEWTON_WEIGHTS = 1000
+ALIAS_TOLERANCE = 1e-9
+"""A term is aliased if the earlier ones leave less than this share of its length unexplained."""
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The space that the intercept and the terms span, in coordinates on which no solver loses digits."""
+
+    terms: tuple[Term, ...]
+    """Aliased ones included."""
+    kept: np.ndarray
+    """The positions of those that are not aliased, where the intercept is 0 and the first term 1."""
+    points: np.ndarray
+    """A row for each row of data. The first column is all ones, and the others are uncorrelated, with variance 1."""
+    loadings: np.ndarray
+    """`points @ loadings` is the intercept and every term."""
+
+    @classmethod
+    def of(cls, data: Dataset) -> "Basis":
+        features = learn_features(data, classical=True)
+        design = np.column_stack([np.ones(len(data)), features.scaled(data.matrix)])
+        triangle = np.linalg.qr(design * np.sqrt(data.weights / data.weights.sum())[:, None], mode="r")
+        kept, directions = _independent(triangle)
+        loadings = directions @ triangle
+        points = solve_triangular(loadings[:, kept], design[:, kept].T, trans="T", overwrite_b=True).T
+        return cls(features.terms, kept, points, loadings * np.append(1.0, features.scales))
+
+    def weights(self, coordinates: np.ndarray) -> np.ndarray:
+        """The intercept, then the weight of each kept term, for each column of coordinates."""
+        return solve_triangular(self.loadings[:, self.kept], coordinates)
+
+    def coordinates(self, values: np.ndarray, row_weights: np.ndarray) -> np.ndarray:
+        """The least-squares fit of each column of values."""
+        weighted = self.points.T * row_weights
+        return np.linalg.solve(weighted @ self.points, weighted @ values)
+
+
+def unpenalised(data: Dataset) -> Additive:
+    basis = Basis.of(data)
+    terms = tuple(basis.terms[position - 1] for position in basis.kept[1:].tolist())
+    if not terms:
+        return constant(data)
+    if data.target.is_numeric:
+        weights = basis.weights(basis.coordinates((data.y - data.prior)[:, None], data.weights))
+        return Additive(weights[0] + data.prior, terms, weights[1:], "identity")
+    weights = basis.weights(_most_likely(basis.points[:, 1:], data))
+    return class_scores(weights[0], terms, weights[1:])
+
+
+def _independent(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The columns that add to the span of those before them, and the direction that each adds."""
+    directions = np.empty((len(columns), len(columns)))
+    kept: list[int] = []
+    for position, column in enumerate(columns.T):
+        known = directions[: len(kept)]
+        rest = column - (known @ column) @ known
+        rest -= (known @ rest) @ known  # A second pass removes the first one's rounding.
+        length = np.linalg.norm(rest)
+        if length > ALIAS_TOLERANCE * np.linalg.norm(column):
+            directions[len(kept)] = rest / length
+            kept.append(position)
+        if len(kept) == len(directions):
+            break
+    return np.array(kept), directions[: len(kept)]
+
+
+def _most_likely(points: np.ndarray, data: Dataset) -> np.ndarray:
+    """Where classes can be separated no maximum exists, and the search stops once the gain is negligible."""
+    newton = (data.target.n_outputs - 1) * points.shape[1] <= MOST_NEWTON_WEIGHTS
+    solver = LogisticRegression(C=np.inf, solver="newton-cholesky" if newton else "lbfgs", tol=1e-10, max_iter=1000)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # They are about separation, which the summary states in its own words.
+        solver.fit(points, data.y, sample_weight=data.weights)
+    return np.vstack([solver.intercept_, solver.coef_.T])
