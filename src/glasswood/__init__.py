@@ -11,6 +11,7 @@ _HOMES = {
     "GlasswoodError": "errors",
     "Model": "models.model",
     "advise": "evaluation.advice",
+    "Training": "evaluation.training",
     "audit": "evaluation.audit",
     "explain": "answers.reasons",
     "export": "exports",
@@ -25,6 +26,7 @@ _HOMES = {
     "load": "models.file",
     "read": "data.files",
     "save": "models.file",
+    "train": "evaluation.train",
 }
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from glasswood import __version__
-from glasswood.cli import advise, audit, compare, demo, explain, export, importance, learners, predict, show
+from glasswood.cli import advise, audit, compare, demo, explain, export, importance, learners, predict, show, train
 from glasswood.errors import GlasswoodError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,6 +17,7 @@ for command in (
     demo.demo,
     advise.advise,
     compare.compare,
+    train.train,
     predict.predict,
     show.show,
     explain.explain,

@@ -12,6 +12,7 @@ Split = tuple[np.ndarray, np.ndarray]
 
 FIRST_TRAINING_SHARE = 1 / 3
 GROUP_ROTATION = 3
+BOOTSTRAP_PERIODS = 5
 
 
 def outer_splits(data: Dataset, n_folds: int, seed: int) -> list[Split]:
@@ -56,6 +57,38 @@ def inner_splits(data: Dataset, n_folds: int, seed: int, *, enough_rows: float =
     return splits[: 1 + np.searchsorted(np.cumsum([len(test) for _, test in splits]), enough_rows)]
 
 
+def bootstrap_splits(data: Dataset, n_draws: int, seed: int) -> list[Split]:
+    """Train on rows or whole groups drawn with replacement, and test on the rest. A row is listed once for each draw.
+
+    In time order, the draw is from the rows before a period, and that period is tested.
+    """
+    random, unit, everything = np.random.default_rng(seed), _units(data), np.arange(len(data))
+    periods = None if data.times is None else _forward_splits(data, data.times, min(n_draws, BOOTSTRAP_PERIODS), seed)
+    if periods == [] or not unit.any():
+        return []
+    splits: list[Split] = []
+    while len(splits) < n_draws:
+        pool, later = periods[len(splits) % len(periods)] if periods else (everything, None)
+        units, places = np.unique(unit[pool], return_inverse=True)
+        copies = np.bincount(random.integers(len(units), size=len(units)), minlength=len(units))[places]
+        test = pool[copies == 0] if later is None else later
+        if len(test):
+            splits.append((pool.repeat(copies), test))
+    return splits
+
+
+def three_parts(data: Dataset, seed: int) -> list[Split]:
+    """Half the rows against a quarter, to choose by; then both against the last quarter. Empty if rows are too few."""
+    if data.times is None:
+        quarter = _deal(data, 4, seed)
+    else:
+        quarter = np.searchsorted(np.quantile(data.times, [0.25, 0.5, 0.75], method="higher"), data.times, side="right")
+    last = _kept_apart(data, quarter < 3, quarter == 3, 0, seed)
+    first = _kept_apart(data, last[0] & (quarter < 2), last[0] & (quarter == 2), 1, seed)
+    splits = [(np.flatnonzero(train), np.flatnonzero(test)) for train, test in (first, last)]
+    return splits if all(len(rows) for split in splits for rows in split) else []
+
+
 def subsample(data: Dataset, n_rows: int, seed: int) -> Dataset:
     """About `n_rows` random rows, with every class in proportion."""
     if len(data) <= n_rows:
@@ -97,15 +130,22 @@ def _forward_splits(data: Dataset, times: np.ndarray, n_folds: int, seed: int) -
     if not len(starts):
         starts = np.unique(times)[1:2]
     period = np.searchsorted(starts, times, side="right")
-    unit = _units(data)
-    turn = np.random.default_rng(seed).permutation(unit.max() + 1)[unit]
     splits = []
     for index in range(1, len(starts) + 1):
-        train, test = period < index, period == index
-        if data.groups is not None:
-            # New groups are always tested. Those with a past take turns, and their past is withheld.
-            test &= ~np.isin(data.groups, data.groups[train]) | ((turn + index) % GROUP_ROTATION == 0)
-            train &= ~np.isin(data.groups, data.groups[test])
+        train, test = _kept_apart(data, period < index, period == index, index, seed)
         if train.any() and test.any():
             splits.append((np.flatnonzero(train), np.flatnonzero(test)))
     return splits
+
+
+def _kept_apart(data: Dataset, train: np.ndarray, test: np.ndarray, index: int, seed: int) -> Split:
+    """Masks with no group on both sides.
+
+    New groups are always tested. Those with a past take turns, and their past is withheld.
+    """
+    if data.groups is None:
+        return train, test
+    unit = _units(data)
+    turn = np.random.default_rng(seed).permutation(unit.max() + 1)[unit]
+    test = test & (~np.isin(data.groups, data.groups[train]) | ((turn + index) % GROUP_ROTATION == 0))
+    return train & ~np.isin(data.groups, data.groups[test]), test

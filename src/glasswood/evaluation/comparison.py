@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 import pandas as pd
 
 from glasswood.data.schema import Kind, Target
@@ -17,6 +16,7 @@ from glasswood.evaluation.diagnostics import Diagnostics
 from glasswood.evaluation.impact import Audit
 from glasswood.evaluation.metrics import Metric
 from glasswood.evaluation.preparation import Finding
+from glasswood.evaluation.scores import held_out_answers, json_types
 from glasswood.evaluation.verdict import Verdict
 from glasswood.models.file import save
 from glasswood.models.model import Model
@@ -77,12 +77,7 @@ class Comparison:
     def predictions(self, name: str | None = None) -> pd.DataFrame:
         """A model's held-out answer for each tested row; by default the recommended one's."""
         tested = self._candidate(name or self.verdict.recommended).tested
-        answers = {"actual": tested.y, "prediction": tested.outputs[:, 0]}
-        if tested.decided is not None:
-            classes = self.recommended.classes_
-            answers = {"actual": classes[tested.y], "prediction": classes[tested.decided]}
-            answers |= dict(zip(self.recommended.probability_names, tested.outputs.T, strict=True))
-        return pd.DataFrame({"fold": tested.folds, **answers}, index=self.row_labels)
+        return held_out_answers(tested, self.target, self.row_labels)
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write one self-contained HTML page."""
@@ -116,8 +111,7 @@ class Comparison:
             "audit": self.audit and self.audit.to_dict(),
             "model": self.recommended.to_dict(),
         }
-        # The round trip turns NaN into None.
-        return msgspec.json.decode(msgspec.json.encode(plain, enc_hook=np.generic.item))
+        return json_types(plain)
 
     def _candidate(self, name: str) -> Candidate:
         if name not in self.candidates:

@@ -1,4 +1,4 @@
-"""Running every entrant on the same folds."""
+"""Running entrants on the same splits. Every resampled fit of `compare` and `train` is an `Experiment.run`."""
 
 import time
 import warnings
@@ -6,24 +6,35 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
+from msgspec.structs import replace
 from threadpoolctl import ThreadpoolController
 
-from glasswood.data.dataset import build_dataset
+from glasswood.data.dataset import Dataset, build_dataset
 from glasswood.data.demo import demo_loans
 from glasswood.data.folds import Split
-from glasswood.evaluation.entrants import Entrant
+from glasswood.errors import GlasswoodError
+from glasswood.evaluation.entrants import Entrant, Fitted, drawn, splits_within
+from glasswood.evaluation.grids import Point
 from glasswood.evaluation.intervals import Folds
-from glasswood.evaluation.metrics import Tested
+from glasswood.evaluation.metrics import Metric, Tested, metrics_for, ranking_metric
 from glasswood.evaluation.policy import Policy
 from glasswood.evaluation.preparation import Prepared
+from glasswood.evaluation.resampling import require_count
+from glasswood.learners.base import profiled
 from glasswood.learners.table import learner
+from glasswood.models.decision import Decision
+from glasswood.models.model import Model
+from glasswood.models.profile import Limits
 
 SIZE_LADDER = (1, 3 / 4, 1 / 2, 1 / 3, 1 / 4, 1 / 6, 1 / 10, 1 / 20)
 """The shares of the size limit at which a learner that can shrink is also tried."""
+TUNING_FOLDS = 3
+TUNING_ROWS = 2000
+"""Tuning within a split stops at the fold that has tested this many rows."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +65,11 @@ def size_limits(max_size: int) -> list[int]:
     return sorted({max_size, *(limit for share in SIZE_LADDER if (limit := int(max_size * share)) >= 3)}, reverse=True)
 
 
-def join_folds(splits: Sequence[Split]) -> Folds:
+def join_folds(splits: Sequence[Split], data: Dataset) -> Folds:
     tests = [test for _, test in splits]
-    overlap = sum(map(len, tests)) / sum(len(train) for train, _ in splits)
-    return Folds(np.concatenate(tests), np.repeat(np.arange(len(tests)), list(map(len, tests))), overlap)
+    rows, folds = np.concatenate(tests), np.repeat(np.arange(len(tests)), list(map(len, tests)))
+    overlap = len(rows) / sum(np.count_nonzero(np.bincount(train)) for train, _ in splits)
+    return Folds(rows, folds, overlap, None if data.groups is None else data.groups[rows])
 
 
 @contextmanager
@@ -68,40 +80,147 @@ def steady_arithmetic() -> Iterator[None]:
         yield
 
 
-def cross_validate(
-    entrants: list[Entrant],
-    prepared: Prepared,
-    splits: list[Split],
-    policy: Policy,
-    limits: list[int],
-    *,
-    seed: int,
-    n_jobs: int,
-    advance: Callable[[], None],
-) -> tuple[list[Candidate], dict[str, str]]:
-    """The candidates, and the reason for each entrant that failed."""
-    for entrant in entrants:
-        if entrant.is_built_in:
-            _warm_up(entrant.estimator.key, prepared.task)
-    # Unlike learners side by side contend less for the GIL, and the table's slow ones, listed last, start first.
-    tasks = [(entrant, split) for split in splits for entrant in reversed(entrants)]
-    run = partial(_run, prepared, policy, limits, seed, ThreadpoolController().select(user_api="openmp"))
-    by_entrant: dict[str, list[list[_Version] | str]] = {entrant.name: [] for entrant in entrants}
-    workers = Parallel(n_jobs, backend="threading", return_as="generator", batch_size=1)
-    for (entrant, _), outcome in zip(tasks, workers(delayed(run)(*task) for task in tasks), strict=True):
-        by_entrant[entrant.name].append(outcome)
-        advance()
+@dataclass(frozen=True)
+class Experiment:
+    """What all fits on one table share. It can be pickled, as can an entrant and a split."""
 
-    candidates: list[Candidate] = []
-    failures, folds = {}, join_folds(splits)
-    for entrant in entrants:
-        outcomes = by_entrant.pop(entrant.name)
-        finished = [outcome for outcome in outcomes if not isinstance(outcome, str)]
-        if len(finished) < len(outcomes):
-            failures[entrant.name] = f"it failed: {next(each for each in outcomes if isinstance(each, str))}"
-        else:
-            candidates += _candidates(entrant, finished, prepared, folds, policy, limits)
-    return candidates, failures
+    prepared: Prepared
+    policy: Policy
+    metrics: dict[str, Metric]
+    ranking: Metric
+    seed: int
+    n_jobs: int
+    limits: Sequence[int] = ()
+    """The sizes within which readable learners are also tried."""
+
+    @classmethod
+    def on(
+        cls,
+        prepared: Prepared,
+        policy: Policy,
+        metric: str | None,
+        seed: int,
+        n_jobs: int | None,
+        limits: Sequence[int] = (),
+    ) -> "Experiment":
+        if n_jobs == 0:
+            raise GlasswoodError("n_jobs is 0. Give the number of cores to use, or -1 for all.")
+        metrics, seed = metrics_for(prepared.data, policy.fixed), require_count("seed", seed, 0)
+        return cls(prepared, policy, metrics, ranking_metric(metrics, metric), seed, n_jobs or 1, limits)
+
+    @property
+    def quoted(self) -> list[Metric]:
+        """The ranking metric, and the one that most readers know."""
+        familiar = self.metrics["r2" if self.prepared.data.target.is_numeric else "accuracy"]
+        return list(dict.fromkeys([self.ranking, familiar]))
+
+    def cross_validate(
+        self, entrants: list[Entrant], splits: list[Split], advance: Callable[[], None] = lambda: None
+    ) -> tuple[list[Candidate], dict[str, str]]:
+        """The candidates, and the reason for each entrant that failed."""
+        for entrant in entrants:
+            if entrant.is_built_in:
+                _warm_up(entrant.estimator.key, self.prepared.task)
+        # Unlike learners side by side contend less for the GIL, and the table's slow ones, listed last, start first.
+        tasks = [(entrant, split) for split in splits for entrant in reversed(entrants)]
+        run = partial(_run_alone, self, _OpenMP())
+        by_entrant: dict[str, list[list[_Version] | str]] = {entrant.name: [] for entrant in entrants}
+        workers = Parallel(self.n_jobs, backend="threading", return_as="generator", batch_size=1)
+        for (entrant, _), outcome in zip(tasks, workers(delayed(run)(*task) for task in tasks), strict=True):
+            by_entrant[entrant.name].append(outcome)
+            advance()
+
+        candidates: list[Candidate] = []
+        failures, folds = {}, join_folds(splits, self.prepared.data)
+        for entrant in entrants:
+            outcomes = by_entrant.pop(entrant.name)
+            finished = [outcome for outcome in outcomes if not isinstance(outcome, str)]
+            if len(finished) < len(outcomes):
+                failures[entrant.name] = f"it failed: {next(each for each in outcomes if isinstance(each, str))}"
+            else:
+                candidates += self._candidates(entrant, finished, folds)
+        if "baseline" in failures:
+            raise GlasswoodError(f"Even the baseline could not run: {failures['baseline']}")
+        return candidates, failures
+
+    def require_defined(self, baseline: Candidate) -> None:
+        if np.isnan(self.ranking.overall(baseline.tested)):
+            raise GlasswoodError(
+                f"{self.ranking.title} is not defined here, as the target varies in no fold. Use another metric."
+            )
+
+    def run(self, entrant: Entrant, split: Split, limits: Sequence[int] = ()) -> list[_Version]:
+        """Tune and fit on the training rows, and answer for the test rows: its own model, then one for each limit."""
+        (train, test), started = split, time.perf_counter()
+        entrant = self.tuned(entrant, train)
+        models = entrant.fit(self.prepared, train, limits if entrant.readable else ())
+        fit_time = time.perf_counter() - started
+        versions: list[_Version] = []
+        for index, fitted in enumerate(models):
+            if index and fitted.model is models[index - 1].model:
+                versions.append(versions[-1])
+                continue
+            outputs, decided = fitted.outputs(test), None
+            if not self.prepared.data.target.is_numeric:
+                decided = self._decision(entrant, train, fitted).decide(outputs)
+            versions.append(_Version(outputs, decided, fitted.model.size_ if fitted.model else np.nan, fit_time))
+        return versions
+
+    def tuned(self, entrant: Entrant, rows: np.ndarray) -> Entrant:
+        return entrant.with_settings(self.best_point(entrant, rows)) if entrant.grid else entrant
+
+    def best_point(self, entrant: Entrant, rows: np.ndarray) -> Point:
+        """Of the entrant's grid, judged within these rows."""
+        splits = splits_within(self.prepared.data, rows, TUNING_FOLDS, self.seed, TUNING_ROWS)
+        if not splits:
+            return entrant.grid[0]
+        folds, trials = join_folds(splits, self.prepared.data), []
+        for point in entrant.grid:
+            trial = entrant.with_settings(point)
+            trials += self._candidates(trial, [self.run(trial, split) for split in splits], folds)
+        return entrant.grid[self.best(trials)]
+
+    def best(self, candidates: list[Candidate]) -> int:
+        """The position of the first with the best score."""
+        scores = np.array([self.ranking.overall(each.tested) for each in candidates])
+        return int(np.argmin(np.nan_to_num(-scores if self.ranking.higher_is_better else scores, nan=np.inf)))
+
+    def final_model(self, entrant: Entrant, version: int = 0, rows: np.ndarray | None = None) -> Model:
+        """Tuned and fitted on these rows, by default all, with its decision rule."""
+        if not entrant.is_built_in:
+            raise GlasswoodError(
+                f"{entrant.name} is your own estimator, which can be compared but not frozen or saved."
+            )
+        rows = np.arange(len(self.prepared.data)) if rows is None else rows
+        with steady_arithmetic():
+            entrant = self.tuned(entrant, rows)
+            fitted = entrant.fit(self.prepared, rows, self.limits if entrant.readable else ())[version]
+            assert fitted.model is not None
+            model = profiled(fitted.model, drawn(self.prepared.data, rows)[1])
+            decision = self._decision(entrant, rows, fitted)
+        return replace(model, decision=decision, limits=Limits(protected=self.prepared.protected))
+
+    def _decision(self, entrant: Entrant, rows: np.ndarray, fitted: Fitted) -> Decision:
+        return self.policy.decision(partial(entrant.chances_for_cutoff, self.prepared, rows, fitted, self.seed))
+
+    def _candidates(self, entrant: Entrant, by_fold: list[list[_Version]], folds: Folds) -> Iterator[Candidate]:
+        data, prices = self.prepared.data, self.policy.fixed.costs
+        costs = None if prices is None else np.array(prices)
+        y, weights = data.y[folds.rows], None if data.uneven_weights is None else data.weights[folds.rows]
+        previous = None
+        for version, parts in enumerate(zip(*by_fold, strict=True)):
+            sizes = np.array([part.size for part in parts])
+            # A limit that changed no fold's model adds nothing.
+            if previous is None or not np.array_equal(sizes, previous):
+                outputs = np.vstack([part.outputs for part in parts])
+                decided = [part.decided for part in parts if part.decided is not None]
+                tested = Tested(y, folds.folds, outputs, np.concatenate(decided) if decided else None, costs, weights)
+                limit, fit_time = (
+                    self.limits[version - 1] if version else None,
+                    np.mean([part.fit_time for part in parts]),
+                )
+                yield Candidate(entrant, version, limit, tested, sizes, float(fit_time))
+            previous = sizes
 
 
 @cache
@@ -113,48 +232,20 @@ def _warm_up(key: str, task: str) -> None:
         learner(key, task).freeze(data, [3])[-1].encoded_outputs(data.matrix)
 
 
-def _run(
-    prepared: Prepared,
-    policy: Policy,
-    limits: list[int],
-    seed: int,
-    openmp: ThreadpoolController,
-    entrant: Entrant,
-    split: Split,
-) -> list[_Version] | str:
-    train, test = split
-    versions: list[_Version] = []
+class _OpenMP:
+    """OpenMP's thread pools, which are slow to find. In another process they are found anew."""
+
+    def __init__(self) -> None:
+        self.pools = ThreadpoolController().select(user_api="openmp")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
+
+
+def _run_alone(experiment: Experiment, openmp: _OpenMP, entrant: Entrant, split: Split) -> list[_Version] | str:
+    """One task for a worker. A failure comes back as its reason."""
     try:
-        with openmp.limit(limits=1):  # OpenMP's limit holds only in the thread that sets it.
-            started = time.perf_counter()
-            models = entrant.fit(prepared, train, limits if entrant.readable else ())
-            fit_time = time.perf_counter() - started
-            for index, fitted in enumerate(models):
-                if index and fitted.model is models[index - 1].model:
-                    versions.append(versions[-1])
-                    continue
-                outputs, decided = fitted.outputs(test), None
-                if not prepared.data.target.is_numeric:
-                    decision = policy.decision(partial(entrant.chances_for_cutoff, prepared, train, fitted, seed))
-                    decided = decision.decide(outputs)
-                versions.append(_Version(outputs, decided, fitted.model.size_ if fitted.model else np.nan, fit_time))
+        with openmp.pools.limit(limits=1):  # OpenMP's limit holds only in the thread that sets it.
+            return experiment.run(entrant, split, experiment.limits)
     except Exception as error:
         return " ".join(str(error).split())[:300] or type(error).__name__
-    return versions
-
-
-def _candidates(
-    entrant: Entrant, by_fold: list[list[_Version]], prepared: Prepared, folds: Folds, policy: Policy, limits: list[int]
-) -> Iterator[Candidate]:
-    y, costs = prepared.data.y[folds.rows], None if policy.fixed.costs is None else np.array(policy.fixed.costs)
-    previous = None
-    for version, parts in enumerate(zip(*by_fold, strict=True)):
-        sizes = np.array([part.size for part in parts])
-        # A limit that changed no fold's model adds nothing.
-        if previous is None or not np.array_equal(sizes, previous):
-            outputs = np.vstack([part.outputs for part in parts])
-            decided = [part.decided for part in parts if part.decided is not None]
-            tested = Tested(y, folds.folds, outputs, np.concatenate(decided) if decided else None, costs)
-            fit_time = float(np.mean([part.fit_time for part in parts]))
-            yield Candidate(entrant, version, limits[version - 1] if version else None, tested, sizes, fit_time)
-        previous = sizes

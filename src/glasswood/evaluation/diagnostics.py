@@ -17,7 +17,7 @@ MOST_ROC_CLASSES = 8
 @dataclass(frozen=True)
 class Diagnostics:
     confusion: pd.DataFrame | None = None
-    """Counts, with a row for each actual class and a column for each decision."""
+    """Counts, or sums of weights, with a row for each actual class and a column for each decision."""
     roc: pd.DataFrame | None = None
     """`label`, `false_positive_rate`, `true_positive_rate`: the positive class, or the commonest against the rest."""
     calibration: pd.DataFrame | None = None
@@ -35,19 +35,22 @@ def diagnose(tested: Tested, target: Target, positive: int) -> Diagnostics:
         return Diagnostics(residuals=summary.reset_index(drop=True))
 
     n_classes = target.n_outputs
-    counts = np.bincount(tested.y * n_classes + tested.decided, minlength=n_classes**2).reshape(n_classes, n_classes)
+    counts = np.bincount(tested.y * n_classes + tested.decided, tested.weights, n_classes**2).reshape(n_classes, -1)
+    weights = tested.relative_weights
     confusion = pd.DataFrame(counts, pd.Index(target.classes, name="actual"), pd.Index(target.classes, name="decided"))
     totals = counts.sum(axis=1)
     shown = [positive] if n_classes == 2 else np.sort(np.argsort(-totals, kind="stable")[:MOST_ROC_CLASSES])
     curves = [
-        _roc(tested.outputs[:, label], tested.y == label).assign(label=target.classes[label])
+        _roc(tested.outputs[:, label], tested.y == label, weights).assign(label=target.classes[label])
         for label in shown
         if 0 < totals[label] < totals.sum()
     ]
     claimed = np.full(len(tested.y), positive) if n_classes == 2 else tested.outputs.argmax(axis=1)
     chances = tested.outputs[np.arange(len(claimed)), claimed]
-    bands = pd.DataFrame({"predicted": chances, "observed": tested.y == claimed}).groupby(_bands(chances))
-    calibration = bands.mean().assign(cases=bands.size()).reset_index(drop=True)
+    band = _bands(chances)
+    sums = pd.DataFrame({"predicted": chances, "observed": tested.y == claimed}).mul(weights, axis=0).groupby(band)
+    means = sums.sum().div(pd.Series(weights).groupby(band).sum(), axis=0)
+    calibration = means.assign(cases=sums.size()).reset_index(drop=True)
     return Diagnostics(confusion, pd.concat(curves, ignore_index=True) if curves else None, calibration)
 
 
@@ -63,8 +66,9 @@ def _bands(values: np.ndarray) -> np.ndarray:
     return np.searchsorted(edges, values)
 
 
-def _roc(chances: np.ndarray, is_case: np.ndarray) -> pd.DataFrame:
+def _roc(chances: np.ndarray, is_case: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
     rank = np.unique(-chances, return_inverse=True)[1]
-    false, true = (np.append(0, np.cumsum(np.bincount(rank, side)) / side.sum()) for side in (~is_case, is_case))
+    sides = weights * ~is_case, weights * is_case
+    false, true = (np.append(0, np.cumsum(np.bincount(rank, side)) / side.sum()) for side in sides)
     kept = np.unique(np.searchsorted(false + true, np.linspace(0, false[-1] + true[-1], ROC_POINTS)))
     return pd.DataFrame({"false_positive_rate": false[kept], "true_positive_rate": true[kept]})

@@ -1,22 +1,25 @@
 """The learners in a comparison, built in or the user's own, behind one face."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.folds import inner_splits
-from glasswood.errors import GlasswoodError
-from glasswood.evaluation.policy import Policy
+from glasswood.data.folds import Split, inner_splits
+from glasswood.errors import GlasswoodError, suggest
+from glasswood.evaluation.grids import Point, default_points
+from glasswood.evaluation.groups import as_list
 from glasswood.evaluation.preparation import Prepared
-from glasswood.learners.base import Learner, profiled
+from glasswood.evaluation.resampling import require_count
+from glasswood.learners.base import Learner
 from glasswood.learners.design import learn_features
 from glasswood.learners.scorecard.learner import MOST_SIZE
+from glasswood.learners.screening import with_strongest
 from glasswood.learners.table import LEARNERS, entry, learner
 from glasswood.models.model import SMALLEST_PROBABILITY, Model
 
@@ -37,38 +40,67 @@ class Entrant:
     readable: bool
     may_win: bool = True
     """False for a learner that cannot follow what the user asked of the model."""
+    select: int | None = None
+    """How many columns each fit keeps, by its own rows."""
+    grid: tuple[Point, ...] = ()
+    """The settings among which each fit chooses, by its own rows."""
 
     @property
     def is_built_in(self) -> bool:
         return isinstance(self.estimator, Learner)
 
+    def with_settings(self, settings: Point) -> "Entrant":
+        """With these settings, among which may be `select`, and nothing left to tune."""
+        known = [*self.estimator.get_params(), "select"]
+        for name in (each for each in settings if each not in known):
+            raise GlasswoodError(f"{self.name} has no setting {name!r}. {suggest(name, known)}")
+        estimator = clone(self.estimator).set_params(**{name: settings[name] for name in settings if name != "select"})
+        estimator.check_parameters()
+        select = settings.get("select", self.select)
+        return replace(self, estimator=estimator, select=_checked_select(select), grid=())
+
+    def training_rows(self, data: Dataset, rows: np.ndarray) -> tuple[np.ndarray, Dataset]:
+        """The distinct rows, and what the learner gets of them."""
+        rows, train = drawn(data, rows)
+        return rows, train if self.select is None else with_strongest(train, self.select, self._forced)
+
     def fit(self, prepared: Prepared, rows: np.ndarray, limits: Sequence[int] = ()) -> list[Fitted]:
         """Its own choice of model, then one for each size limit."""
         data = prepared.data
-        train = data if len(rows) == len(data) else data.take(rows)
+        rows, train = self.training_rows(data, rows)
         if not self.is_built_in:
             return [Fitted(partial(_widened, train, _fit_foreign(self.estimator, prepared, rows, train)))]
 
         def outputs(model: Model, test: np.ndarray) -> np.ndarray:
-            return _widened(train, lambda each: model.encoded_outputs(data.matrix.take(each, axis=1)), test)
+            return _widened(train, lambda each: model.encoded_outputs(data.matrix_for(model.schema, each)), test)
 
         return [Fitted(partial(outputs, model), model) for model in self.estimator.freeze(train, limits)]
 
-    def chances_for_cutoff(self, prepared: Prepared, rows: np.ndarray, fitted: Fitted, seed: int) -> np.ndarray:
-        """A black box knows its training rows too well to show how it will spread new ones."""
-        splits = [] if self.readable else inner_splits(prepared.data.take(rows), 4, seed)
-        if not splits:
-            return fitted.outputs(rows)
-        return self.fit(prepared, rows[splits[0][0]])[0].outputs(rows[splits[0][1]])
+    def chances_for_cutoff(
+        self, prepared: Prepared, rows: np.ndarray, fitted: Fitted, seed: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """With the rows' weights. A black box knows its training rows too well to show how it will spread new ones."""
+        for train, test in [] if self.readable else splits_within(prepared.data, rows, 4, seed)[:1]:
+            fitted, rows = self.fit(prepared, train)[0], test
+        return fitted.outputs(rows), prepared.data.weights[rows]
 
-    def final_model(self, prepared: Prepared, policy: Policy, seed: int, limits: Sequence[int], version: int) -> Model:
-        rows = np.arange(len(prepared.data))
-        fitted = self.fit(prepared, rows, limits)[version]
-        assert fitted.model is not None
-        return replace(
-            profiled(fitted.model, prepared.data),
-            decision=policy.decision(lambda: self.chances_for_cutoff(prepared, rows, fitted, seed)),
-        )
+    @property
+    def _forced(self) -> list[str]:
+        return as_list(getattr(self.estimator, "force", None) or ()) if self.is_built_in else []
+
+
+def drawn(data: Dataset, rows: np.ndarray) -> tuple[np.ndarray, Dataset]:
+    """The distinct rows. One that is listed again gains weight, so that no later split can part its copies."""
+    rows, copies = np.unique(rows, return_counts=True)
+    part = data if len(rows) == len(data) else data.take(rows)
+    return rows, part if copies.max() == 1 else replace(part, weights=part.weights * copies)
+
+
+def splits_within(data: Dataset, rows: np.ndarray, n_folds: int, seed: int, enough_rows: float = np.inf) -> list[Split]:
+    """Inner splits of these rows, as rows of the whole table."""
+    distinct, part = drawn(data, rows)
+    splits = inner_splits(part.without_absent_classes(), n_folds, seed, enough_rows=enough_rows)
+    return [(rows[np.isin(rows, distinct[train])], distinct[test]) for train, test in splits]
 
 
 def make_entrants(learners: Learners, task: str, seed: int) -> list[Entrant]:
@@ -86,7 +118,7 @@ def make_entrants(learners: Learners, task: str, seed: int) -> list[Entrant]:
         entrant = _entrant(name, each, task, seed)
         taken = sum(known.partition("#")[0] == entrant.name for known in entrants)
         name = f"{entrant.name}#{taken + 1}" if taken else entrant.name
-        entrants[name] = Entrant(name, entrant.title, entrant.estimator, entrant.readable)
+        entrants[name] = replace(entrant, name=name)
     return list(entrants.values())
 
 
@@ -100,8 +132,21 @@ def with_scorecard_settings(entrants: list[Entrant], settings: dict[str, Any], m
         estimator = clone(entrant.estimator).set_params(**settings) if own else entrant.estimator
         if own and estimator.max_size == type(estimator)().max_size:
             estimator.set_params(max_size=min(max_size, MOST_SIZE))
-        adjusted.append(Entrant(entrant.name, entrant.title, estimator, entrant.readable, own or not settings))
+        adjusted.append(replace(entrant, estimator=estimator, may_win=own or not settings))
     return adjusted
+
+
+def with_search(entrants: list[Entrant], select: int | None, tune: bool) -> list[Entrant]:
+    """With columns to select, and each built-in learner's default grid to tune over. The baseline needs neither."""
+    select, adjusted = _checked_select(select), entrants[:1]
+    for entrant in entrants[1:]:
+        grid = default_points(entrant.estimator) if tune and entrant.is_built_in else ()
+        adjusted.append(replace(entrant, select=select, grid=grid if len(grid) > 1 else ()))
+    return adjusted
+
+
+def _checked_select(select: Any) -> int | None:
+    return None if select is None else require_count("select", select, 1)
 
 
 def _entrant(name: str | None, given: Any, task: str, seed: int) -> Entrant:
@@ -124,27 +169,38 @@ def _entrant(name: str | None, given: Any, task: str, seed: int) -> Entrant:
 def _fit_foreign(
     template: Any, prepared: Prepared, rows: np.ndarray, train: Dataset
 ) -> Callable[[np.ndarray], np.ndarray]:
-    """A user's estimator gets the table as it is or, if it refuses that, as numbers encoded on these rows."""
+    """A user's estimator gets the table as it is or, if it refuses that, as numbers encoded on these rows.
+
+    Selected or computed columns exist only as numbers.
+    """
     estimator = clone(template)
     numeric = train.target.is_numeric
     if not numeric and not hasattr(estimator, "predict_proba"):
         from sklearn.calibration import CalibratedClassifierCV
 
+        if train.uneven_weights is not None and not has_fit_parameter(estimator, "sample_weight"):
+            raise GlasswoodError(f"{type(estimator).__name__} takes no case weights")
         estimator = CalibratedClassifierCV(estimator, cv=inner_splits(train.without_absent_classes(), 3, 0))
     outcome = train.y if numeric else np.array(train.target.classes)[train.y]
+    weights = {} if train.uneven_weights is None else {_weight_parameter(estimator): train.weights}
     inputs: Callable[[np.ndarray], Any] = prepared.frame.take
+    takes_frame = not train.hidden and not any(column.derived for column in train.schema.columns)
     try:
-        estimator.fit(inputs(rows), outcome)
-        # Training rows may happen to lack the blanks that it cannot take.
-        if (incomplete := np.flatnonzero(prepared.frame.isna().any(axis=1))).size:
-            estimator.predict(inputs(incomplete[:1]))
+        if takes_frame:
+            estimator.fit(inputs(rows), outcome, **weights)
+            # Training rows may happen to lack the blanks that it cannot take.
+            if (incomplete := np.flatnonzero(prepared.frame.isna().any(axis=1))).size:
+                estimator.predict(inputs(incomplete[:1]))
     except (TypeError, ValueError):
-        features = learn_features(train, reference_level=False)
+        takes_frame = False
+    if not takes_frame:
+        worded = train.with_words()
+        features = learn_features(worded, reference_level=False)
 
         def inputs(each: np.ndarray) -> np.ndarray:
-            return features.scaled(prepared.data.matrix.take(each, axis=1))
+            return features.scaled(prepared.data.matrix_for(worded.schema, each))
 
-        estimator.fit(inputs(rows), outcome)
+        estimator.fit(inputs(rows), outcome, **weights)
 
     def outputs(test: np.ndarray) -> np.ndarray:
         if numeric:
@@ -153,6 +209,15 @@ def _fit_foreign(
         return chances / chances.sum(axis=1, keepdims=True)
 
     return outputs
+
+
+def _weight_parameter(estimator: Any) -> str:
+    """A pipeline hands the weights to its last step."""
+    if steps := getattr(estimator, "steps", None):
+        return f"{steps[-1][0]}__{_weight_parameter(steps[-1][1])}"
+    if not has_fit_parameter(estimator, "sample_weight"):
+        raise GlasswoodError(f"{type(estimator).__name__} takes no case weights")
+    return "sample_weight"
 
 
 def _widened(train: Dataset, outputs: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from glasswood.data.schema import Schema
 from glasswood.evaluation.preparation import Finding
 from glasswood.learners.screening import association
 from glasswood.learners.trees.grown import grow
-from glasswood.models.phrases import printable
+from glasswood.models.phrases import percent, printable
 
 SUSPECTS = 8
 SUSPECT_SHARE = 0.3
@@ -19,6 +19,8 @@ GIVEAWAY_SHARE = 0.95
 """Of the target's variance (for classes, of the Brier score), explained on held-out rows by one column alone."""
 LEAST_ROWS = 20
 ROWS_TO_TEST = 20_000
+MANY_TWINS = 0.05
+LEAST_ROWS_WITHOUT_TWIN = 30
 
 
 def giveaways(data: Dataset, seed: int) -> list[Finding]:
@@ -42,7 +44,14 @@ def telling_columns(data: Dataset, least_share: float, seed: int) -> list[int]:
     is_suspect = (shares[strongest] > SUSPECT_SHARE * least_share) | (np.arange(len(strongest)) < 3)
 
     def alone(column: int) -> Dataset:
-        return replace(data, schema=Schema((data.schema.columns[column],)), matrix=data.matrix[[column]])
+        return replace(
+            data,
+            schema=Schema((data.schema.columns[column],)),
+            matrix=data.matrix[[column]],
+            hidden=frozenset(),
+            terms=None,
+            texts={},
+        )
 
     suspects = data.usable[np.sort(strongest[is_suspect])].tolist()
     return [
@@ -68,10 +77,28 @@ def _held_out_share(data: Dataset, splits: list[Split], least_share: float) -> f
     return 1 - errors[0] / errors[1] if errors[1] else 0.0
 
 
+def twins(data: Dataset, splits: list[Split]) -> tuple[np.ndarray | None, list[Finding]]:
+    """Where twins are many, a finding, and the tested rows without one if those are enough to score."""
+    twinned = has_twin(data, splits)
+    if twinned.mean() < MANY_TWINS or not data.has_inputs:
+        return None, []
+    enough = np.count_nonzero(~twinned) >= LEAST_ROWS_WITHOUT_TWIN
+    text = (
+        f"{percent(twinned.mean())} of test rows have an exact twin in training, which rewards models that memorise. "
+    )
+    if enough:
+        text += 'The "no twin" scores leave those rows out; trust them if new cases will not repeat old ones.'
+    else:
+        text += "If twins are one case recorded more than once, drop the repeats or name the case with --group."
+    return ~twinned if enough else None, [Finding("twins", text)]
+
+
 def has_twin(data: Dataset, splits: list[Split]) -> np.ndarray:
     """For the test rows of all splits, end to end: whether a training row has the same value in every column."""
     fingerprints = np.zeros(len(data), np.uint64)
     for column in data.usable:
         fingerprints = pd.util.hash_array(fingerprints + pd.util.hash_array(data.matrix[column] + 0.0))
+    for words in data.open_texts.values():
+        fingerprints = pd.util.hash_array(fingerprints + pd.util.hash_array(np.asarray(words.texts, object)))
     kind = np.unique(fingerprints, return_inverse=True)[1]
     return np.concatenate([np.bincount(kind[train], minlength=len(data))[kind[test]] > 0 for train, test in splits])

@@ -31,11 +31,8 @@ def as_list(names: str | Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def protected_columns(frame: pd.DataFrame, protected: Sequence[str], target: str) -> list[str]:
-    names = list(dict.fromkeys(_parsed(frame, each)[0] for each in protected))
-    if target in names:
-        raise GlasswoodError(f"{target!r} is the target, so it cannot also be protected.")
-    return names
+def protected_columns(frame: pd.DataFrame, protected: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(_parsed(frame, each)[0] for each in protected))
 
 
 def read_groupings(frame: pd.DataFrame, protected: Sequence[str]) -> list[Grouping]:

@@ -23,12 +23,13 @@ class Folds:
     folds: np.ndarray
     overlap: float
     """Test rows for each training row."""
+    groups: np.ndarray | None = None
 
     def mean_and_error(self, values: np.ndarray) -> tuple[float, float, int]:
         """The mean of row values, its standard error, and the number of folds behind that.
 
         Folds share training rows, so their scores vary less than fresh samples would. Nadeau and Bengio (2003) make up
-        for that by adding the overlap to 1 / folds.
+        for that by adding the overlap to 1 / folds. A lone fold is judged by the spread of its rows or groups.
         """
         known = ~np.isnan(values)
         counts = np.bincount(self.folds[known], minlength=1)
@@ -37,7 +38,12 @@ class Folds:
         means = np.bincount(self.folds[known], values[known])[counts > 0] / counts[counts > 0]
         mean, n_folds = float(values[known].mean()), len(means)
         if n_folds == 1:
-            return mean, float(values[known].std() / np.sqrt(known.sum())), int(known.sum())
+            units = np.arange(len(values)) if self.groups is None else self.groups
+            departures = np.bincount(np.unique(units[known], return_inverse=True)[1], values[known] - mean)
+            if len(departures) == 1:
+                return mean, np.nan, 1
+            variance = departures @ departures * len(departures) / (len(departures) - 1)
+            return mean, float(np.sqrt(variance) / known.sum()), len(departures)
         variance = np.average((means - mean) ** 2, weights=counts[counts > 0]) * n_folds / (n_folds - 1)
         return mean, float(np.sqrt((1 / n_folds + self.overlap) * variance)), n_folds
 

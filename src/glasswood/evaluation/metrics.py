@@ -1,11 +1,13 @@
 """Scores, each as the mean of one value a row.
 
 That single shape gives every score its folds, its paired differences and its bootstrap. AUC, balanced accuracy and R²
-are not plain means, so their row values are pseudo-values: the score plus the row's influence on it.
+are not plain means, so their row values are pseudo-values: the score plus the row's influence on it. So are the
+row values of any score with case weights.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -23,23 +25,42 @@ class Tested:
     outputs: np.ndarray
     decided: np.ndarray | None = None
     costs: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    """None where all are 1."""
+
+    @property
+    def relative_weights(self) -> np.ndarray:
+        """With a mean of 1."""
+        return np.ones(len(self.y)) if self.weights is None else self.weights / self.weights.mean()
 
     def take(self, rows: np.ndarray) -> "Tested":
-        decided = None if self.decided is None else self.decided[rows]
-        return Tested(self.y[rows], self.folds[rows], self.outputs[rows], decided, self.costs)
+        decided, weights = (None if each is None else each[rows] for each in (self.decided, self.weights))
+        return Tested(self.y[rows], self.folds[rows], self.outputs[rows], decided, self.costs, weights)
 
 
 @dataclass(frozen=True)
 class Metric:
     key: str
     title: str
-    row_values: Callable[[Tested], np.ndarray]
-    """NaN for a row on which the score is not defined."""
+    case_values: Callable[[Tested], np.ndarray]
+    """Their weighted mean gives the score. NaN for a row on which it is not defined."""
     higher_is_better: bool = False
     is_root: bool = False
     is_share: bool = False
     scale: float = 1.0
     """The size of a typical score, which sets how many decimals are shown."""
+
+    def row_values(self, tested: Tested) -> np.ndarray:
+        """Their plain mean gives the score, whatever the weights."""
+        values = self.case_values(tested)
+        if tested.weights is None or not (known := ~np.isnan(values)).any():
+            return values
+        mean = np.average(values[known], weights=tested.weights[known])
+        return mean + (values - mean) * tested.weights / tested.weights[known].mean()
+
+    def overall(self, tested: Tested) -> float:
+        values = self.row_values(tested)
+        return np.nan if np.isnan(values).all() else float(self.score(np.nanmean(values)))
 
     def score(self, mean: np.ndarray | float) -> np.ndarray:
         """The score that a mean of row values stands for."""
@@ -67,32 +88,34 @@ def _correct(tested: Tested) -> np.ndarray:
 
 
 def _balanced(tested: Tested) -> np.ndarray:
-    correct, counts = _correct(tested), np.bincount(tested.y)
-    recalls = np.bincount(tested.y, correct) / np.maximum(counts, 1)
+    correct, weights = _correct(tested), tested.relative_weights
+    counts = np.bincount(tested.y, weights)
+    recalls = np.bincount(tested.y, correct * weights) / np.where(counts > 0, counts, 1)
     influence = (correct - recalls[tested.y]) * len(correct) / (np.count_nonzero(counts) * counts[tested.y])
     return recalls[counts > 0].mean() + influence
 
 
 def _auc(tested: Tested) -> np.ndarray:
     """Within each fold, since folds' probabilities do not share a scale; one class against the rest, averaged."""
-    values = np.full(len(tested.y), np.nan)
+    values, weights = np.full(len(tested.y), np.nan), tested.relative_weights
     for fold in np.unique(tested.folds):
         rows = np.flatnonzero(tested.folds == fold)
         y = tested.y[rows]
         present = np.unique(y)
         if len(present) > 1:
             labels = present[1:] if tested.outputs.shape[1] == 2 else present
-            values[rows] = sum(_placements(tested.outputs[rows, label], y == label) for label in labels) / len(labels)
+            placed = (_placements(tested.outputs[rows, label], y == label, weights[rows]) for label in labels)
+            values[rows] = sum(placed) / len(labels)
     return values
 
 
-def _placements(chances: np.ndarray, is_case: np.ndarray) -> np.ndarray:
+def _placements(chances: np.ndarray, is_case: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """After DeLong et al. (1988): the share of the other side that each row is rightly ranked against."""
     rank = np.unique(chances, return_inverse=True)[1]
-    cases, others = (np.bincount(rank, side) / side.sum() for side in (is_case, ~is_case))
+    cases, others = (np.bincount(rank, side) / side.sum() for side in (weights * is_case, weights * ~is_case))
     beaten = np.where(is_case, (np.cumsum(others) - others / 2)[rank], (1 - np.cumsum(cases) + cases / 2)[rank])
-    auc = beaten[is_case].mean()
-    return auc + (beaten - auc) / np.where(is_case, is_case.mean(), 1 - is_case.mean())
+    auc, share = np.average(beaten, weights=weights * is_case), np.average(is_case, weights=weights)
+    return auc + (beaten - auc) / np.where(is_case, share, 1 - share)
 
 
 def _log_loss(tested: Tested) -> np.ndarray:
@@ -113,11 +136,12 @@ def _absolute_error(tested: Tested) -> np.ndarray:
 
 
 def _r2(tested: Tested) -> np.ndarray:
-    errors, variations = _squared_error(tested), (tested.y - tested.y.mean()) ** 2
+    mean = partial(np.average, weights=tested.weights)
+    errors, variations = _squared_error(tested), (tested.y - mean(tested.y)) ** 2
     if tested.y.min() == tested.y.max():
         return np.full(len(errors), np.nan)
-    unexplained = errors.mean() / variations.mean()
-    return 1 - unexplained - (errors - unexplained * variations) / variations.mean()
+    unexplained = mean(errors) / mean(variations)
+    return 1 - unexplained - (errors - unexplained * variations) / mean(variations)
 
 
 _CLASS_METRICS = (

@@ -26,11 +26,14 @@ class Policy:
     def selects(self) -> bool:
         return self.select_top is not None or self.fixed.cutoff is not None
 
-    def decision(self, chances: Callable[[], np.ndarray]) -> Decision:
-        """The rule for one model. `chances` gives its probabilities on rows like those it will see."""
+    def decision(self, chances: Callable[[], tuple[np.ndarray, np.ndarray]]) -> Decision:
+        """The rule for one model. `chances` gives probabilities and weights for rows like those it will see."""
         if self.select_top is None:
             return self.fixed
-        return Decision(self.fixed.positive, _cutoff_for_share(chances()[:, self.fixed.positive], self.select_top))
+        outputs, weights = chances()
+        return Decision(
+            self.fixed.positive, _cutoff_for_share(outputs[:, self.fixed.positive], weights, self.select_top)
+        )
 
 
 def make_policy(
@@ -92,10 +95,10 @@ def _error_cells(error: Any, classes: list[str]) -> tuple[int, int | np.ndarray]
     return actual, np.arange(len(classes)) != actual
 
 
-def _cutoff_for_share(chances: np.ndarray, share: float) -> float:
+def _cutoff_for_share(chances: np.ndarray, weights: np.ndarray, share: float) -> float:
     """The cut-off whose share comes nearest. Rows with one probability cannot be parted."""
-    distinct, counts = np.unique(chances, return_counts=True)
-    selected = 1 - np.cumsum([0, *counts]) / len(chances)
+    distinct, rank = np.unique(chances, return_inverse=True)
+    selected = 1 - np.cumsum([0, *np.bincount(rank, weights)]) / weights.sum()
     n_below = int(np.abs(selected - share).argmin())
     bounds = np.array([0.0, *distinct, 1.0])
     cutoff = float(short_decimal_between(bounds[n_below], bounds[n_below + 1]))

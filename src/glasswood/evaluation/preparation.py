@@ -1,5 +1,7 @@
 """From a user's table and options to training rows, with a finding for every step that changes the table."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,12 +9,17 @@ import numpy as np
 import pandas as pd
 
 from glasswood.data.dataset import Dataset, build_dataset
+from glasswood.data.derived import derived_column
+from glasswood.data.encoding import encode_numbers
+from glasswood.data.formula import Formula, parse_formula
 from glasswood.data.frames import as_frame, require_columns
-from glasswood.data.inference import Kinds
-from glasswood.data.targets import blank_cells, infer_task
+from glasswood.data.inference import Kinds, column_kinds
+from glasswood.data.schema import Kind
+from glasswood.data.targets import as_series, blank_cells, infer_task
 from glasswood.errors import GlasswoodError, suggest
+from glasswood.evaluation.groups import as_list, protected_columns
 from glasswood.learners.table import TASKS
-from glasswood.models.phrases import counted, named, printable
+from glasswood.models.phrases import counted, named, printable, rounded
 
 LEAST_GROUPS = 5
 
@@ -37,6 +44,11 @@ class Prepared:
     findings: list[Finding]
     whole: pd.DataFrame
     """The same rows, with every column."""
+    protected: tuple[str, ...] = ()
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return {column.name: column.kind for column in self.data.schema.columns if not column.derived}
 
 
 def prepare(
@@ -45,47 +57,125 @@ def prepare(
     *,
     task: str | None = None,
     kinds: Kinds | None = None,
-    exclude: list[str] | None = None,
+    exclude: str | Sequence[str] = (),
+    sentiment: str | Sequence[str] = (),
+    weights: Any = None,
     group: str | bool | None = None,
     time: str | None = None,
+    protected: Sequence[str] = (),
+    use_protected: bool = False,
 ) -> Prepared:
-    """`group` names a column; None lets a repeated identifier group the rows, and False forbids that."""
+    """`target` is a column or a formula.
+
+    `group` names a column; None lets a repeated identifier group the rows, and False forbids that.
+    """
     frame = as_frame(table)[0]
     findings = [Finding("reading", printable(note)) for note in frame.attrs.get("notes", ())]
     frame = frame.copy(deep=False)
     frame.attrs = {}  # pandas copies these with every column that it hands out.
-    group_name = group if isinstance(group, str) else None
-    roles = [(target, "the target"), (time, "the time"), (group_name, "the group")]
-    set_aside = dict.fromkeys(exclude or [], "to leave out") | {name: role for name, role in roles if name is not None}
-    for name, role in set_aside.items():
-        require_columns(frame, [name], role)
-    if target in (group_name, time):
-        raise GlasswoodError(f"{target!r} is the target, so it cannot also be the group or the time.")
-    require_columns(frame, list(kinds or {}), "given a kind")
+    group_name, kinds = group if isinstance(group, str) else None, dict(kinds or {})
+    roles = {"the time": time, "the group": group_name, "the weights": _weights_column(frame, weights)}
+    for role, name in roles.items():
+        require_columns(frame, [] if name is None else [name], role)
+    require_columns(frame, as_list(exclude), "to leave out")
+    require_columns(frame, list(kinds), "given a kind")
+    require_columns(frame, sentiment := as_list(sentiment), "to score for sentiment")
+    shielded = protected_columns(frame, protected)
+    banned = as_list(exclude) + shielded * (not use_protected)
+    set_aside = list(dict.fromkeys([*banned, *(name for name in roles.values() if name is not None)]))
 
+    formula = parse_formula(target, frame) if "~" in target and target not in frame else None
+    target = formula.target if formula else target
+    require_columns(frame, [target], "the target")
+    for role in (role for role, name in roles.items() if name == target):
+        raise GlasswoodError(f"{target!r} is the target, so it cannot also be {role}.")
+    if target in shielded:
+        raise GlasswoodError(f"{target!r} is the target, so it cannot also be protected.")
+
+    if weights is not None:
+        frame, weights = _weighted(frame, target, weights, findings)
     frame = _with_target(frame, target, findings)
-    task = _task(frame[target], task, (kinds or {}).get(target), findings)
-    inputs = frame.drop(columns=list(set_aside))
+    outcome = formula.outcome(frame) if formula else frame[target]
+    kinds = {**formula.kinds, **kinds} if formula else kinds
+    task = _task(outcome, task, kinds.get(target), findings)
+    others = frame.drop(columns=[target, *set_aside])
+    inputs = frame[_formula_columns(formula, sentiment, set_aside, banned)] if formula else others
     data = build_dataset(
         inputs,
-        frame[target],
+        outcome,
         task,
+        weights=weights,
         groups=None if group_name is None else frame[group_name],
         times=None if time is None else frame[time],
-        kinds={name: kind for name, kind in (kinds or {}).items() if name in inputs},
+        kinds={name: kind for name, kind in kinds.items() if name in inputs},
         counters=True,
+        sentiment=sentiment,
     )
-    findings += _left_out(data)
-    if group is None and (repeated := _repeated_identifier(data, inputs)):
-        group_name = repeated
-        data = replace(data, groups=build_dataset(inputs[[]], frame[target], task, groups=inputs[repeated]).groups)
+    findings += _column_findings(data)
+    if group is None and (group_name := _repeated_identifier(data, others, kinds)):
+        data = replace(data, groups=build_dataset(inputs[[]], outcome, task, groups=frame[group_name]).groups)
         text = (
-            f"{printable(repeated)} repeats, so rows that share it stay in one fold. Otherwise a model is rewarded for "
-            "recognising rows that it has met. To undo this: --no-group (Python: group=False)."
+            f"{printable(group_name)} repeats, so rows that share it stay in one fold. Otherwise a model is rewarded "
+            "for recognising rows that it has met. To undo this: --no-group (Python: group=False)."
         )
-        findings.append(Finding("grouping", text, (repeated,)))
-    usable = [column.name for column in data.schema.columns if column.is_usable]
-    return Prepared(data, inputs[usable], task, group_name, time, findings, frame)
+        findings.append(Finding("grouping", text, (group_name,)))
+    if shielded and not use_protected:
+        findings.append(Finding("protected", f"Left out as protected: {named(shielded)}.", tuple(shielded)))
+    given = inputs[[each.name for each in data.schema.columns if each.kind != "identifier" and not each.derived]]
+    data = _with_sentiment_terms(formula.applied(data), sentiment) if formula else data
+    return Prepared(data, given, task, group_name, time, findings, frame, tuple(shielded))
+
+
+def _formula_columns(formula: Formula, sentiment: list[str], set_aside: list[str], banned: list[str]) -> list[str]:
+    """The dot stands for no column that is set aside, but the time, say, may be asked for by name."""
+    for name in (each for each in banned if each in formula.named and each in formula.columns):
+        raise GlasswoodError(f"The formula uses {name!r}, which is to be left out. Drop it from one or the other.")
+    wanted = dict.fromkeys([*formula.columns, *sentiment])
+    return [name for name in wanted if name != formula.target and (name in formula.named or name not in set_aside)]
+
+
+def _with_sentiment_terms(data: Dataset, sentiment: list[str]) -> Dataset:
+    """Scores that were asked for beside the formula join its terms."""
+    scores = {derived_column(name, "sentiment").derived for name in sentiment}
+    added = [index for index in sorted(data.hidden) if data.schema.columns[index].derived in scores]
+    return replace(data, hidden=data.hidden - set(added), terms=(*(data.terms or ()), *((index,) for index in added)))
+
+
+def _weights_column(frame: pd.DataFrame, weights: Any) -> str | None:
+    """Weights given as `table["w"]` are that column as much as "w" is, and no more an input."""
+    if isinstance(weights, str):
+        return weights
+    name = getattr(weights, "name", None)
+    return name if isinstance(weights, pd.Series) and name in frame and weights.equals(frame[name]) else None
+
+
+def _weighted(frame: pd.DataFrame, target: str, given: Any, findings: list[Finding]) -> tuple[pd.DataFrame, np.ndarray]:
+    """The rows whose weight is not zero, and the weights of those of them that have a target."""
+    values = frame[given] if isinstance(given, str) else as_series(given, len(frame), "weights")
+    weights, has_target, name = encode_numbers(values), ~blank_cells(frame[target]), str(values.name)
+    if (wrong := has_target & ~(weights >= 0)).any():
+        row = int(wrong.argmax())
+        held = "blank" if np.isnan(weights[row]) else rounded(weights[row])
+        raise GlasswoodError(f"The weight {name!r} is {held} in row {row + 1}. Weights are numbers of zero or more.")
+    absent = has_target & (weights == 0)
+    weights = weights[has_target & ~absent]
+    if not len(weights):
+        if absent.any():
+            raise GlasswoodError(f"The weight {name!r} is zero in every row. Give some rows a positive weight.")
+        return frame, weights
+    if absent.any():
+        findings.append(Finding("rows", f"Left out {counted(absent.sum(), 'row')} of weight 0."))
+    if (weights % 1).any():
+        # These are no counts, and taken as copies, a survey's weights would make every chance pattern look certain.
+        weights, meaning = weights / weights.mean(), "Only their ratios matter."
+    else:
+        meaning = (
+            f"Whole numbers count as copies of a row, {counted(weights.sum(), 'case')} in all; "
+            "if they are sampling weights, divide them by their mean."
+        )
+    by = f" by {printable(given)}" if isinstance(given, str) else ""
+    findings.append(Finding("weights", f"Fits and scores are weighted{by}. {meaning}"))
+    return frame[~absent], weights
 
 
 def _with_target(frame: pd.DataFrame, target: str, findings: list[Finding]) -> pd.DataFrame:
@@ -124,16 +214,19 @@ def _task(outcome: pd.Series, task: str | None, kind: Any, findings: list[Findin
     return task
 
 
-def _left_out(data: Dataset) -> list[Finding]:
+def _column_findings(data: Dataset) -> list[Finding]:
     varying = set(data.usable.tolist())
-    by_reason: dict[str, list[str]] = {"identifier": [], "text": [], "constant": []}
+    by_reason: dict[str, list[str]] = {"identifier": [], "text": [], "wordless": [], "constant": []}
     for index, column in enumerate(data.schema.columns):
-        if index not in varying:
-            by_reason["constant" if column.is_usable else column.kind].append(column.name)
+        if index in data.open_texts or column.kind == "identifier":
+            by_reason[column.kind].append(column.name)
+        elif index not in varying:
+            by_reason["constant" if column.is_usable else "wordless"].append(column.name)
     remedy = "To use such a column, state its kind: --kind NAME=number or NAME=category (Python: kinds=)."
     reasons = {
         "identifier": f"Left out as identifying rows rather than describing them: {{}}. {remedy}",
-        "text": "Left out as free text: {}.",
+        "text": "Read as words and pairs of words, which each fit chooses from its own rows: {}.",
+        "wordless": "Left out as text without words: {}.",
         "constant": "Left out as the same in every row: {}.",
     }
     return [
@@ -143,9 +236,16 @@ def _left_out(data: Dataset) -> list[Finding]:
     ]
 
 
-def _repeated_identifier(data: Dataset, inputs: pd.DataFrame) -> str | None:
-    """Of the identifiers that repeat, the one with the fewest values: larger groups usually hold the smaller."""
-    identifiers = [column.name for column in data.schema.columns if column.kind == "identifier"]
+def _repeated_identifier(data: Dataset, inputs: pd.DataFrame, stated: Kinds) -> str | None:
+    """Of the identifiers that repeat, the one with the fewest values: larger groups usually hold the smaller.
+
+    Those that a formula omits count too.
+    """
+    kinds = {column.name: column.kind for column in data.schema.columns}
+    for name in (each for each in inputs if each not in kinds):
+        with suppress(GlasswoodError):  # A fault in a column that is not used stops nothing.
+            kinds |= column_kinds(inputs[[name]], {name: stated[name]} if name in stated else None)
+    identifiers = [name for name in inputs if kinds.get(name) == "identifier"]
     counts = {name: inputs[name].nunique() for name in identifiers}
     repeated = [name for name in identifiers if LEAST_GROUPS <= counts[name] < inputs[name].count()]
     return min(repeated, key=counts.__getitem__, default=None)

@@ -1,12 +1,36 @@
-"""The comparison's table of scores."""
+"""Tables of held-out scores and answers."""
 
+from typing import Any
+
+import msgspec
 import numpy as np
 import pandas as pd
 
+from glasswood.data.encoding import level_text
+from glasswood.data.schema import Target
 from glasswood.evaluation.crossvalidation import Candidate
 from glasswood.evaluation.intervals import Folds
-from glasswood.evaluation.metrics import Metric
+from glasswood.evaluation.metrics import Metric, Tested
 from glasswood.evaluation.policy import Policy
+
+
+def held_out_answers(tested: Tested, target: Target, row_labels: pd.Index) -> pd.DataFrame:
+    answers = {"actual": tested.y, "prediction": tested.outputs[:, 0]}
+    if tested.decided is not None:
+        classes = pd.Index(target.classes).to_numpy()
+        answers = {"actual": classes[tested.y], "prediction": classes[tested.decided]}
+        answers |= {f"probability_{level_text(each)}": tested.outputs[:, at] for at, each in enumerate(target.classes)}
+    weights = {} if tested.weights is None else {"weight": tested.weights}
+    return pd.DataFrame({"fold": tested.folds, **answers, **weights}, index=row_labels)
+
+
+def json_types(plain: Any) -> Any:
+    """The round trip turns NaN into None."""
+    return msgspec.json.decode(
+        msgspec.json.encode(
+            plain, enc_hook=lambda value: value.item() if isinstance(value, np.generic) else repr(value)
+        )
+    )
 
 
 def score_table(
@@ -25,10 +49,12 @@ def score_table(
             scores = metric.score(np.array(folds.estimate(metric.row_values(candidate.tested))))
             row |= dict(zip((metric.key, f"{metric.key}_low", f"{metric.key}_high"), scores, strict=True))
         if policy.selects:
-            row["selected"] = np.mean(candidate.tested.decided == policy.fixed.positive)
+            row["selected"] = np.average(
+                candidate.tested.decided == policy.fixed.positive, weights=candidate.tested.weights
+            )
         if without_twin is not None:
             subset = candidate.tested.take(without_twin)
-            row |= {f"{each.key}_no_twin": float(each.score(np.nanmean(each.row_values(subset)))) for each in quoted}
+            row |= {f"{each.key}_no_twin": each.overall(subset) for each in quoted}
         rows[candidate.name] = row | {"fit_time": candidate.fit_time}
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("learner")
     table = table.sort_values(quoted[0].key, ascending=not quoted[0].higher_is_better, kind="stable")

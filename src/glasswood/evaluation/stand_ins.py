@@ -1,6 +1,5 @@
 """Adverse impact within a comparison: each learner's ratio, and the columns that stand in for protected ones."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,9 +8,10 @@ import pandas as pd
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import level_text
+from glasswood.data.folds import Split
 from glasswood.data.schema import Target
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.crossvalidation import Candidate
+from glasswood.evaluation.crossvalidation import Candidate, Experiment
 from glasswood.evaluation.flattery import telling_columns
 from glasswood.evaluation.groups import Grouping, read_groupings
 from glasswood.evaluation.impact import Audit, Auditor, Selection, favourable_text
@@ -56,23 +56,27 @@ class Impact:
     def lowest_ratio(self, candidate: Candidate) -> float:
         return float(pd.Series(self.ratios(candidate)).min())
 
-    def audit(self, chosen: Candidate, metrics: list[Metric], validate: Callable[..., Any], seed: int) -> Audit:
-        """`validate` cross-validates entrants on a prepared table, with the comparison's folds."""
+    def audit(self, chosen: Candidate, metrics: list[Metric], experiment: Experiment, splits: list[Split]) -> Audit:
         data, subject = self.prepared.data, f"{printable(chosen.name)}'s out-of-fold decisions"
         audit = self.auditor.audit(self.selection(chosen), subject)
         singles = (each for each in self.auditor.groupings if len(each.columns) == 1)
-        found = {each.name: names for each in singles if (names := _revealing(data, each, seed))}
+        found = {each.name: names for each in singles if (names := _revealing(data, each, experiment.seed))}
         notes = [f"{named(names)} can stand in for {printable(attribute)}." for attribute, names in found.items()]
         audit = replace(audit, stand_ins=found, notes=audit.notes + notes)
         if not found:
             return audit
-        matrix = data.matrix.copy()
-        matrix[[data.schema.names.index(name) for names in found.values() for name in names]] = np.nan
-        versions = validate([chosen.entrant], replace(self.prepared, data=replace(data, matrix=matrix)))[0]
+        sources = {name for names in found.values() for name in names}
+        hidden = data.hidden | {
+            index
+            for index, column in enumerate(data.schema.columns)
+            if column.name in sources or (column.derived and column.derived.source in sources)
+        }
+        without = replace(experiment, prepared=replace(self.prepared, data=replace(data, hidden=hidden)))
+        versions = without.cross_validate([chosen.entrant], splits)[0]
         # A size limit that changes nothing has no version of its own.
         matching = [each for each in versions if each.version <= chosen.version]
         rows = {
-            name: {each.title: float(each.score(np.nanmean(each.row_values(own.tested)))) for each in metrics}
+            name: {each.title: each.overall(own.tested) for each in metrics}
             | {f"ratio, {attribute}": ratio for attribute, ratio in self.ratios(own).items()}
             for name, own in zip(["with", "without"], [chosen, *matching[-1:]], strict=False)
         }

@@ -1,4 +1,4 @@
-"""The recommendation and what can honestly be said for it."""
+"""What can honestly be said for a recommended or a trained model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -33,6 +33,43 @@ class Verdict:
     """How much worse than the best model it is, by each metric."""
     headline: str
     sentences: list[str]
+
+
+@dataclass(frozen=True)
+class Assessment:
+    beats_baseline: bool
+    expected: dict[str, Estimate]
+    gain: Estimate
+    """Over the baseline, by the ranking metric."""
+    headline: str
+    sentences: list[str]
+
+
+def assess(
+    own: Candidate, baseline: Candidate, metrics: list[Metric], quoted: list[Metric], folds: Folds
+) -> Assessment:
+    """One model against the baseline, on answers that played no part in choosing it."""
+
+    def gain_in(metric: Metric) -> Estimate:
+        values = metric.row_values(baseline.tested)
+        gain = np.array(_shortfall(metric, values, metric.row_values(own.tested), folds))
+        return Estimate(
+            *np.where(np.abs(gain) <= ROUNDING * metric.loss(folds.estimate(values).value), 0, gain).tolist()
+        )
+
+    expected = {
+        each.key: Estimate(*each.score(np.array(folds.estimate(each.row_values(own.tested)))).tolist())
+        for each in metrics
+    }
+    ranking, is_numeric = quoted[0], own.tested.decided is None
+    gain, rival = gain_in(ranking), "the mean" if is_numeric else "the baseline"
+    headline = f"It beats {rival}." if gain.low > 0 else f"It does not beat {rival}."
+    sentences = [_expectation(quoted, expected, 1), _against_baseline(ranking, ranking.overall(baseline.tested), gain)]
+    if not gain.low > 0 and gain.value > 0:
+        sentences.append("That gain could be chance.")
+    if ranking.key == "log_loss" and not gain.low > 0 and gain_in(quoted[-1]).low > 0:
+        headline = "Its decisions beat the baseline's, but its probabilities do not."
+    return Assessment(gain.low > 0, expected, gain, headline, sentences)
 
 
 def reach_verdict(
@@ -93,10 +130,7 @@ def reach_verdict(
     baseline_score = float(ranking.score(folds.estimate(ranked[baseline.name]).value))
     sentences = [_expectation(metrics, expected, len(eligible) if chosen is not baseline else 1)]
     if chosen is not baseline:
-        sentences.append(
-            f"The baseline, which ignores every column, has {_amount(ranking, baseline_score)}; "
-            f"the gain over it is {_with_interval(ranking, gain, is_difference=True)}."
-        )
+        sentences.append(_against_baseline(ranking, baseline_score, gain))
     if anything:
         sentences.append(_trade_off(metrics, gives_up, best, chosen))
     elif len(candidates) > 1:
@@ -123,8 +157,11 @@ def _shortfall(metric: Metric, own: np.ndarray, rival: np.ndarray, folds: Folds)
     return Estimate(float(worse[0]), float(worse.min()), float(worse.max()))
 
 
-def _amount(metric: Metric, score: float) -> str:
-    return f"{metric.title} {metric.text(score)}"
+def _against_baseline(metric: Metric, score: float, gain: Estimate) -> str:
+    return (
+        f"The baseline, which ignores every column, has {metric.title} {metric.text(score)}; "
+        f"the gain over it is {_with_interval(metric, gain, is_difference=True)}."
+    )
 
 
 def _with_interval(metric: Metric, estimate: Estimate, *, is_difference: bool = False) -> str:

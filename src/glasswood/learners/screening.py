@@ -1,5 +1,8 @@
 """A quick ranking of columns by how much each alone says about the target."""
 
+from collections.abc import Collection
+from dataclasses import replace
+
 import numpy as np
 
 from glasswood.data.dataset import Dataset
@@ -27,6 +30,17 @@ def strongest_columns_in(data: Dataset, subsets: list[np.ndarray], most: int) ->
     return [
         np.sort(data.usable[np.argsort(-_association(data, codes, rows), kind="stable")[:most]]) for rows in subsets
     ]
+
+
+def with_strongest(data: Dataset, most: int, forced: Collection[str] = ()) -> Dataset:
+    """With all but the strongest columns and words hidden, judged by these rows alone. Forced columns stay besides."""
+    data = data.with_words()
+    if len(data.usable) <= most or data.y.min() == data.y.max():
+        return data
+    weak = set(data.usable.tolist()) - set(strongest_columns(data, most).tolist())
+    return replace(
+        data, hidden=data.hidden | {index for index in weak if data.schema.columns[index].name not in forced}
+    )
 
 
 def screening_remark(data: Dataset, most: int = MOST_COLUMNS) -> str | None:

@@ -26,6 +26,11 @@ class Entry:
     def class_name(self, task: str) -> str | None:
         return self.classifier if task == "classification" else self.regressor
 
+    @property
+    def grid(self) -> dict[str, tuple[Any, ...]]:
+        """The settings that tuning tries by default, in every combination."""
+        return _GRIDS.get(self.key, {})
+
 
 _ENTRIES = (
     Entry("baseline", "Class shares or mean", True, "baseline", "BaselineClassifier", "BaselineRegressor"),
@@ -44,6 +49,15 @@ _ENTRIES = (
         "perceptron_tree", "Perceptron tree", True, "hybrids.perceptron", "PerceptronTreeClassifier", is_default=False
     ),
     Entry("tan", "Tree-augmented naive Bayes", True, "tan", "TANClassifier", is_default=False),
+    Entry(
+        "linear_svm",
+        "Linear support vector machine",
+        True,
+        "linear_svm",
+        "LinearSVMClassifier",
+        "LinearSVMRegressor",
+        is_default=False,
+    ),
     Entry("scorecard", "Scorecard", True, "scorecard.learner", "ScorecardClassifier", "ScorecardRegressor"),
     Entry("knn", "Nearest neighbours", False, "knn", "KNNClassifier", "KNNRegressor"),
     Entry("svm", "Support vector machine", False, "svm", "SVMClassifier", "SVMRegressor"),
@@ -56,6 +70,30 @@ _ENTRIES = (
     Entry("stacking", "Stacking", False, "stacking", "StackingClassifier", "StackingRegressor", is_default=False),
 )
 LEARNERS = {entry.key: entry for entry in _ENTRIES}
+
+# Each runs from the plainest model to the freest, since a tie goes to the first.
+_GRIDS: dict[str, dict[str, tuple[Any, ...]]] = {
+    "naive_bayes": {"smoothing": (4.0, 1.0, 0.25)},
+    "c45": {"confidence": (0.05, 0.25), "min_leaf": (25, 8, 2)},
+    "cart": {"min_leaf": (30, 10, 3)},
+    "part": {"confidence": (0.05, 0.25), "min_leaf": (20, 5)},
+    "simple_logistic": {"max_size": (10, 30, None)},
+    "m5": {"smoothing": (60, 15, 4)},
+    "lmt": {"min_leaf": (30, 5)},
+    "ft": {"min_leaf": (30, 8)},
+    "nbtree": {"min_split": (120, 30)},
+    "perceptron_tree": {"min_leaf": (40, 10)},
+    "tan": {"smoothing": (40.0, 10.0, 2.5)},
+    "linear_svm": {"cost": (0.25, 0.5, 1.0), "loss": ("L1", "L2")},
+    "scorecard": {"max_size": (20, 60)},
+    "knn": {"k": (45, 15, 5, 1)},
+    "svm": {"cost": (1.0, 8.0), "sharpness": (0.25, 1.0, 4.0)},
+    "mlp": {"hidden": (16, 64), "penalty": (1.0, 0.01)},
+    "forest": {"min_leaf": (5, 1)},
+    "boosting": {"max_leaves": (4, 12, 31)},
+    "rbf": {"sharpness": (0.15, 0.5, 1.5)},
+    "mcs": {"min_leaf": (45, 15)},
+}
 
 
 def entry(key: str) -> Entry:

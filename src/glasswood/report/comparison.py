@@ -45,10 +45,10 @@ def _context(result: Comparison) -> dict[str, Any]:
         "frontier": figures.frontier(result),
         "best_box": boxes[0] if len(boxes) else None,
         "names": list(result.table.index),
-        "scores": wording.score_columns(result),
+        "scores": wording.score_columns(result.table, result.metrics),
         "legend": wording.legend(result),
         "learner_notes": wording.learner_notes(result),
-        "kinds": wording.columns_by_kind(result),
+        "kinds": wording.columns_by_kind(result.kinds),
         "meanings": {metric.title: _MEANINGS[key] for key, metric in result.metrics.items()},
         "positive": label(classes[result.recommended.decision.positive]) if len(classes) == 2 else None,
         "confusion": None if own.confusion is None else _confusion(own.confusion),
@@ -78,4 +78,4 @@ def _confusion(counts: pd.DataFrame) -> dict[str, Any]:
         pools = [kept.index(place) if place in kept else len(kept) for place in range(len(names))]
         cells = pd.DataFrame(cells).groupby(pools).sum().T.groupby(pools).sum().T.to_numpy()
         names = [*(names[place] for place in kept), "all others"]
-    return {"names": names, "rows": cells.tolist()}
+    return {"names": names, "rows": cells.round().astype(int).tolist()}

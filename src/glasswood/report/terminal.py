@@ -1,6 +1,11 @@
-"""A comparison as plain text."""
+"""A comparison as plain text, and the parts that a training's text shares."""
 
+import pandas as pd
+
+from glasswood.data.schema import Kind
 from glasswood.evaluation.comparison import Comparison
+from glasswood.evaluation.metrics import Metric
+from glasswood.evaluation.preparation import Finding
 from glasswood.models.phrases import counted, printable
 from glasswood.report import wording
 from glasswood.report.layout import aligned, hanging
@@ -8,27 +13,40 @@ from glasswood.report.layout import aligned, hanging
 
 def comparison_text(result: Comparison) -> str:
     title = f"Predicting {printable(result.target.name)} from {counted(result.n_rows, 'row')}; {result.validation}."
-    blocks = [
-        [title, *(hanging(f"  {kind:<11}", names) for kind, names in wording.columns_by_kind(result).items())],
-        [hanging("- ", finding.text) for finding in result.findings if not finding.is_warning],
-        _table(result),
-        [hanging("", wording.legend(result)), *(hanging("- ", note) for note in wording.learner_notes(result))],
+    marks = [f"{'→' if name == result.verdict.recommended else ' '} {printable(name)}" for name in result.table.index]
+    return joined(
         [
-            result.verdict.headline,
-            *(hanging("- ", f"Warning: {finding.text}") for finding in result.findings if finding.is_warning),
-            *(hanging("- ", sentence) for sentence in result.verdict.sentences),
-        ],
-        [result.recommended.describe()],
-        [repr(result.audit)] if result.audit else [],
-    ]
+            *opening(title, result.kinds, result.findings),
+            aligned(zip(["  learner", *marks], *score_cells(result.table, result.metrics), strict=True)),
+            [hanging("", wording.legend(result)), *(hanging("- ", note) for note in wording.learner_notes(result))],
+            verdict_lines(result.verdict.headline, result.findings, result.verdict.sentences),
+            [result.recommended.describe()],
+            [repr(result.audit)] if result.audit else [],
+        ]
+    )
+
+
+def joined(blocks: list[list[str]]) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _table(result: Comparison) -> list[str]:
-    marks = [f"{'→' if name == result.verdict.recommended else ' '} {printable(name)}" for name in result.table.index]
-    columns = [["  learner", *marks]]
-    for title, cells, margins in wording.score_columns(result):
+def opening(title: str, kinds: dict[str, Kind], findings: list[Finding]) -> list[list[str]]:
+    return [
+        [title, *(hanging(f"  {kind:<11}", names) for kind, names in wording.columns_by_kind(kinds).items())],
+        [hanging("- ", finding.text) for finding in findings if not finding.is_warning],
+    ]
+
+
+def verdict_lines(headline: str, findings: list[Finding], sentences: list[str]) -> list[str]:
+    warnings = [f"Warning: {finding.text}" for finding in findings if finding.is_warning]
+    return [headline, *(hanging("- ", text) for text in warnings + sentences)]
+
+
+def score_cells(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[list[str]]:
+    """Each column's title and cells."""
+    columns = []
+    for title, cells, margins in wording.score_columns(table, metrics):
         width = max(map(len, margins))
         padded = [f" {margin:<{width}}" if width else "" for margin in margins]
         columns.append([title, *map(str.__add__, cells, padded)])
-    return aligned(zip(*columns, strict=True))
+    return columns

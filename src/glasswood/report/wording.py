@@ -1,11 +1,14 @@
-"""The parts of a comparison that its text and its page word alike."""
+"""The parts of a result that its text and its page word alike."""
 
 from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from glasswood.data.schema import Kind
 from glasswood.evaluation.comparison import Comparison
+from glasswood.evaluation.metrics import Metric
 from glasswood.models.phrases import named, percent, printable
 from glasswood.report.audit import ratio_text
 
@@ -20,19 +23,18 @@ class ScoreColumn(NamedTuple):
     """Half of each 95% interval, or empty."""
 
 
-def score_columns(result: Comparison) -> list[ScoreColumn]:
+def score_columns(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[ScoreColumn]:
     """The columns that follow the learners' names."""
-    table = result.table
     none = [""] * len(table)
     sizes = table["size"].map("{:,.0f}".format).where(table["readable"], "black box")
     columns = [ScoreColumn("size", sizes.tolist(), none)]
-    for key, metric in result.metrics.items():
+    for key, metric in metrics.items():
         halves = (table[f"{key}_high"] - table[f"{key}_low"]) / 2
         margins = ["" if np.isnan(each) else f"±{metric.text(each).removesuffix('%')}" for each in halves]
         columns.append(ScoreColumn(_SHORT_TITLES.get(key, metric.title), list(map(metric.text, table[key])), margins))
     columns += [
         ScoreColumn(f"{metric.title}, no twin", list(map(metric.text, table[f"{key}_no_twin"])), none)
-        for key, metric in result.metrics.items()
+        for key, metric in metrics.items()
         if f"{key}_no_twin" in table
     ]
     if "selected" in table:
@@ -55,9 +57,9 @@ def learner_notes(result: Comparison) -> list[str]:
     return notes + [f"{printable(name)} {remark}." for name, remark in result.remarks.items()]
 
 
-def columns_by_kind(result: Comparison) -> dict[str, str]:
+def columns_by_kind(kinds: dict[str, Kind]) -> dict[str, str]:
     listed = {}
-    for kind, count in Counter(result.kinds.values()).most_common():
-        names = [name for name, own in result.kinds.items() if own == kind]
+    for kind, count in Counter(kinds.values()).most_common():
+        names = [name for name, own in kinds.items() if own == kind]
         listed[str(kind)] = ", ".join(map(printable, names)) if count <= MOST_NAMED_COLUMNS else named(names)
     return listed

@@ -1,0 +1,69 @@
+"""The options that `compare` and `train` share."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from glasswood.cli import options
+from glasswood.errors import GlasswoodError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Target = Annotated[str | None, Option(help="The column to predict from all others.")]
+Formula = Annotated[str | None, Option(help="In place of --target, such as 'y ~ x + log(z)' or 'y ~ . - id'.")]
+Metric = Annotated[str | None, Option(help="What to rank by. [default: cost if given, else log_loss or rmse]")]
+Task = Annotated[str | None, Option(help="classification or regression. [default: inferred]")]
+Exclude = Annotated[list[str] | None, Option(help="Columns to leave out.")]
+Sentiment = Annotated[list[str] | None, Option(help="Text columns that also get a sentiment score.")]
+Weights = Annotated[str | None, Option(help="A column of case weights, for the fits and the scores.")]
+Select = Annotated[int | None, Option(help="Keep this many columns, chosen within each fold.")]
+Repeats = Annotated[int, Option(help="How many times to draw the folds.")]
+Group = Annotated[str | None, Option(help="Keep rows that share this column's value in one fold.")]
+NoGroup = Annotated[bool, Option("--no-group", help="Do not let a repeated identifier group the folds.")]
+Time = Annotated[str | None, Option(help="Test only on rows later than the training rows, by this column.")]
+Cost = Annotated[
+    list[str] | None,
+    Option(help="ACTUAL:DECIDED=PRICE for an error, or ACTUAL=PRICE for missing a class. Other errors cost 1."),
+]
+Cutoff = Annotated[float | None, Option(help="Decide for the positive class from this probability.")]
+SelectTop = Annotated[float | None, Option(help="Decide for the positive class for this share of rows.")]
+Positive = Annotated[str | None, Option(help="The positive class. [default: yes, true or 1; else the rarer]")]
+Seed = Annotated[int, Option(help="Fixes the folds and all that learners draw at random.")]
+Jobs = Annotated[int, Option("--jobs", "--n-jobs", help="Cores to use; -1 for all.")]
+_AS_GIVEN = (
+    "metric",
+    "task",
+    "weights",
+    "select",
+    "folds",
+    "repeats",
+    "time",
+    "cutoff",
+    "select_top",
+    "positive",
+    "seed",
+)
+
+
+def read(given: Mapping[str, Any]) -> tuple["pd.DataFrame", str, dict[str, Any]]:
+    """From a command's parameters: its table, its target or formula, and the keywords that both calls take."""
+    import glasswood as gw
+
+    if (given["target"] is None) == (given["formula"] is None):
+        raise GlasswoodError("Say what to predict with either --target COLUMN or --formula 'y ~ x + z'.")
+    if given["group"] and given["no_group"]:
+        raise GlasswoodError("--group and --no-group contradict each other. Give one of them.")
+    file_kinds, kinds = options.kinds(given["kind"])
+    table = gw.read(given["file"], kinds=file_kinds, **given["reading"])
+    keywords = {name: given[name] for name in _AS_GIVEN} | {
+        "kinds": kinds,
+        "exclude": options.names(given["exclude"] or [], table.columns),
+        "sentiment": options.names(given["sentiment"] or [], table.columns),
+        "group": False if given["no_group"] else given["group"],
+        "cost": options.assignments(given["cost"], "--cost", "bad:good=5") if given["cost"] else None,
+        "n_jobs": given["jobs"],
+        "progress": True,
+    }
+    return table, given["target"] if given["formula"] is None else given["formula"], keywords

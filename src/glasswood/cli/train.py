@@ -1,0 +1,98 @@
+import ast
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from glasswood.cli import fitting, options
+from glasswood.errors import GlasswoodError
+
+_WORDS = {"none": None, "true": True, "false": False}
+_OUTER_COMMA = re.compile(r",(?![^(\[{]*[)\]}])")
+
+
+@options.reads_table
+def train(
+    file: options.TableFile,
+    formula: fitting.Formula = None,
+    target: fitting.Target = None,
+    method: Annotated[str, Option(help="A key from `glasswood learners`.")] = "scorecard",
+    out: Annotated[Path | None, Option(help="A file for the model, such as model.gw.")] = None,
+    grid: Annotated[
+        list[str] | None, Option(help="SETTING=A,B,C: values to try. [default: the method's own small grid]")
+    ] = None,
+    setting: Annotated[list[str] | None, Option("--set", help="SETTING=VALUE: a fixed setting.")] = None,
+    no_tune: Annotated[bool, Option("--no-tune", help="Try no grid.")] = False,
+    metric: fitting.Metric = None,
+    folds: Annotated[int | None, Option(help="How many folds. [default: 10, or fewer for a long table]")] = None,
+    repeats: fitting.Repeats = 1,
+    bootstrap: Annotated[int | None, Option(help="Use this many bootstraps in place of folds.")] = None,
+    split: Annotated[bool, Option("--split", help="Fit, choose and score on a 50/25/25 split.")] = False,
+    group: fitting.Group = None,
+    no_group: fitting.NoGroup = False,
+    time: fitting.Time = None,
+    weights: fitting.Weights = None,
+    select: fitting.Select = None,
+    task: fitting.Task = None,
+    kind: options.Kinds = None,
+    exclude: fitting.Exclude = None,
+    sentiment: fitting.Sentiment = None,
+    cost: fitting.Cost = None,
+    cutoff: fitting.Cutoff = None,
+    select_top: fitting.SelectTop = None,
+    positive: fitting.Positive = None,
+    seed: fitting.Seed = 0,
+    jobs: fitting.Jobs = -1,
+    as_json: options.Json = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Tune and fit one learner, and say what to expect of it."""
+    given = dict(locals())
+    import glasswood as gw
+
+    if grid and no_tune:
+        raise GlasswoodError("--grid and --no-tune contradict each other. Give one of them.")
+    if out:
+        if out.is_dir():
+            raise GlasswoodError(f"{out} is a folder. Give --out a file, such as {out / 'model.gw'}.")
+        options.require_writable_folder(out.parent)
+        options.protect_inputs([out], [file])
+    tried = {
+        name: list(map(_value, _OUTER_COMMA.split(values)))
+        for name, values in options.assignments(grid or [], "--grid", "cost=0.25,1,4").items()
+    }
+    fixed = {name: _value(text) for name, text in options.assignments(setting or [], "--set", "k=5").items()}
+    table, wanted, keywords = fitting.read(given)
+    result = gw.train(
+        wanted,
+        table,
+        method,
+        grid=tried if grid or no_tune else None,
+        settings=fixed,
+        bootstrap=bootstrap,
+        split=split,
+        **keywords,
+    )
+    # The file first: a reader that closes the pipe early must not cost the user the run.
+    written = result.save(out) if out else None
+    summary = None
+    try:
+        summary = result.summary() if method == "linear" else None
+    except GlasswoodError as error:
+        options.tell(f"There is no classical table. {error}")
+    if as_json:
+        options.print_json(result.to_dict() | ({} if summary is None else {"summary": summary.to_dict()}))
+    else:
+        print(result, *[summary] * (summary is not None), sep="\n\n", end="\n\n", flush=True)
+    options.tell(f"Wrote {written}" if written else "To keep the model, add --out model.gw.")
+
+
+def _value(text: str) -> Any:
+    """A number, none, true or false, a list such as [64,32], or else a word."""
+    text = text.strip()
+    try:
+        return _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError):
+        return text

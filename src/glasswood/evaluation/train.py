@@ -1,0 +1,224 @@
+"""Tune one learner, fit it, and say what to expect of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.dataset import Dataset
+from glasswood.data.folds import Split
+from glasswood.data.inference import Kinds
+from glasswood.errors import GlasswoodError
+from glasswood.evaluation.crossvalidation import Candidate, Experiment, join_folds, steady_arithmetic
+from glasswood.evaluation.entrants import Entrant, make_entrants
+from glasswood.evaluation.flattery import giveaways, twins
+from glasswood.evaluation.grids import Grid, Point, default_points, point_text, points
+from glasswood.evaluation.policy import Cost, make_policy
+from glasswood.evaluation.preparation import Finding, Prepared, prepare
+from glasswood.evaluation.progress import progress_bar
+from glasswood.evaluation.resampling import Resampling, by_bootstrap, by_folds, by_three_parts
+from glasswood.evaluation.scores import score_table
+from glasswood.evaluation.training import Training
+from glasswood.evaluation.verdict import assess
+from glasswood.learners.base import Learner
+from glasswood.learners.design import learn_features
+from glasswood.models.phrases import counted, named
+
+FOLDS_FROM_ROWS = ((50_000, 3), (10_000, 5), (0, 10))
+"""A longer table needs fewer folds for as steady a score."""
+
+
+def train(
+    formula: str,
+    data: Any,
+    method: str | Learner = "scorecard",
+    *,
+    grid: Grid | None = None,
+    settings: Mapping[str, Any] | None = None,
+    metric: str | None = None,
+    folds: int | None = None,
+    repeats: int = 1,
+    bootstrap: int | None = None,
+    split: bool = False,
+    group: str | bool | None = None,
+    time: str | None = None,
+    weights: Any = None,
+    select: int | None = None,
+    task: str | None = None,
+    kinds: Kinds | None = None,
+    exclude: str | Sequence[str] = (),
+    sentiment: str | Sequence[str] = (),
+    cost: Cost | None = None,
+    cutoff: float | None = None,
+    select_top: float | None = None,
+    positive: Any = None,
+    seed: int = 0,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+    **more_settings: Any,
+) -> Training:
+    """Choose a learner's settings by resampling, fit it, and score it on rows that the choice never saw.
+
+    formula: such as "y ~ x + log(z)", or the name of the column to predict from all others.
+    method: a learner's key, or an unfitted Glasswood learner.
+    grid: the values to try for each setting; by default the learner's own small grid, and {} for none.
+    settings: fixed settings. Those whose names `train` does not use itself may also be given as keywords.
+    folds, repeats: cross-validation, by default 10 folds, or fewer for a long table.
+    bootstrap: how many bootstraps to use in place of folds.
+    split: fit on half the rows, choose on a quarter, fit on both, and score once on the last quarter.
+    The other options are those of `compare`.
+
+    >>> from glasswood import demo_loans
+    >>> train("repaid ~ income + account", demo_loans(300), "cart", grid={"min_leaf": [5, 20]}).table.shape[0]
+    2
+    """
+    if not isinstance(formula, str):
+        raise GlasswoodError('Give the formula first, then the table: train("y ~ x + z", data, method="linear").')
+    if np.isscalar(cost):
+        raise GlasswoodError(
+            f"cost gives the price of each error. For a learner's own cost, give settings={{'cost': {cost!r}}}."
+        )
+    prepared = prepare(
+        data,
+        formula,
+        task=task,
+        kinds=kinds,
+        exclude=exclude,
+        sentiment=sentiment,
+        weights=weights,
+        group=group,
+        time=time,
+    )
+    rows = prepared.data
+    experiment = Experiment.on(prepared, make_policy(rows, cost, cutoff, select_top, positive), metric, seed, n_jobs)
+    resampling = _resampling(prepared, folds, repeats, bootstrap, split, experiment.seed)
+    findings = [*prepared.findings, *resampling.findings]
+    fixed = {**(settings or {}), **more_settings} | ({} if select is None else {"select": select})
+    baseline, entrant = _entrants(experiment, method, fixed, grid, findings)
+    trials = [replace(entrant.with_settings(point), name=str(index)) for index, point in enumerate(entrant.grid)]
+    for trial in trials:
+        trial.estimator.check_columns(rows)
+    is_tuned, splits = len(trials) > 1, resampling.splits
+    scoring = splits[1:] if split else splits
+    n_tasks = (len(trials) * is_tuned + 2) * len(scoring)
+
+    with progress_bar(n_tasks, progress) as advance, steady_arithmetic():
+
+        def tried(entrants: list[Entrant], on: list[Split]) -> list[Candidate]:
+            candidates, failures = experiment.cross_validate(entrants, on, advance)
+            for name, reason in failures.items():
+                point = f" with {point_text(entrant.grid[int(name)])}" if name.isdecimal() else ""
+                raise GlasswoodError(f"Cannot train {entrant.name}{point}; {reason}")
+            return candidates
+
+        without_twin, twin_findings = twins(rows, scoring)
+        findings += giveaways(rows, experiment.seed) + twin_findings
+        tuning = splits[:1] if split and is_tuned else scoring
+        across = tried(trials, tuning) if is_tuned else []
+        best = experiment.best(across) if is_tuned else 0
+        # Where the tuning has seen the rows that score it, each split tunes again within its own training rows.
+        scored = replace(entrant if is_tuned and not split else trials[best], name="model")
+        floor, own = tried([baseline, scored], scoring)
+        experiment.require_defined(floor)
+        fitted_rows = scoring[0][0] if split else np.arange(len(rows))
+        model = experiment.final_model(trials[best], rows=fitted_rows)
+        fitted_data = trials[best].training_rows(rows, fitted_rows)[1]
+
+    if trials[best].select:
+        text = f"Each fit keeps its {counted(trials[best].select or 0, 'strongest column')}, judged by its own rows"
+        kept = [fitted_data.schema.columns[index].name for index in fitted_data.usable]
+        findings.append(Finding("selection", f"{text}. The last kept {named(kept) if kept else 'none'}.", tuple(kept)))
+    joined, metrics, quoted = join_folds(scoring, rows), list(experiment.metrics.values()), experiment.quoted
+    scores = score_table([own, floor], metrics, joined, experiment.policy, without_twin, quoted)
+    return Training(
+        formula=formula,
+        method=entrant.name,
+        title=entrant.title,
+        target=rows.target,
+        n_rows=len(rows),
+        kinds=prepared.kinds,
+        validation=resampling.text,
+        is_split=bool(split),
+        metrics=experiment.metrics,
+        metric=experiment.ranking.key,
+        findings=findings,
+        table=_grid_table(experiment, entrant.grid, across or [own], tuning, best),
+        best=entrant.grid[best],
+        settings=trials[best].estimator.get_params(),
+        scores=scores.loc[["model", "baseline"]].drop(columns="on_frontier"),
+        verdict=assess(own, floor, metrics, quoted, joined),
+        model_=model,
+        tested=own.tested,
+        row_labels=prepared.frame.index[joined.rows],
+        fitted_data=fitted_data,
+    )
+
+
+def _resampling(
+    prepared: Prepared, folds: int | None, repeats: int, bootstrap: int | None, split: bool, seed: int
+) -> Resampling:
+    asked = {"--folds": folds is not None, "--repeats": repeats != 1 and folds is None}
+    asked |= {"--bootstrap": bootstrap is not None, "--split": split}
+    if len(given := [name for name, is_given in asked.items() if is_given]) > 1:
+        raise GlasswoodError(f"{given[0]} and {given[1]} are different ways to resample. Give one of them.")
+    if split:
+        return by_three_parts(prepared, seed)
+    if bootstrap is not None:
+        return by_bootstrap(prepared, bootstrap, seed)
+    usual = next(count for least, count in FOLDS_FROM_ROWS if len(prepared.data) >= least)
+    return by_folds(prepared, usual if folds is None else folds, repeats, seed)
+
+
+def _entrants(
+    experiment: Experiment, method: Any, fixed: Point, grid: Grid | None, findings: list[Finding]
+) -> tuple[Entrant, Entrant]:
+    """The baseline, and the method with its fixed settings and its grid."""
+    if not isinstance(method, str | Learner):
+        raise GlasswoodError(
+            "method is a learner's key, such as 'linear'. Your own estimator can be compared, but not trained here."
+        )
+    data = experiment.prepared.data
+    baseline, entrant = make_entrants({"method": method}, experiment.prepared.task, experiment.seed)
+    entrant = replace(entrant, name=entrant.estimator.key).with_settings(fixed)
+    tried = default_points(entrant.estimator, fixed) if grid is None else points(grid)
+    for name in (name for point in tried for name in point if name in fixed):
+        raise GlasswoodError(f"{name} is both fixed and in the grid. Give it in one place.")
+    own = entrant.estimator.get_params()
+    if method == "linear" and all("penalty" not in each for each in (fixed, *tried)):
+        if _suits_plain_fit(data, entrant.select):
+            entrant = entrant.with_settings({"penalty": 0})
+        else:
+            text = "With so many terms or words, a plain fit would learn the rows by heart, so a ridge penalty is used."
+            findings.append(Finding("settings", text))
+    if own.get("positive", "") is None and own.get("monotone") and len(data.target.classes) == 2:
+        entrant = entrant.with_settings({"positive": data.target.classes[experiment.policy.fixed.positive]})
+    if remark := entrant.estimator.remark(data):
+        findings.append(Finding("learner", f"{entrant.name} {remark}."))
+    return baseline, replace(entrant, grid=tried)
+
+
+def _suits_plain_fit(data: Dataset, select: int | None) -> bool:
+    if data.open_texts:
+        return False
+    n_terms = len(learn_features(data)) if len(data.usable) else 0
+    return min(n_terms, select or n_terms) < len(data)
+
+
+def _grid_table(
+    experiment: Experiment, grid: Sequence[Point], candidates: list[Candidate], splits: list[Split], best: int
+) -> pd.DataFrame:
+    folds, metrics = join_folds(splits, experiment.prepared.data), list(experiment.metrics.values())
+    scores = score_table(candidates, metrics, folds, experiment.policy, None, experiment.quoted)
+    scores = scores.loc[[each.name for each in candidates]].drop(columns="on_frontier").reset_index(drop=True)
+    # The settings index the table, since one may share its name with a score, as cost does.
+    names = list(dict.fromkeys(name for point in grid for name in point))
+    used = [{"select": each.entrant.select, **each.entrant.estimator.get_params()} for each in candidates]
+    levels = [pd.Index([_label(each[name]) for each in used], dtype=object, name=name) for name in names]
+    scores["chosen"] = np.arange(len(grid)) == best
+    return scores.set_index(levels) if levels else scores
+
+
+def _label(value: Any) -> Any:
+    return value if np.isscalar(value) else str(value)

@@ -1,0 +1,116 @@
+"""The result of `train`, as plain data. It also stands for its model, which predicts."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.dataset import Dataset
+from glasswood.data.schema import Kind, Target
+from glasswood.evaluation.metrics import Metric, Tested
+from glasswood.evaluation.preparation import Finding
+from glasswood.evaluation.scores import held_out_answers, json_types
+from glasswood.evaluation.verdict import Assessment
+from glasswood.models.file import save
+from glasswood.models.model import Model
+
+
+class Account(str):
+    """Text that a prompt or a notebook shows as it would be printed."""
+
+    __repr__ = str.__str__
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Training:
+    formula: str
+    method: str
+    title: str
+    target: Target
+    n_rows: int
+    kinds: dict[str, Kind]
+    validation: str
+    """How the rows were split, in words."""
+    is_split: bool
+    """Whether the last of three parts gave the scores, and was kept from the model."""
+    metrics: dict[str, Metric]
+    metric: str
+    """The one that chose the settings."""
+    findings: list[Finding]
+    table: pd.DataFrame
+    """Resampled scores across the grid, indexed by its settings. The best of them is flattered by being the best."""
+    best: dict[str, Any]
+    """The chosen point of the grid."""
+    settings: dict[str, Any]
+    """All of the fitted learner's."""
+    scores: pd.DataFrame
+    """Of the "model" and the "baseline", on rows that the tuning never saw, with 95% intervals."""
+    verdict: Assessment
+    model_: Model
+    tested: Tested
+    row_labels: pd.Index
+    fitted_data: Dataset
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.model_.classes_
+
+    @property
+    def size_(self) -> int:
+        return self.model_.size_
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.model_.predict(X)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.model_.predict_proba(X)
+
+    def describe(self) -> str:
+        return self.model_.describe()
+
+    def summary(self) -> Any:
+        """For `linear`, the classical table. For other methods, the account of the tuning and the model's text."""
+        if self.method != "linear":
+            return Account(repr(self))
+        from glasswood.evaluation.summary import summarise
+
+        return summarise(self.model_, self.fitted_data)
+
+    def predictions(self) -> pd.DataFrame:
+        """The held-out answers behind `scores`."""
+        return held_out_answers(self.tested, self.target, self.row_labels)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the model's file."""
+        return save(self.model_, path)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything that the text shows, in JSON's types."""
+        verdict, names = self.verdict, [name for name in self.table.index.names if name]
+        points = self.table.index.to_frame()[names].to_dict("records") or [{}]
+        same = ("formula", "method", "n_rows", "kinds", "validation", "metric", "best", "findings")
+        return json_types(
+            {
+                "target": self.target.name,
+                "classes": self.target.classes,
+                **{name: getattr(self, name) for name in same},
+                "table": [
+                    {"settings": point, **row} for point, row in zip(points, self.table.to_dict("records"), strict=True)
+                ],
+                "scores": self.scores.to_dict("index"),
+                "verdict": vars(verdict)
+                | {
+                    "gain": verdict.gain._asdict(),
+                    "expected": {key: each._asdict() for key, each in verdict.expected.items()},
+                },
+                "model": self.model_.to_dict(),
+            }
+        )
+
+    def __repr__(self) -> str:
+        from glasswood.report.training import training_text
+
+        return training_text(self)

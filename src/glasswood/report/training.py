@@ -1,0 +1,42 @@
+"""The result of `train` as plain text."""
+
+from glasswood.evaluation.grids import point_text
+from glasswood.evaluation.training import Training
+from glasswood.models.phrases import counted, printable
+from glasswood.report.layout import aligned, hanging
+from glasswood.report.terminal import joined, opening, score_cells, verdict_lines
+
+
+def training_text(result: Training) -> str:
+    subject = printable(result.formula if "~" in result.formula else result.target.name)
+    title = f"{result.title} for {subject}, from {counted(result.n_rows, 'row')}; {result.validation}."
+    scores = [["", result.method, "baseline"], *score_cells(result.scores, result.metrics)]
+    return joined(
+        [
+            *opening(hanging("", title), result.kinds, result.findings),
+            *(_tuning(result) if len(result.table) > 1 else []),
+            [hanging("", _provenance(result)), *aligned(zip(*scores, strict=True))],
+            verdict_lines(result.verdict.headline, result.findings, result.verdict.sentences),
+            [result.describe()],
+        ]
+    )
+
+
+def _tuning(result: Training) -> list[list[str]]:
+    table = result.table
+    columns = [[printable(name), *map(printable, table.index.get_level_values(name))] for name in table.index.names]
+    marks = ["", *("→" * bool(chosen) for chosen in table["chosen"])]
+    where = " on the second part" * result.is_split
+    choice = f"Chosen by {result.metrics[result.metric].title}: {point_text(result.best)}."
+    rows = zip(marks, *columns, *score_cells(table, result.metrics), strict=True)
+    return [[f"Across the grid{where}:", *aligned(rows), hanging("", choice)]]
+
+
+def _provenance(result: Training) -> str:
+    if result.is_split:
+        source = "On the last quarter, which neither the tuning nor the model saw"
+    elif len(result.table) > 1:
+        source = "On rows that the tuning never saw, by tuning again within each split's training rows"
+    else:
+        source = "On held-out rows"
+    return f"{source} (± is half a 95% interval):"
