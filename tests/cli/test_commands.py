@@ -46,6 +46,19 @@ def test_predict_keeps_rows_and_agrees_with_python(folder):
     assert_allclose(scored["probability_yes"], model.predict_proba(table)[:, 1])
 
 
+def test_predict_reads_a_file_in_capitals_as_the_clean_one(folder):
+    table = gw.demo_loans(20)
+    shouted = table.assign(account=table["account"].str.upper()).rename(columns=str.upper)
+    shouted.to_csv(folder / "capitals.csv", index=False)
+    model = gw.learner("linear").fit(table[["debt_ratio", "account"]], table["repaid"])
+    gw.save(model, folder / "small.gw")
+    done = run(folder, "predict", "small.gw", "capitals.csv")
+    scored = pd.read_csv(io.StringIO(done.stdout))
+    assert list(scored)[: table.shape[1]] == list(shouted)
+    assert_allclose(scored["probability_yes"], model.predict_proba(table)[:, 1])
+    assert "'DEBT_RATIO'" in done.stderr and "'CURRENT' as 'current'" in done.stderr
+
+
 def test_predict_writes_no_formula(folder):
     gw.demo_loans(2).assign(loan_id=["=1+1", "-3"]).to_csv(folder / "formulas.csv", index=False)
     lines = run(folder, "predict", "out/model.gw", "formulas.csv").stdout.splitlines()

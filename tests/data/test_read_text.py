@@ -169,8 +169,13 @@ def test_words_among_numbers_can_be_given_a_place_or_a_value(column):
     assert '--kind "x=0.5<2<10<999<some' in column(cells)[1]
     values, notes = column(cells, as_number={"some": 1, "999": None})
     assert values == [10, 1, 2, 1, 1, None, 0.5] and "'999' was read as blank" in notes
+    assert column(["1.5", "999.0"], as_number={999: None})[0] == [1.5, None]
     assert column(["5%", "none", "n/a"], as_number={"none": 0})[0] == [0.05, 0, None]
     assert column(["some", "many", "all", "few", "most"], as_number={"some": 1})[0][0] == "some"
+
+
+def test_one_unit_among_dashes_is_a_row_of_units(saved):
+    assert read(saved("a,b\n-,$\n1,2\n3,4\n")).to_dict("list") == {"a": [1, 3], "b": [2, 4]}
 
 
 def test_a_first_row_of_refusals_is_data(saved):

@@ -143,7 +143,9 @@ def _prediction(prepared: Prepared, source: _Source, task: str | None) -> Plan:
         for key in keys:
             reasons.setdefault(key, []).append(reason)
     data = data.with_words()
-    suited, others, unsuited = [], [], []
+    suited: list[Method] = []
+    others: list[Method] = []
+    unsuited = []
     for key in dict.fromkeys([*reasons, *LEARNERS]):
         entry = LEARNERS[key]
         if key == "baseline" or not entry.class_name(prepared.task):
@@ -161,12 +163,12 @@ def _prediction(prepared: Prepared, source: _Source, task: str | None) -> Plan:
         (suited if key in reasons else others).append(Method(key, title, why, command))
     extra = [each.key for each in suited if not LEARNERS[each.key].is_default]
     defaults = [each.key for each in suited + others if LEARNERS[each.key].is_default]
-    keys = defaults + extra if extra else None
+    compared = defaults + extra if extra else None
     comparison = source.command(
         "compare",
         ["table", repr(target)],
         {"target": target},
-        learners=",".join(keys) if keys and source.path else keys,
+        learners=",".join(compared) if compared and source.path else compared,
         task=task,
     )
     outcome = "a number" if data.target.is_numeric else f"one of {len(data.target.classes):,} classes"
@@ -184,7 +186,10 @@ def _fits(data: Dataset) -> Iterator[tuple[tuple[str, ...], str]]:
     n_rows, n_levelled = len(data), sum(column.has_levels for column in columns)
     if data.open_texts:
         texts = named([data.schema.columns[index].name for index in data.open_texts])
-        yield ("linear", "naive_bayes"), f"each word in {texts} is a weak clue, and this adds up many of them"
+        yield (
+            ("linear", "naive_bayes"),
+            f"each word of the free text ({texts}) is a weak clue, and this adds up many of them",
+        )
     yield ("scorecard",), "it follows curves and thresholds, yet fits on a page that you can defend line by line"
     if n_rows < ROWS_A_COLUMN * len(columns):
         shape = f"with {counted(n_rows, 'row')} for {counted(len(columns), 'column')}, some will fit by chance"
@@ -200,7 +205,7 @@ def _fits(data: Dataset) -> Iterator[tuple[tuple[str, ...], str]]:
             share = f"{n_levelled:,} of {counted(len(columns), 'column')} hold categories"
             yield ("cart",), f"{enough}, and {share}, whose levels it merges into plain rules"
         else:
-            yield ("m5", "cart" if data.target.is_numeric else "lmt"), f"{enough}, where effects differ between them"
+            yield ("m5", "cart" if data.target.is_numeric else "lmt"), f"{enough} and give each a model of its own"
     if (
         columns
         and not n_levelled

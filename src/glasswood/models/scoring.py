@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glasswood.data.encoding import distinct_levels, encode_levels
+from glasswood.data.encoding import distinct_levels, encode_levels, loose
 from glasswood.data.files import read_with_text
+from glasswood.data.files.reading import folded
 from glasswood.data.schema import Kind
 from glasswood.models.model import Model
 from glasswood.models.phrases import counted, either
@@ -55,7 +56,9 @@ def _level_notes(model: Model, cases: pd.DataFrame) -> Iterator[str]:
             codes, texts = distinct_levels(cases[column.name])
             positions = encode_levels(np.arange(len(texts)), texts, column)
             known, exact = positions < len(column.levels), set(column.levels)
-            if respelt := [index for index, text in enumerate(texts) if known[index] and text not in exact]:
+            # That true is True, and 07 is 7, goes without saying.
+            words = [index for index, text in enumerate(texts) if text not in exact and loose(text) == folded(text)]
+            if respelt := [index for index in words if known[index]]:
                 readings = [
                     f"{texts[i]!r} as {column.levels[int(positions[i])]!r}" for i in respelt[:MOST_NAMED_LEVELS]
                 ]

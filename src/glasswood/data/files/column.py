@@ -16,7 +16,7 @@ from glasswood.data.files.reading import (
     DAY_ORDER_OPTIONS,
     TEXT_KINDS,
     Reading,
-    folded,
+    as_word,
     kind_option,
     listing,
     number_option,
@@ -71,7 +71,9 @@ class TextColumn:
         self.stated: dict[str, float | None] = {}
         if reading.as_number and self.kind in (None, "number"):
             texts = self.levels.to_pylist()
-            self.stated = {text: reading.as_number[folded(text)] for text in texts if folded(text) in reading.as_number}
+            self.stated = {
+                text: reading.as_number[as_word(text)] for text in texts if as_word(text) in reading.as_number
+            }
 
     def typed(self, file_mark: str | None) -> Any:
         """The column's values. `file_mark` is the decimal mark that the rest of the file shows."""
@@ -181,7 +183,7 @@ class TextColumn:
         is_slip = is_rare and len(found) > min(FEW_LEVELS, n_found / 2)
         is_repeated_header = is_rare and self.levels[strays[0]].as_py() == self.name
         words = self.levels.take(strays).to_pylist()
-        remedies = [f"give the word a value with {number_option(words[0])}"] if noun == "number" else []
+        remedies: list[str] = [f"give the word a value with {number_option(words[0])}"] if noun == "number" else []
         if self.kind or is_slip or is_repeated_header:
             more = f" Nor are {n_strays - 1:,} more cells." if n_strays > 1 else ""
             remedies += [] if self.kind else [f"read the column as text with {kind_option('category', self.name)}"]

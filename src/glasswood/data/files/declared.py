@@ -10,7 +10,7 @@ from pandas.api.types import infer_dtype, is_datetime64_dtype, is_numeric_dtype
 from glasswood.data.files.column import TextColumn
 from glasswood.data.files.grid import TEXT, Grid, Table, written
 from glasswood.data.files.numbers import parse_number
-from glasswood.data.files.reading import TEXT_KINDS, Reading, kind_option
+from glasswood.data.files.reading import TEXT_KINDS, Reading, as_word, kind_option
 
 SAMPLED_ROWS = 100
 
@@ -45,7 +45,7 @@ def _column(name: str, values: pd.Series, reading: Reading) -> Any:
 
 
 def _has_stated_code(values: pd.Series, reading: Reading) -> bool:
-    return bool(reading.as_number) and any(written(value) in reading.as_number for value in values.unique().tolist())
+    return bool(reading.as_number) and any(as_word(value) in reading.as_number for value in values.unique().tolist())
 
 
 def _native(values: pd.Series) -> pd.Series:

@@ -180,7 +180,7 @@ class _Layout:
         valued = _value_columns(below)
         words = {index: cell for index, cell in enumerate(first) if cell.strip("-")}
         over_values = {index: cell for index, cell in words.items() if index in valued}
-        has_gaps = any(not cell and all(row[index] for row in below) for index, cell in enumerate(first))
+        has_gaps = any(i not in words and all(row[i].strip("-") for row in below) for i in range(len(first)))
         # A word that its column holds again, such as "refused", is an answer.
         is_out_of_place = (
             over_values == words

@@ -1,5 +1,6 @@
 """One reading of a file: what the user asked for, and what we decided and must tell them."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -37,7 +38,7 @@ class Reading:
         for word, number in self.as_number.items():
             if not (number is None or isinstance(number, Real)):
                 raise GlasswoodError(f"as_number gives {number!r} for {word!r}. Give a number, or None for a blank.")
-        self.as_number = {folded(word): number for word, number in self.as_number.items()}
+        self.as_number = {as_word(word): number for word, number in self.as_number.items()}
         if self.decimal not in (None, ".", ","):
             raise GlasswoodError(f'The decimal mark is "." or ",", not {self.decimal!r}.')
         if self.separator in ("tab", r"\t"):
@@ -85,6 +86,11 @@ class Reading:
 
 def folded(text: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(text)).casefold().split())
+
+
+def as_word(text: object) -> str:
+    """One key for "Some" and "some", and for 999 and 999.0."""
+    return re.sub(r"(?<=\d)[.,]00?$", "", folded(text))
 
 
 def option(name: str, value: str | int) -> str:
