@@ -183,3 +183,13 @@ def test_the_default_penalty_follows_interactions_too(frame):
     task, data = dataset("y ~ x*z + g:h + g:x", frame)
     model = gw.learner("linear", task=task).freeze(data)[0]
     np.testing.assert_allclose(model.predict(frame), smf.ols("y ~ x*z + g:h + g:x", frame).fit().fittedvalues)
+
+
+@pytest.mark.parametrize("key", ["lda", "simple_logistic", "knn", "cart"])
+@pytest.mark.parametrize("terms", ["log(x)*g + g:h", "same:z"])
+def test_other_learners_take_a_formula_and_read_no_hidden_column(frame, key, terms):
+    table = frame.assign(same=1.0)
+    data = dataset(f"won ~ {terms}", table)[1]
+    model = gw.learner(key).freeze(data)[0]
+    assert model.form.columns.isdisjoint(data.hidden)
+    assert (model.predict(table) == table.won).mean() > data.prior.max()

@@ -58,7 +58,7 @@ class Formula:
         derived = {variable: _derived(variable) for term in terms for variable in term}
         data = data.with_derived(column for column in derived.values() if column)
         places = {column.derived or column.name: index for index, column in enumerate(data.schema.columns)}
-        place = {each: places[column and column.derived or each.source] for each, column in derived.items()}
+        place = {each: places[(column and column.derived) or each.source] for each, column in derived.items()}
         positions = tuple(tuple(place[variable] for variable in term) for term in terms)
         for term in positions:
             crossed = [data.schema.columns[index] for index in term] if len(term) > 1 else []
@@ -105,7 +105,7 @@ def _require_names(text: str, frame: pd.DataFrame, names: list[str]) -> None:
 
 
 def _stated_kinds(variables: list[Variable]) -> dict[str, Kind]:
-    needs: dict[Any, Kind] = {**SOURCE_KINDS, "factor": "category", "poly": "number"}  # type: ignore[dict-item]
+    needs: dict[Any, Kind] = {**SOURCE_KINDS, "factor": "category", "poly": "number"}
     kinds: dict[str, Kind] = {}
     for name, how, _ in variables:
         if how and kinds.setdefault(name, needs[how]) != needs[how]:

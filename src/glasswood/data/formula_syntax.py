@@ -9,7 +9,7 @@ from glasswood.errors import GlasswoodError
 
 MOST_INTERACTIONS = 5000
 HIGHEST_POWER = 10
-TRANSFORMS = "log, log2, log10, log1p, sqrt, I(x^2), I(1/x), poly(x, 2), factor, as.factor, C, year, month, weekday and sentiment"
+TRANSFORMS = "log, log2, log10, log1p, sqrt, I(x^2), I(1/x), poly(x, 2), factor, year, month, weekday and sentiment"
 
 _NAME = r"(`[^`]+`|(?![\d.]+(?![\w.]))[\w.]+)"
 _NUMBER = r"(\d+\.?\d*|\.\d+)"

@@ -226,6 +226,8 @@ def _fit_notes(summary: Summary, data: Dataset) -> list[str]:
     elif summary.n_groups:
         caution = f" With fewer than {FEW_GROUPS} groups they tend to be too small." * (summary.n_groups < FEW_GROUPS)
         notes.append(f"Standard errors are clustered by {counted(summary.n_groups, 'group')}.{caution}")
+        if data.target.is_numeric and summary.n_groups <= summary.df_model:
+            notes.append("There is no F test, because it needs more groups than terms.")
     if summary.aliased:
         notes.append(f"Left out because the terms before them determine them in these rows: {named(summary.aliased)}.")
     if not summary.df_residual:

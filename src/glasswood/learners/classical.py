@@ -35,7 +35,8 @@ class Basis:
     def of(cls, data: Dataset) -> "Basis":
         features = learn_features(data, classical=True)
         design = np.column_stack([np.ones(len(data)), features.scaled(data.matrix)])
-        triangle = np.linalg.qr(design * np.sqrt(data.weights / data.weights.sum())[:, None], mode="r")
+        roots = np.sqrt(data.weights / data.weights.sum())
+        triangle = np.asarray(np.linalg.qr(design * roots[:, None], mode="r"))
         kept, directions = _independent(triangle)
         loadings = directions @ triangle
         points = solve_triangular(loadings[:, kept], design[:, kept].T, trans="T", overwrite_b=True).T

@@ -63,7 +63,7 @@ def learn_features(
     for product in products:
         if product in sides:
             left, right = sides[product]
-            scales |= {(one, other): first * second for one, first in left for other, second in right}
+            scales |= {(one, other): first * second for other, second in right for one, first in left}
             continue
         coding, source = codings[product[0]], data.schema.source(product[0])
         blank = [] if source in with_blank_term else coding.blank  # x and log(x) are blank together.
@@ -76,11 +76,12 @@ def learn_features(
 
 
 def _products(data: Dataset) -> list[tuple[int, ...]]:
-    """The formula's terms whose columns vary, then the usable columns that came after it, such as words."""
+    """The formula's terms whose columns vary, then the usable columns that those miss, such as words."""
     usable = data.usable.tolist()
-    varying, in_formula = set(usable), {index for term in data.terms or () for index in term}
+    varying = set(usable)
     terms = [term for term in data.terms or () if varying.issuperset(term)]
-    return terms + [(index,) for index in usable if index not in in_formula]
+    covered = {index for term in terms for index in term}
+    return terms + [(index,) for index in usable if index not in covered]
 
 
 def _codings(data: Dataset, columns: np.ndarray, reference_level: bool, classical: bool) -> dict[int, _Coding]:

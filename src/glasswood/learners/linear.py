@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 
 from glasswood.data.dataset import Dataset
-from glasswood.learners.base import Classifier, Learner, Regressor, constant
+from glasswood.learners.base import Classifier, Learner, Regressor
 from glasswood.learners.classical import MOST_NEWTON_WEIGHTS, unpenalised
 from glasswood.learners.design import learn_features, row_space
 from glasswood.models.additive import Additive, class_scores
@@ -31,8 +31,6 @@ class _Linear(Learner):
         if self.penalty == 0:
             return unpenalised(data)
         design = learn_features(data)
-        if not design.terms:
-            return constant(data)
         features = design.scaled(data.matrix)
         means = np.average(features, axis=0, weights=data.weights)
         features -= means

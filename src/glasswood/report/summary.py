@@ -81,8 +81,9 @@ def _variance(summary: Summary) -> list[str]:
 
 
 def _likelihood(summary: Summary) -> list[str]:
+    df_null = summary.df_residual + summary.df_model
     return [
-        f"    Null deviance: {summary.null_deviance:.3f} on {summary.df_residual + summary.df_model} degrees of freedom",
+        f"    Null deviance: {summary.null_deviance:.3f} on {df_null} degrees of freedom",
         f"Residual deviance: {summary.deviance:.3f} on {summary.df_residual} degrees of freedom",
         f"AIC: {_figure(summary.aic, '.3f')}",
     ]
