@@ -93,7 +93,9 @@ def _codings(data: Dataset, columns: np.ndarray, reference_level: bool, classica
         kind = data.schema.columns[index].kind
         contrasts: _Scaled = []
         whole: _Scaled = []
-        if kind in level_kinds:
+        if data.schema.columns[index].word:
+            contrasts = whole = [(OneOf(index, (1,)), 1.0)]  # A word is spoken of where it is mentioned.
+        elif kind in level_kinds:
             levels, reference = _classical_levels(data, index) if classical else _common_levels(data, index)
             whole = [(OneOf(index, (level,)), 1.0) for level in levels]
             has_reference = reference_level or len(levels) == 1

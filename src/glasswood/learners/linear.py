@@ -8,9 +8,11 @@ from scipy.linalg import eigh
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 
 from glasswood.data.dataset import Dataset
+from glasswood.data.schema import Schema
 from glasswood.learners.base import Classifier, Learner, Regressor
 from glasswood.learners.classical import MOST_NEWTON_WEIGHTS, unpenalised
 from glasswood.learners.design import learn_features, row_space
+from glasswood.learners.word_ridge import fit_with_words
 from glasswood.models.additive import Additive, class_scores
 
 ROWS_PER_TERM_FOR_LEAST_SQUARES = 10
@@ -26,6 +28,9 @@ class _Linear(Learner):
 
     def check_parameters(self) -> None:
         self.require_number("penalty", 0, optional=True)
+
+    def search_sparse(self, data: Dataset) -> tuple[Schema, Additive] | None:
+        return None if self.penalty == 0 else fit_with_words(data, self.penalty)
 
     def search(self, data: Dataset) -> Additive:
         if self.penalty == 0:
