@@ -25,7 +25,7 @@ def train(
     setting: Annotated[list[str] | None, Option("--set", help="SETTING=VALUE: a fixed setting.")] = None,
     no_tune: Annotated[bool, Option("--no-tune", help="Try no grid.")] = False,
     metric: fitting.Metric = None,
-    folds: Annotated[int | None, Option(help="How many folds. [default: 10, or fewer for a long table]")] = None,
+    folds: Annotated[int | None, Option(help="How many folds. [default: 10, or less work for a long table]")] = None,
     repeats: fitting.Repeats = 1,
     bootstrap: Annotated[int | None, Option(help="Use this many bootstraps in place of folds.")] = None,
     split: Annotated[bool, Option("--split", help="Fit, choose and score on a 50/25/25 split.")] = False,

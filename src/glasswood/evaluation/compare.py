@@ -114,6 +114,8 @@ def compare(
     entrants = with_scorecard_settings(make_entrants(learners, prepared.task, seed), settings, max_size)
     entrants, skipped, remarks = _admit(with_search(entrants, select, tune), prepared)
     findings += _search_findings(entrants)
+    if auditor and weights is not None:
+        findings.append(Finding("weights", "The audit counts each row once, whatever its weight."))
     joined, refit = join_folds(splits, rows), partial(_refit, experiment)
 
     with progress_bar(len(entrants) * len(splits), progress) as advance, steady_arithmetic():

@@ -174,7 +174,7 @@ class Experiment:
         splits = splits_within(self.prepared.data, rows, TUNING_FOLDS, self.seed, TUNING_ROWS)
         if not splits:
             return entrant.grid[0]
-        folds, trials = join_folds(splits, self.prepared.data), []
+        folds, trials = join_folds(splits, self.prepared.data), list[Candidate]()
         for point in entrant.grid:
             trial = entrant.with_settings(point)
             trials += self._candidates(trial, [self.run(trial, split) for split in splits], folds)

@@ -42,8 +42,8 @@ class Folds:
             departures = np.bincount(np.unique(units[known], return_inverse=True)[1], values[known] - mean)
             if len(departures) == 1:
                 return mean, np.nan, 1
-            variance = departures @ departures * len(departures) / (len(departures) - 1)
-            return mean, float(np.sqrt(variance) / known.sum()), len(departures)
+            squares = departures @ departures * len(departures) / (len(departures) - 1)
+            return mean, float(np.sqrt(squares) / known.sum()), len(departures)
         variance = np.average((means - mean) ** 2, weights=counts[counts > 0]) * n_folds / (n_folds - 1)
         return mean, float(np.sqrt((1 / n_folds + self.overlap) * variance)), n_folds
 

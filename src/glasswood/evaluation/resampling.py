@@ -19,6 +19,8 @@ class Resampling:
     """Within one round of folds, no row is tested twice."""
     text: str
     findings: tuple[Finding, ...] = ()
+    is_three_parts: bool = False
+    """If so, the first split is for choosing and the second for scoring."""
 
 
 def require_count(name: str, value: Any, least: int, most: int = 2**31 - 1) -> int:
@@ -52,7 +54,7 @@ def by_bootstrap(prepared: Prepared, draws: int, seed: int) -> Resampling:
 
 def by_three_parts(prepared: Prepared, seed: int) -> Resampling:
     splits = _required(three_parts(prepared.data, seed), prepared, 4)
-    return Resampling(splits, 2, _text(prepared, "a 50/25/25 split", seed))
+    return Resampling(splits, 2, _text(prepared, "a 50/25/25 split", seed), is_three_parts=True)
 
 
 def _units(prepared: Prepared) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.folds import Split
+from glasswood.data.folds import Split, three_parts
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
 from glasswood.evaluation.crossvalidation import Candidate, Experiment, join_folds, steady_arithmetic
@@ -26,8 +26,9 @@ from glasswood.learners.base import Learner
 from glasswood.learners.design import learn_features
 from glasswood.models.phrases import counted, named
 
-FOLDS_FROM_ROWS = ((50_000, 3), (10_000, 5), (0, 10))
-"""A longer table needs fewer folds for as steady a score."""
+ROWS_FOR_FEWER_FOLDS = 10_000
+ROWS_FOR_ONE_SPLIT = 40_000
+"""From here a quarter of the rows gives a steady score, at a third of the work."""
 
 
 def train(
@@ -65,7 +66,7 @@ def train(
     method: a learner's key, or an unfitted Glasswood learner.
     grid: the values to try for each setting; by default the learner's own small grid, and {} for none.
     settings: fixed settings. Those whose names `train` does not use itself may also be given as keywords.
-    folds, repeats: cross-validation, by default 10 folds, or fewer for a long table.
+    folds, repeats: cross-validation, by default 10 folds. A long table gets 5, and a very long one a single split.
     bootstrap: how many bootstraps to use in place of folds.
     split: fit on half the rows, choose on a quarter, fit on both, and score once on the last quarter.
     The other options are those of `compare`.
@@ -101,7 +102,8 @@ def train(
     for trial in trials:
         trial.estimator.check_columns(rows)
     is_tuned, splits = len(trials) > 1, resampling.splits
-    scoring = splits[1:] if split else splits
+    in_parts = resampling.is_three_parts
+    scoring = splits[1:] if in_parts else splits
     n_tasks = (len(trials) * is_tuned + 2) * len(scoring)
 
     with progress_bar(n_tasks, progress) as advance, steady_arithmetic():
@@ -115,11 +117,11 @@ def train(
 
         without_twin, twin_findings = twins(rows, scoring)
         findings += giveaways(rows, experiment.seed) + twin_findings
-        tuning = splits[:1] if split and is_tuned else scoring
+        tuning = splits[:1] if in_parts and is_tuned else scoring
         across = tried(trials, tuning) if is_tuned else []
         best = experiment.best(across) if is_tuned else 0
         # Where the tuning has seen the rows that score it, each split tunes again within its own training rows.
-        scored = replace(entrant if is_tuned and not split else trials[best], name="model")
+        scored = replace(entrant if is_tuned and not in_parts else trials[best], name="model")
         floor, own = tried([baseline, scored], scoring)
         experiment.require_defined(floor)
         fitted_rows = scoring[0][0] if split else np.arange(len(rows))
@@ -140,7 +142,7 @@ def train(
         n_rows=len(rows),
         kinds=prepared.kinds,
         validation=resampling.text,
-        is_split=bool(split),
+        is_split=in_parts,
         metrics=experiment.metrics,
         metric=experiment.ranking.key,
         findings=findings,
@@ -163,11 +165,11 @@ def _resampling(
     asked |= {"--bootstrap": bootstrap is not None, "--split": split}
     if len(given := [name for name, is_given in asked.items() if is_given]) > 1:
         raise GlasswoodError(f"{given[0]} and {given[1]} are different ways to resample. Give one of them.")
-    if split:
+    if split or (not given and len(prepared.data) >= ROWS_FOR_ONE_SPLIT and three_parts(prepared.data, seed)):
         return by_three_parts(prepared, seed)
     if bootstrap is not None:
         return by_bootstrap(prepared, bootstrap, seed)
-    usual = next(count for least, count in FOLDS_FROM_ROWS if len(prepared.data) >= least)
+    usual = 5 if len(prepared.data) >= ROWS_FOR_FEWER_FOLDS else 10
     return by_folds(prepared, usual if folds is None else folds, repeats, seed)
 
 

@@ -35,7 +35,7 @@ class Training:
     validation: str
     """How the rows were split, in words."""
     is_split: bool
-    """Whether the last of three parts gave the scores, and was kept from the model."""
+    """Whether the last of three parts gave the scores."""
     metrics: dict[str, Metric]
     metric: str
     """The one that chose the settings."""

@@ -63,10 +63,12 @@ def assess(
     }
     ranking, is_numeric = quoted[0], own.tested.decided is None
     gain, rival = gain_in(ranking), "the mean" if is_numeric else "the baseline"
-    headline = f"It beats {rival}." if gain.low > 0 else f"It does not beat {rival}."
+    headline = (
+        f"It beats {rival}."
+        if gain.low > 0
+        else f"It does not beat {rival}{' by more than chance could' * (gain.value > 0)}."
+    )
     sentences = [_expectation(quoted, expected, 1), _against_baseline(ranking, ranking.overall(baseline.tested), gain)]
-    if not gain.low > 0 and gain.value > 0:
-        sentences.append("That gain could be chance.")
     if ranking.key == "log_loss" and not gain.low > 0 and gain_in(quoted[-1]).low > 0:
         headline = "Its decisions beat the baseline's, but its probabilities do not."
     return Assessment(gain.low > 0, expected, gain, headline, sentences)

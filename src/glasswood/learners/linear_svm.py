@@ -40,7 +40,7 @@ class _LinearSVM(Learner):
         features = design.scaled(data.matrix)
         means = np.average(features, axis=0, weights=data.weights)
         features -= means
-        shared = {"C": self.cost, "dual": not squared, "tol": 1e-3 if not squared else 1e-6, "random_state": self.seed}
+        shared = {"C": self.cost, "dual": not squared, "tol": 1e-5, "random_state": self.seed}
         if data.target.is_numeric:
             solver = LinearSVR(epsilon=IGNORED_ERROR, loss="squared_" * squared + "epsilon_insensitive", **shared)
         else:

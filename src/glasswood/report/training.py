@@ -34,7 +34,8 @@ def _tuning(result: Training) -> list[list[str]]:
 
 def _provenance(result: Training) -> str:
     if result.is_split:
-        source = "On the last quarter, which neither the tuning nor the model saw"
+        source = "On the last quarter, which neither the tuning nor the fit saw"
+        source += "; the model below is fitted again on all rows" * (len(result.fitted_data) == result.n_rows)
     elif len(result.table) > 1:
         source = "On rows that the tuning never saw, by tuning again within each split's training rows"
     else:
