@@ -272,7 +272,7 @@ def test_bad_options_are_named(options, message):
 def test_the_command_writes_the_model_that_it_reports(tmp_path):
     table = line()
     table.to_csv(file := tmp_path / "line.csv", index=False)
-    flags = "--method linear_svm --grid cost=0.001,4 --set loss=L1 --folds 3 --weights w --json".split()
+    flags = ["--method=linear_svm", "--grid=cost=0.001,4", "--set=loss=L1", "--folds=3", "--weights=w", "--json"]
     run = CliRunner().invoke(app, ["train", str(file), "--formula", "y ~ .", *flags, "--out", str(tmp_path / "m.gw")])
     told = json.loads(run.stdout)
     assert [row["settings"] for row in told["table"]] == [{"cost": 0.001}, {"cost": 4}] and told["best"] == {"cost": 4}
