@@ -72,7 +72,7 @@ class Entrant:
             return [Fitted(partial(_widened, train, _fit_foreign(self.estimator, prepared, rows, train)))]
 
         def outputs(model: Model, test: np.ndarray) -> np.ndarray:
-            return _widened(train, lambda each: model.encoded_outputs(data.matrix_for(model.schema, each)), test)
+            return _widened(train, partial(model.dataset_outputs, data), test)
 
         return [Fitted(partial(outputs, model), model) for model in self.estimator.freeze(train, limits)]
 
