@@ -33,6 +33,8 @@ class Dataset:
     weights: np.ndarray
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
+    horizon: int = 0
+    """In a panel, how many periods after a row's time its outcome becomes known."""
     hidden: frozenset[int] = frozenset()
     """Columns that no learner may read."""
     terms: tuple[tuple[int, ...], ...] | None = None
@@ -99,7 +101,7 @@ class Dataset:
 
     def only(self, column: int) -> "Dataset":
         schema = Schema((self.schema.columns[column],))
-        return Dataset(schema, self.target, self.matrix[[column]], self.y, self.weights, self.groups, self.times)
+        return replace(self, schema=schema, matrix=self.matrix[[column]], hidden=frozenset(), terms=None, texts={})
 
     def with_derived(self, columns: Iterable[Column]) -> Self:
         """With those of the columns that it lacks, at the end."""

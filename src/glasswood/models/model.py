@@ -10,6 +10,7 @@ from msgspec import Struct, to_builtins
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import level_text
 from glasswood.data.frames import as_frame, require_columns
+from glasswood.data.panel import Panel
 from glasswood.data.schema import Kind, Schema, Target
 from glasswood.errors import GlasswoodError
 from glasswood.models.additive import Additive
@@ -19,6 +20,7 @@ from glasswood.models.composites import Handover, Member, Stack, Switch
 from glasswood.models.decision import Decision
 from glasswood.models.inputs import Inputs, batch_size
 from glasswood.models.profile import Limits, Profile
+from glasswood.models.record import Record
 from glasswood.models.tree import Tree
 
 AnyForm = Member | Stack | Switch | Handover
@@ -37,6 +39,9 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
     profiles: dict[int, Profile] = {}
     """For each column in use. The models made within cross-validation have none."""
     limits: Limits = Limits()
+    panel: Panel | None = None
+    """For a model that looks some periods ahead."""
+    record: Record | None = None
 
     @cached_property
     def classes_(self) -> np.ndarray:
@@ -135,6 +140,7 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         self.form.check(self.schema, self.target.n_outputs)
         self.decision.check(len(self.target.classes))
         self.inputs.check()
+        require(self.panel is None or self.panel.is_sound, "malformed panel")
         for column in (self.schema.columns[index] for index in self.form.columns):
             require(column.has_levels == bool(column.levels), "a column's levels do not suit its kind")
             require(len(set(column.levels)) == len(column.levels), "two levels have one name")
@@ -157,6 +163,8 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
                     "Without column names, give the columns of training in their order."
                 )
             return frame.set_axis(names, axis=1)
+        if self.panel and self.columns_:
+            frame = self.panel.with_history(frame, self.columns_)
         require_columns(frame, self.columns_, "which the model uses")
         return frame
 
