@@ -77,3 +77,21 @@ def complaints(task="classification", n_rows=400, seed=0):
     comments = [" ".join(own) if asks[row] or row % 9 else None for row, own in enumerate(words)]
     y = 5 * asks + np.log(amount) if task == "regression" else np.where(asks | (amount > 5), "yes", "no")
     return pd.DataFrame({"comment": comments, "amount": amount}), y
+
+
+def rated_programmes(n_units=60, n_periods=12, *, signal=0.0, seed=0):
+    """Quarterly ratings that seldom move. With `signal`, a jump in spend turns a programme Red a quarter later."""
+    random, levels = np.random.default_rng(seed), np.array(["Red", "Yellow", "Green"])
+    spend, ratings = random.normal(100, 10, (n_periods, n_units)).round(1), [random.integers(3, size=n_units)]
+    for period in range(1, n_periods):
+        moves = random.random(n_units) < 0.03 + 0.3 * signal
+        jumped = (spend[period - 1] - spend[max(period - 2, 0)] > 14) & (random.random(n_units) < signal)
+        ratings.append(np.where(jumped, 0, np.where(moves, random.integers(int(signal > 0), 3, n_units), ratings[-1])))
+    return pd.DataFrame(
+        {
+            "programme": np.tile([f"P{unit}" for unit in range(n_units)], n_periods),
+            "quarter": np.repeat([f"{2020 + each // 4}Q{1 + each % 4}" for each in range(n_periods)], n_units),
+            "spend": spend.ravel(),
+            "rating": levels[np.ravel(ratings)],
+        }
+    )

@@ -23,6 +23,9 @@ Repeats = Annotated[int, Option(help="How many times to draw the folds.")]
 Group = Annotated[str | None, Option(help="Keep rows that share this column's value in one fold.")]
 NoGroup = Annotated[bool, Option("--no-group", help="Do not let a repeated identifier group the folds.")]
 Time = Annotated[str | None, Option(help="Test only on rows later than the training rows, by this column.")]
+Horizon = Annotated[int | None, Option(help="Predict each --group's outcome this many periods of --time ahead.")]
+Lag = Annotated[list[str] | None, Option(help="With --horizon, columns whose earlier values and change are used too.")]
+Lags = Annotated[int, Option(help="How many periods --lag looks back.")]
 Cost = Annotated[
     list[str] | None,
     Option(help="ACTUAL:DECIDED=PRICE for an error, or ACTUAL=PRICE for missing a class. Other errors cost 1."),
@@ -40,6 +43,8 @@ _AS_GIVEN = (
     "folds",
     "repeats",
     "time",
+    "horizon",
+    "lags",
     "cutoff",
     "select_top",
     "positive",
@@ -61,6 +66,7 @@ def read(given: Mapping[str, Any]) -> tuple["pd.DataFrame", str, dict[str, Any]]
         "kinds": kinds,
         "exclude": options.names(given["exclude"] or [], table.columns),
         "sentiment": options.names(given["sentiment"] or [], table.columns),
+        "lag": options.names(given["lag"] or [], table.columns),
         "group": False if given["no_group"] else given["group"],
         "cost": options.assignments(given["cost"], "--cost", "bad:good=5") if given["cost"] else None,
         "n_jobs": given["jobs"],

@@ -141,8 +141,11 @@ def _forward_splits(data: Dataset, times: np.ndarray, n_folds: int, seed: int) -
 def _kept_apart(data: Dataset, train: np.ndarray, test: np.ndarray, index: int, seed: int) -> Split:
     """Masks with no group on both sides.
 
-    New groups are always tested. Those with a past take turns, and their past is withheld.
+    New groups are always tested. Those with a past take turns, and their past is withheld. A panel is there to be
+    forecast from its own past, so it trains on all rows whose outcomes were known when the test began.
     """
+    if data.horizon and data.times is not None:
+        return train & (data.times + data.horizon <= data.times[test].min(initial=np.inf)), test
     if data.groups is None:
         return train, test
     unit = _units(data)

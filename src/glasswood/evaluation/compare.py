@@ -14,7 +14,14 @@ from glasswood.evaluation.choice import Bootstrap
 from glasswood.evaluation.comparison import Comparison
 from glasswood.evaluation.crossvalidation import Candidate, Experiment, join_folds, size_limits, steady_arithmetic
 from glasswood.evaluation.diagnostics import diagnose
-from glasswood.evaluation.entrants import Entrant, Learners, make_entrants, with_scorecard_settings, with_search
+from glasswood.evaluation.entrants import (
+    Entrant,
+    Learners,
+    make_entrants,
+    panel_baselines,
+    with_scorecard_settings,
+    with_search,
+)
 from glasswood.evaluation.flattery import giveaways, twins
 from glasswood.evaluation.grids import point_text
 from glasswood.evaluation.groups import as_list
@@ -48,6 +55,9 @@ def compare(
     repeats: int = 1,
     group: str | bool | None = None,
     time: str | None = None,
+    horizon: int | None = None,
+    lag: str | Sequence[str] = (),
+    lags: int = 1,
     cost: Cost | None = None,
     cutoff: float | None = None,
     select_top: float | None = None,
@@ -78,6 +88,7 @@ def compare(
     tune: whether each learner chooses among its default grid of settings within each fold.
     group: a column whose rows stay in one fold. By default a repeated identifier; False for none.
     time: a column that orders the rows, so that each fold is tested on rows later than its training.
+    horizon, lag, lags: predict each group's outcome so many periods ahead, also from the past of the `lag` columns.
     cost: the price of each error, as {(actual, decided): price} or {actual: price of missing it}. Others cost 1.
     cutoff, select_top: decide for the `positive` class from this probability, or for this share of rows.
     monotone, force, products, points: as for the scorecard, which is then the only learner that may be recommended.
@@ -100,6 +111,9 @@ def compare(
         weights=weights,
         group=group,
         time=time,
+        horizon=horizon,
+        lag=lag,
+        lags=lags,
         protected=protected,
         use_protected=use_protected,
     )
@@ -114,16 +128,18 @@ def compare(
     entrants = with_scorecard_settings(make_entrants(learners, prepared.task, seed), settings, max_size)
     entrants, skipped, remarks = _admit(with_search(entrants, select, tune), prepared)
     findings += _search_findings(entrants)
+    entrants += panel_baselines(prepared)
     if auditor and weights is not None:
         findings.append(Finding("weights", "The audit counts each row once, whatever its weight."))
     joined, refit = join_folds(splits, rows), partial(_refit, experiment)
 
     with progress_bar(len(entrants) * len(splits), progress) as advance, steady_arithmetic():
         without_twin, twin_findings = twins(rows, splits)
-        findings += giveaways(rows, seed) + twin_findings
+        findings += giveaways(prepared, seed) + twin_findings
         candidates, failures = experiment.cross_validate(entrants, splits, advance)
         experiment.require_defined(candidates[0])
-        verdict, model = reach_verdict(candidates, quoted, joined, Bootstrap(rows, joined, seed), max_size, refit)
+        floor, bootstrap = experiment.floor(candidates), Bootstrap(rows, joined, seed)
+        verdict, model = reach_verdict(candidates, floor, quoted, joined, bootstrap, max_size, refit)
         versions = score_table(candidates, list(metrics.values()), joined, policy, without_twin, quoted)
         by_name, first_round, audit = (
             {each.name: each for each in candidates},

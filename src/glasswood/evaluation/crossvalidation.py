@@ -185,6 +185,11 @@ class Experiment:
         scores = np.array([self.ranking.overall(each.tested) for each in candidates])
         return int(np.argmin(np.nan_to_num(-scores if self.ranking.higher_is_better else scores, nan=np.inf)))
 
+    def floor(self, candidates: list[Candidate]) -> Candidate:
+        """The baseline to beat: in a panel, the stronger of the two."""
+        baselines = [each for each in candidates if each.entrant.is_baseline]
+        return baselines[self.best(baselines)]
+
     def final_model(self, entrant: Entrant, version: int = 0, rows: np.ndarray | None = None) -> Model:
         """Tuned and fitted on these rows, by default all, with its decision rule."""
         if not entrant.is_built_in:
@@ -198,7 +203,13 @@ class Experiment:
             assert fitted.model is not None
             model = profiled(fitted.model, drawn(self.prepared.data, rows)[1])
             decision = self._decision(entrant, rows, fitted)
-        return replace(model, decision=decision, limits=Limits(protected=self.prepared.protected))
+        panel, fixed = self.prepared.panel, tuple[str, ...]()
+        if panel:
+            # Advice cannot change the past, nor a column whose change from it the model reads.
+            moved = [column.name for column in panel.lagged if f"change in {column.name}" in model.columns_]
+            fixed = tuple(name for name in (panel.outcome, *panel.sources, *moved) if name in model.kinds_)
+        limits = Limits(fixed=fixed, protected=self.prepared.protected)
+        return replace(model, decision=decision, limits=limits, panel=panel)
 
     def _decision(self, entrant: Entrant, rows: np.ndarray, fitted: Fitted) -> Decision:
         return self.policy.decision(partial(entrant.chances_for_cutoff, self.prepared, rows, fitted, self.seed))

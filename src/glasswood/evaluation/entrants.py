@@ -18,6 +18,7 @@ from glasswood.evaluation.preparation import Prepared
 from glasswood.evaluation.resampling import require_count
 from glasswood.learners.base import Learner
 from glasswood.learners.design import learn_features
+from glasswood.learners.persistence import Persistence
 from glasswood.learners.scorecard.learner import MOST_SIZE
 from glasswood.learners.screening import with_strongest
 from glasswood.learners.table import LEARNERS, entry, learner
@@ -44,6 +45,10 @@ class Entrant:
     """How many columns each fit keeps, by its own rows."""
     grid: tuple[Point, ...] = ()
     """The settings among which each fit chooses, by its own rows."""
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.name in ("baseline", Persistence.key)
 
     @property
     def is_built_in(self) -> bool:
@@ -120,6 +125,11 @@ def make_entrants(learners: Learners, task: str, seed: int) -> list[Entrant]:
         name = f"{entrant.name}#{taken + 1}" if taken else entrant.name
         entrants[name] = replace(entrant, name=name)
     return list(entrants.values())
+
+
+def panel_baselines(prepared: Prepared) -> list[Entrant]:
+    panel = prepared.panel
+    return [Entrant(Persistence.key, "Same as last period", Persistence(panel.outcome), True)] if panel else []
 
 
 def with_scorecard_settings(entrants: list[Entrant], settings: dict[str, Any], max_size: int) -> list[Entrant]:

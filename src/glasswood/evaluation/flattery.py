@@ -8,7 +8,7 @@ import pandas as pd
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split, inner_splits, subsample
 from glasswood.data.schema import Schema
-from glasswood.evaluation.preparation import Finding
+from glasswood.evaluation.preparation import Finding, Prepared
 from glasswood.learners.screening import association
 from glasswood.learners.trees.grown import grow
 from glasswood.models.phrases import percent, printable
@@ -23,8 +23,11 @@ MANY_TWINS = 0.05
 LEAST_ROWS_WITHOUT_TWIN = 30
 
 
-def giveaways(data: Dataset, seed: int) -> list[Finding]:
+def giveaways(prepared: Prepared, seed: int) -> list[Finding]:
+    data, panel = prepared.data, prepared.panel
     names = [data.schema.columns[index].name for index in telling_columns(data, GIVEAWAY_SHARE, seed)]
+    # A sticky outcome is no leak, and "same as last period" already answers for it.
+    names = [name for name in names if not panel or name not in (panel.outcome, *panel.sources)]
     text = (
         "{} gives {} away: alone it predicts it almost perfectly. If it is not known when the decision is made, "
         "these scores mean nothing. Leave it out with --exclude (Python: exclude=)."

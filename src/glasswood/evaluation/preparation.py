@@ -14,10 +14,12 @@ from glasswood.data.encoding import encode_numbers
 from glasswood.data.formula import Formula, parse_formula
 from glasswood.data.frames import as_frame, require_columns
 from glasswood.data.inference import Kinds, column_kinds
+from glasswood.data.panel import Panel
 from glasswood.data.schema import Kind
 from glasswood.data.targets import as_series, blank_cells, infer_task
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.evaluation.groups import as_list, protected_columns
+from glasswood.evaluation.horizon import make_panel
 from glasswood.learners.table import TASKS
 from glasswood.models.phrases import counted, named, printable, rounded
 
@@ -45,6 +47,7 @@ class Prepared:
     whole: pd.DataFrame
     """The same rows, with every column."""
     protected: tuple[str, ...] = ()
+    panel: Panel | None = None
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -62,6 +65,9 @@ def prepare(
     weights: Any = None,
     group: str | bool | None = None,
     time: str | None = None,
+    horizon: int | None = None,
+    lag: str | Sequence[str] = (),
+    lags: int = 1,
     protected: Sequence[str] = (),
     use_protected: bool = False,
 ) -> Prepared:
@@ -92,26 +98,47 @@ def prepare(
     if target in shielded:
         raise GlasswoodError(f"{target!r} is the target, so it cannot also be protected.")
 
+    panel, known, stated = None, list[str](), kinds.get(target)
+    if horizon is not None:
+        if formula and formula.outcome(frame.dropna(subset=target)).name != target:
+            raise GlasswoodError(f"--horizon takes a plain target. Add the transformed {target!r} as a column.")
+        for name in (each for each in as_list(lag) if each in banned):
+            raise GlasswoodError(f"{name!r} is to be left out, so it cannot be lagged. Drop it from one or the other.")
+        task = _task(frame[target].dropna(), task, stated, findings)
+        panel, past = make_panel(
+            frame, target, task, kinds, group=group_name, time=time, horizon=horizon, lag=as_list(lag), lags=lags
+        )
+        frame = panel.with_history(frame).assign(**{panel.target_name: panel.outcomes(frame).array})
+        known, kinds, set_aside = list(past), kinds | past, [name for name in set_aside if name != target]
+        findings.append(_horizon_finding(panel))
+        target = panel.target_name
+    elif lag or lags != 1:
+        raise GlasswoodError("Lags are for a panel. Say how many periods to look ahead: --horizon (Python: horizon=).")
+
     if weights is not None:
         frame, weights = _weighted(frame, target, weights, findings)
     frame = _with_target(frame, target, findings)
-    outcome = formula.outcome(frame) if formula else frame[target]
+    outcome = formula.outcome(frame) if formula and not panel else frame[target]
     kinds = {**formula.kinds, **kinds} if formula else kinds
-    task = _task(outcome, task, kinds.get(target), findings)
+    task = _task(outcome, task, stated, findings)
     others = frame.drop(columns=[target, *set_aside])
-    inputs = frame[_formula_columns(formula, sentiment, set_aside, banned)] if formula else others
+    inputs = others
+    if formula:
+        inputs = frame[list(dict.fromkeys([*_formula_columns(formula, sentiment, set_aside, banned), *known]))]
     data = build_dataset(
         inputs,
         outcome,
         task,
         weights=weights,
         groups=None if group_name is None else frame[group_name],
-        times=None if time is None else frame[time],
-        kinds={name: kind for name, kind in kinds.items() if name in inputs},
+        times=panel.periods(frame) if panel else None if time is None else frame[time],
+        kinds={name: kind for name, kind in kinds.items() if name in inputs}
+        | ({} if stated is None or isinstance(stated, str) or outcome.name in inputs else {outcome.name: stated}),
         counters=True,
         sentiment=sentiment,
     )
     findings += _column_findings(data)
+    findings += [Finding("target", note, (target,)) for note in [getattr(data.target, "order_note", None)] if note]
     if group is None and (group_name := _repeated_identifier(data, others, kinds)):
         data = replace(data, groups=build_dataset(inputs[[]], outcome, task, groups=frame[group_name]).groups)
         text = (
@@ -122,8 +149,20 @@ def prepare(
     if shielded and not use_protected:
         findings.append(Finding("protected", f"Left out as protected: {named(shielded)}.", tuple(shielded)))
     given = inputs[[each.name for each in data.schema.columns if each.kind != "identifier" and not each.derived]]
-    data = _with_sentiment_terms(formula.applied(data), sentiment) if formula else data
-    return Prepared(data, given, task, group_name, time, findings, frame, tuple(shielded))
+    data = _with_added_terms(formula.applied(data), sentiment, known) if formula else data
+    if panel:
+        hidden = {data.schema.positions[panel.outcome]} if panel.outcome in banned else set()
+        data = replace(data, horizon=panel.horizon, hidden=data.hidden | hidden)
+    return Prepared(data, given, task, group_name, time, findings, frame, tuple(shielded), panel)
+
+
+def _horizon_finding(panel: Panel) -> Finding:
+    past = f" and from the past of {named([column.name for column in panel.lagged])}" if panel.lagged else ""
+    text = (
+        f"Each row predicts its {printable(panel.group)}'s {printable(panel.target_name)}, from its own columns{past}. "
+        "A fold trains only on outcomes that were known when its test began."
+    )
+    return Finding("horizon", text)
 
 
 def _formula_columns(formula: Formula, sentiment: list[str], set_aside: list[str], banned: list[str]) -> list[str]:
@@ -134,10 +173,11 @@ def _formula_columns(formula: Formula, sentiment: list[str], set_aside: list[str
     return [name for name in wanted if name != formula.target and (name in formula.named or name not in set_aside)]
 
 
-def _with_sentiment_terms(data: Dataset, sentiment: list[str]) -> Dataset:
-    """Scores that were asked for beside the formula join its terms."""
+def _with_added_terms(data: Dataset, sentiment: list[str], names: list[str]) -> Dataset:
+    """Scores and lags that were asked for beside the formula join its terms."""
     scores = {derived_column(name, "sentiment").derived for name in sentiment}
-    added = [index for index in sorted(data.hidden) if data.schema.columns[index].derived in scores]
+    hidden = {index: data.schema.columns[index] for index in sorted(data.hidden)}
+    added = [index for index, column in hidden.items() if column.derived in scores or column.name in names]
     return replace(data, hidden=data.hidden - set(added), terms=(*(data.terms or ()), *((index,) for index in added)))
 
 

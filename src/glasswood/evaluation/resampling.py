@@ -65,12 +65,12 @@ def _required(splits: list[Split], prepared: Prepared, least: int = 2) -> list[S
     if not splits:
         raise GlasswoodError(
             f"There are too few {_units(prepared)} to test on any that were not trained on. "
-            f"At least {least} are needed."
+            f"At least {least + (2 * prepared.panel.horizon - 1 if prepared.panel else 0)} are needed."
         )
     return splits
 
 
 def _text(prepared: Prepared, name: str, seed: int, *more: str) -> str:
     parts = [name, *[f"in order of {printable(prepared.time)}"] * (prepared.time is not None)]
-    parts += [f"grouped by {printable(prepared.group)}"] * (prepared.group is not None)
+    parts += [f"grouped by {printable(prepared.group)}"] * (prepared.group is not None and not prepared.panel)
     return ", ".join([*parts, *more, f"seed {seed}"])

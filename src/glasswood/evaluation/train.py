@@ -12,7 +12,7 @@ from glasswood.data.folds import Split, three_parts
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
 from glasswood.evaluation.crossvalidation import Candidate, Experiment, join_folds, steady_arithmetic
-from glasswood.evaluation.entrants import Entrant, make_entrants
+from glasswood.evaluation.entrants import Entrant, make_entrants, panel_baselines
 from glasswood.evaluation.flattery import giveaways, twins
 from glasswood.evaluation.grids import Grid, Point, default_points, point_text, points
 from glasswood.evaluation.policy import Cost, make_policy
@@ -45,6 +45,9 @@ def train(
     split: bool = False,
     group: str | bool | None = None,
     time: str | None = None,
+    horizon: int | None = None,
+    lag: str | Sequence[str] = (),
+    lags: int = 1,
     weights: Any = None,
     select: int | None = None,
     task: str | None = None,
@@ -91,6 +94,9 @@ def train(
         weights=weights,
         group=group,
         time=time,
+        horizon=horizon,
+        lag=lag,
+        lags=lags,
     )
     rows = prepared.data
     experiment = Experiment.on(prepared, make_policy(rows, cost, cutoff, select_top, positive), metric, seed, n_jobs)
@@ -104,7 +110,7 @@ def train(
     is_tuned, splits = len(trials) > 1, resampling.splits
     in_parts = resampling.is_three_parts
     scoring = splits[1:] if in_parts else splits
-    n_tasks = (len(trials) * is_tuned + 2) * len(scoring)
+    n_tasks = (len(trials) * is_tuned + 2 + bool(prepared.panel)) * len(scoring)
 
     with progress_bar(n_tasks, progress) as advance, steady_arithmetic():
 
@@ -116,13 +122,14 @@ def train(
             return candidates
 
         without_twin, twin_findings = twins(rows, scoring)
-        findings += giveaways(rows, experiment.seed) + twin_findings
+        findings += giveaways(prepared, experiment.seed) + twin_findings
         tuning = splits[:1] if in_parts and is_tuned else scoring
         across = tried(trials, tuning) if is_tuned else []
         best = experiment.best(across) if is_tuned else 0
         # Where the tuning has seen the rows that score it, each split tunes again within its own training rows.
         scored = replace(entrant if is_tuned and not in_parts else trials[best], name="model")
-        floor, own = tried([baseline, scored], scoring)
+        *baselines, own = tried([baseline, *panel_baselines(prepared), scored], scoring)
+        floor = experiment.floor(baselines)
         experiment.require_defined(floor)
         fitted_rows = scoring[0][0] if split else np.arange(len(rows))
         model = experiment.final_model(trials[best], rows=fitted_rows)
@@ -149,7 +156,7 @@ def train(
         table=_grid_table(experiment, entrant.grid, across or [own], tuning, best),
         best=entrant.grid[best],
         settings=trials[best].estimator.get_params(),
-        scores=scores.loc[["model", "baseline"]].drop(columns="on_frontier"),
+        scores=scores.loc[["model", floor.name]].drop(columns="on_frontier"),
         verdict=assess(own, floor, metrics, quoted, joined),
         model_=model,
         tested=own.tested,

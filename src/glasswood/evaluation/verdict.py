@@ -62,13 +62,13 @@ def assess(
         for each in metrics
     }
     ranking, is_numeric = quoted[0], own.tested.decided is None
-    gain, rival = gain_in(ranking), "the mean" if is_numeric else "the baseline"
+    gain, rival = gain_in(ranking), "the mean" if is_numeric and baseline.name == "baseline" else _rival(baseline)
     headline = (
         f"It beats {rival}."
         if gain.low > 0
         else f"It does not beat {rival}{' by more than chance could' * (gain.value > 0)}."
     )
-    sentences = [_expectation(quoted, expected, 1), _against_baseline(ranking, ranking.overall(baseline.tested), gain)]
+    sentences = [_expectation(quoted, expected, 1), _against_baseline(ranking, baseline, gain)]
     if ranking.key == "log_loss" and not gain.low > 0 and gain_in(quoted[-1]).low > 0:
         headline = "Its decisions beat the baseline's, but its probabilities do not."
     return Assessment(gain.low > 0, expected, gain, headline, sentences)
@@ -76,14 +76,15 @@ def assess(
 
 def reach_verdict(
     candidates: list[Candidate],
+    baseline: Candidate,
     metrics: list[Metric],
     folds: Folds,
     bootstrap: Bootstrap,
     max_size: int,
     refit: Callable[[Candidate], Model],
 ) -> tuple[Verdict, Model]:
-    """`metrics` are the ranking one and any more to quote; `candidates` start with the baseline."""
-    ranking, baseline = metrics[0], candidates[0]
+    """`metrics` are the ranking one and any more to quote; `baseline` is one of the candidates."""
+    ranking = metrics[0]
     values = {metric.key: {each.name: metric.row_values(each.tested) for each in candidates} for metric in metrics}
     ranked = values[ranking.key]
 
@@ -97,7 +98,7 @@ def reach_verdict(
         return spread_of(np.where(np.abs(gains) <= ROUNDING * ranking.loss(of_baseline), 0, gains))
 
     allowed = [each for each in candidates if each.entrant.readable and each.entrant.may_win]
-    eligible = [each for each in allowed if each.sizes.max() <= max_size]
+    eligible = [each for each in allowed if each.sizes.max() <= max_size or each is baseline]
     eligible.sort(key=lambda each: (each is not baseline, each.sizes.mean()))
     while True:
         contest = Contest.among([ranked[each.name] for each in eligible], ranking, folds)
@@ -105,7 +106,7 @@ def reach_verdict(
         gain = gain_of(eligible, picks)
         chosen = eligible[contest.winner] if gain.low > 0 else baseline
         model = refit(chosen)
-        if model.size_ <= max_size:
+        if model.size_ <= max_size or chosen is baseline:
             break
         eligible.remove(chosen)
     if chosen is baseline:
@@ -126,13 +127,12 @@ def reach_verdict(
         headline = f"Use {printable(chosen.name)}: {chosen.entrant.title}, size {model.size_}."
     elif anything:
         kind = "readable model" if all(each.entrant.may_win for each in candidates) else "such scorecard"
-        headline = f"No {kind} of size {max_size} or less beats the baseline, so the baseline is recommended."
+        headline = f"No {kind} of size {max_size} or less beats {_rival(baseline)}, so the baseline is recommended."
     else:
-        headline = "Nothing beats the baseline, so the baseline is recommended."
-    baseline_score = float(ranking.score(folds.estimate(ranked[baseline.name]).value))
+        headline = f"Nothing beats {_rival(baseline)}, so the baseline is recommended."
     sentences = [_expectation(metrics, expected, len(eligible) if chosen is not baseline else 1)]
     if chosen is not baseline:
-        sentences.append(_against_baseline(ranking, baseline_score, gain))
+        sentences.append(_against_baseline(ranking, baseline, gain))
     if anything:
         sentences.append(_trade_off(metrics, gives_up, best, chosen))
     elif len(candidates) > 1:
@@ -159,9 +159,14 @@ def _shortfall(metric: Metric, own: np.ndarray, rival: np.ndarray, folds: Folds)
     return Estimate(float(worse[0]), float(worse.min()), float(worse.max()))
 
 
-def _against_baseline(metric: Metric, score: float, gain: Estimate) -> str:
+def _rival(baseline: Candidate) -> str:
+    return "the baseline" if baseline.name == "baseline" else 'the baseline "same as last period"'
+
+
+def _against_baseline(metric: Metric, baseline: Candidate, gain: Estimate) -> str:
+    habit = "ignores every column" if baseline.name == "baseline" else "answers the same as last period"
     return (
-        f"The baseline, which ignores every column, has {metric.title} {metric.text(score)}; "
+        f"The baseline, which {habit}, has {metric.title} {metric.text(metric.overall(baseline.tested))}; "
         f"the gain over it is {_with_interval(metric, gain, is_difference=True)}."
     )
 

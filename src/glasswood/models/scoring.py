@@ -20,7 +20,11 @@ MOST_NAMED_LEVELS = 3
 def used_kinds(model: Model) -> dict[str, Kind]:
     """The kinds with which to read the columns that the model uses."""
     kinds = model.kinds_
-    return {name: kinds[name] for name in model.columns_}
+    kinds = {name: kinds[name] for name in model.columns_}
+    if panel := model.panel:
+        kinds = {panel.group: "category", panel.clock.column.name: panel.clock.column.kind} | kinds
+        kinds |= {source.name: source.kind for name, source in panel.sources.items() if name in kinds}
+    return kinds
 
 
 def read_cases(model: Model, path: str | PathLike[str], **reading: Any) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
@@ -28,7 +32,12 @@ def read_cases(model: Model, path: str | PathLike[str], **reading: Any) -> tuple
     typed, text = read_with_text(path, kinds=used_kinds(model), **reading)
     # The columns that the model ignores stay as text; with them present, a missing one gets a useful suggestion.
     cases = pd.concat([typed, text.drop(columns=typed.columns, errors="ignore")], axis=1)
-    return cases, text, [*typed.attrs["notes"], *_level_notes(model, typed)]
+    notes = [*typed.attrs["notes"], *_level_notes(model, typed)]
+    if model.panel and (past := [name for name in model.columns_ if name in model.panel.sources]):
+        cases = model.panel.with_history(cases, past)  # Before any row is parted from its history.
+        if n_lacking := int(cases[past].isna().all(axis=1).sum()):
+            notes.append(f"For {counted(n_lacking, 'row')} the file holds no earlier period, so the past is blank.")
+    return cases, text, notes
 
 
 def scored(

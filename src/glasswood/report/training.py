@@ -10,7 +10,7 @@ from glasswood.report.terminal import joined, opening, score_cells, verdict_line
 def training_text(result: Training) -> str:
     subject = printable(result.formula if "~" in result.formula else result.target.name)
     title = f"{result.title} for {subject}, from {counted(result.n_rows, 'row')}; {result.validation}."
-    scores = [["", result.method, "baseline"], *score_cells(result.scores, result.metrics)]
+    scores = [["", result.method, result.scores.index[1]], *score_cells(result.scores, result.metrics)]
     return joined(
         [
             *opening(hanging("", title), result.kinds, result.findings),
