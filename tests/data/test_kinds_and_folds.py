@@ -70,3 +70,13 @@ def test_no_split_leaks_a_row_a_group_or_the_future(seed, grouped, timed, split)
         assert not set(train) & set(test)
         assert not grouped or not set(groups[train]) & set(groups[test])
         assert not timed or times[train].max() < times[test].min()
+
+
+def test_a_frame_from_another_reader_gives_the_clean_frames_model():
+    amounts = np.arange(60.0) * 7 % 60
+    clean = pd.DataFrame({"amount": [np.nan, *amounts[1:]], "paid": np.where(amounts > 25, "Yes", "No")})
+    dirty = clean.astype({"amount": object})
+    dirty.loc[0, "amount"], dirty.loc[[4, 5], "paid"] = "n/a", ["yes ", "YES"]
+    expected, found = (gw.train("paid", table, "cart", grid={}, folds=2) for table in (clean, dirty))
+    assert found.describe() == expected.describe() and found.predict(dirty).tolist() == expected.predict(clean).tolist()
+    assert sum(finding.topic == "reading" for finding in found.findings) == 2

@@ -20,6 +20,11 @@ LARGEST_NUMBER = 1e100
 """Squares and sums of larger numbers overflow."""
 FEW_ROWS = 8
 MICROSECONDS_A_DAY = 86_400e6
+# What stands for "no value" among numbers, dates or booleans. Among words, each is a level like any other.
+PLACEHOLDERS = frozenset(
+    "na n/a n.a. n.a <na> nan -nan nat null (null) none missing unknown (blank) \\n - -- --- – — ? . .. "  # noqa: SIM905
+    "#n/a #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #error! #nv #wert! #zahl! #bezug!".split()
+)
 _PLAIN_NUMBERS = ("integer", "floating", "mixed-integer-float")
 _NUMERAL = re.compile(r"\+?(-?)(\d+)(?:\.(\d*))?")
 
@@ -127,7 +132,7 @@ def _encode_dates(values: pd.Series) -> np.ndarray:
 
 def _blanked(values: pd.Series) -> pd.Series:
     cells = values.astype(object)
-    return cells.mask(cells.isna() | (cells.astype(str).str.strip() == ""), None)
+    return cells.mask(cells.isna() | cells.astype(str).str.strip().str.lower().isin({"", *PLACEHOLDERS}), None)
 
 
 def _refuse_unparsed(cells: pd.Series, parsed: pd.Series, expected: str) -> None:

@@ -32,7 +32,7 @@ _TEXT_WORDS = {
     *("answer", "comment", "complaint", "description", "feedback", "message", "note", "remark", "response"),
     *("review", "text", "verbatim"),
 }
-_NUMBER = re.compile(r"\s*[-+]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][-+]?\d{1,2})?\s*")
+PLAIN_NUMBER = re.compile(r"\s*[-+]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][-+]?\d{1,2})?\s*")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _OBJECT_KINDS: dict[str, Kind] = {
     **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal"), "number"),
@@ -120,7 +120,7 @@ def _inferred(values: pd.Series, counters: bool) -> tuple[Column, np.ndarray | f
         if _ISO_DATE.match(next(filter(str.strip, texts), "")):
             with suppress(GlasswoodError):
                 return _stated(values, "date")
-        if len(texts) > MANY_VALUES and all(_NUMBER.fullmatch(text) or not text.strip() for text in texts):
+        if len(texts) > MANY_VALUES and all(PLAIN_NUMBER.fullmatch(text) or not text.strip() for text in texts):
             return _inferred(pd.Series(encode_numbers(values), name=name), counters)
     kind = _kind_of_texts(name, texts, codes)
     return _category(name, codes, texts) if kind == "category" else (Column(name, kind), np.nan)

@@ -11,6 +11,7 @@ import pandas as pd
 from glasswood.data.dataset import Dataset, build_dataset
 from glasswood.data.derived import derived_column
 from glasswood.data.encoding import encode_numbers
+from glasswood.data.files.tidying import tidied
 from glasswood.data.formula import Formula, parse_formula
 from glasswood.data.frames import as_frame, require_columns
 from glasswood.data.inference import Kinds, column_kinds
@@ -75,8 +76,8 @@ def prepare(
 
     `group` names a column; None lets a repeated identifier group the rows, and False forbids that.
     """
-    frame = as_frame(table)[0]
-    findings = [Finding("reading", printable(note)) for note in frame.attrs.get("notes", ())]
+    frame, notes = tidied(as_frame(table)[0], [name for name, kind in (kinds or {}).items() if isinstance(kind, str)])
+    findings = [Finding("reading", printable(note)) for note in notes]
     frame = frame.copy(deep=False)
     frame.attrs = {}  # pandas copies these with every column that it hands out.
     group_name, kinds = group if isinstance(group, str) else None, dict(kinds or {})

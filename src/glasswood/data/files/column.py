@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from glasswood.data.encoding import PLACEHOLDERS
 from glasswood.data.files.dates import FIRST_SHORT_YEAR, SERIAL, Date, parse_date, parse_serial
 from glasswood.data.files.grid import TEXT, Table, as_numpy, trim
 from glasswood.data.files.numbers import DIGITS, Number, marks_shown, parse_number
@@ -26,11 +27,6 @@ from glasswood.data.files.spellings import composed, merge_spellings
 from glasswood.data.schema import Kind
 from glasswood.errors import GlasswoodError
 
-# What stands for "no value" among numbers, dates or booleans. Among words, each is a level like any other.
-PLACEHOLDERS = frozenset(
-    "na n/a n.a. n.a <na> nan -nan nat null (null) none missing unknown (blank) \\n - -- --- – — ? . .. "  # noqa: SIM905
-    "#n/a #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #error! #nv #wert! #zahl! #bezug!".split()
-)
 _PLACEHOLDER_ARRAY = pa.array(sorted(PLACEHOLDERS), TEXT)
 BOOLEANS = ("true", "false")
 DECIMAL_COMMA_NOTE = f"a comma was read as the decimal mark; to change that, use {option('decimal', '.')}."

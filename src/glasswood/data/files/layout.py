@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glasswood.data.files.column import BOOLEANS, PLACEHOLDERS
+from glasswood.data.encoding import PLACEHOLDERS
+from glasswood.data.files.column import BOOLEANS
 from glasswood.data.files.dates import parse_date
 from glasswood.data.files.grid import PADDING, TEXT, Grid, Table, as_numpy, blocks, trim
 from glasswood.data.files.numbers import parse_number
