@@ -53,9 +53,20 @@ def pointers(model: Model, own: Ending) -> np.ndarray:
     n_outputs = model.target.n_outputs
     if own.sum is None:
         return np.full((n_outputs, 1), 1.0 if own.tests[-1].above else -1.0)
+    if own.sum.scale:
+        return _ordered_pointers(model, own.sum)
     if own.sum.link == "softmax":
         return np.eye(n_outputs) - 1 / n_outputs
     return np.array([[-1.0], [1.0]]) if own.sum.link == "logit" else np.ones((1, 1))
+
+
+def _ordered_pointers(model: Model, total: Additive) -> np.ndarray:
+    """What raises the score speaks for the top level and those above the typical case's; what lowers it, for the rest."""
+    target, blends = model.target, np.zeros((model.target.n_outputs, len(total.intercept)))
+    usual = min(int(total.outputs(typical_case(model))[0, target.order].argmax()), len(target.order) - 2)
+    blends[target.order, 0] = np.where(np.arange(len(target.order)) > usual, 1, -1)
+    blends[target.outside, 1:] = np.eye(len(target.outside))
+    return blends
 
 
 def shapley_values(model: Model, case: np.ndarray, output: int) -> tuple[dict[int, float], bool]:

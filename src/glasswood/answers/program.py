@@ -48,7 +48,7 @@ class Program:
         for bound in bounds:
             weights = bound.sum.weights @ bound.blend
             score = weights @ np.array([expressions[term] for term in bound.sum.terms]).reshape(len(weights), width)
-            score[0] += bound.sum.intercept @ bound.blend
+            score[0] += (bound.sum.intercept - bound.sum.origin) @ bound.blend
             self._scores.append(score * (bound.sum.point or 1))
 
     def _unit(self, variable: int | slice) -> np.ndarray:

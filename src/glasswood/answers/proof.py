@@ -19,6 +19,7 @@ from glasswood.models.tree import Tree
 if TYPE_CHECKING:
     from glasswood.answers.program import Program
 
+MOST_REGIONS = 2000
 MARGINS = (-1e-10, 1e-8, 1e-6)
 """A solution on a bound may fall on its wrong side when the model adds it up. It is then sought a little inside."""
 
@@ -38,7 +39,7 @@ class _Lead:
 class Proof:
     def __init__(self, space: Space, goal: Goal, most_changes: int | None, deadline: float) -> None:
         self._space, self._goal, self._most_changes, self._deadline = space, goal, most_changes, deadline
-        self._form, self._ticket = goal.model.form, count()
+        self._form, self._ticket = goal.model.learned, count()
         self._leads: list[tuple[float, int, _Lead]] = []
         self._found: list[set[int]] = []
         values = getattr(self._form, "values", np.empty((0, goal.model.target.n_outputs)))
@@ -48,12 +49,8 @@ class Proof:
         """Each after the first is the cheapest that leaves alone some column of every earlier one."""
         if not self._space.is_straight:
             raise Unproved
-        if isinstance(self._form, RuleList):
-            for place, rule in enumerate(self._form.rules):
-                masks = [(each.column, self._space.mask(each)) for each in rule] if self._is_good[place] else None
-                self._push(None if masks is None else self._space.narrowed({}, masks), _Lead({}, place, is_final=True))
-        else:
-            self._push({}, _Lead({}, 0))
+        for region in self._past_policy_rules():
+            self._enter(region)
         while self._leads:
             if time.monotonic() > self._deadline:
                 raise Unproved
@@ -64,6 +61,29 @@ class Proof:
                 self._found.append(set(changes))
                 yield changes
                 self._push(lead.region, replace(lead, solved=None), self._space.cost(changes))
+
+    def _past_policy_rules(self) -> list[Region]:
+        """The regions that no rule bars from the goal. Those where a rule grants it become leads."""
+        model, regions = self._goal.model, [Region()]
+        for rule in model.overrides:
+            masks = [(each.column, self._space.clause_mask(each)) for each in rule.clauses]
+            if self._goal.is_met(model.settled(np.array([rule.outputs])))[0]:
+                for region in regions:
+                    self._push(self._space.narrowed(region, masks), _Lead({}, 0, is_final=True))
+            else:
+                regions = [part for region in regions for part in self._space.without(region, masks)]
+            if len(regions) > MOST_REGIONS:
+                raise Unproved
+        return regions
+
+    def _enter(self, region: Region) -> None:
+        if not isinstance(self._form, RuleList):
+            self._push(region, _Lead({}, 0))
+            return
+        for place, rule in enumerate(self._form.rules):
+            if self._is_good[place]:
+                masks = [(each.column, self._space.mask(each)) for each in rule]
+                self._push(self._space.narrowed(region, masks), _Lead({}, place, is_final=True))
 
     def _push(self, region: Region | None, lead: _Lead, floor: float = 0.0) -> None:
         if region is not None:
@@ -85,9 +105,10 @@ class Proof:
                     self._push(region, _Lead({}, child, lead.bounds))
         elif total := form.leaf_models.get(node) if isinstance(form, Tree) else form:
             assert isinstance(total, Additive)
-            if (bounds := self._goal.bounds(total)) is None:
+            if (ways := self._goal.ways(total)) is None:
                 raise Unproved
-            self._push(lead.region, replace(lead, bounds=(*lead.bounds, *bounds), is_final=True))
+            for bounds in ways:
+                self._push(lead.region, replace(lead, bounds=(*lead.bounds, *bounds), is_final=True))
         elif self._is_good[node]:
             self._push(lead.region, replace(lead, is_final=True))
 
@@ -108,9 +129,8 @@ class Proof:
             trap = None if taken is None else [(each.column, space.mask(each)) for each in taken]
         if trap is None:
             return changes
-        # The rest of the region, in parts that each fail a different first condition of the trap.
-        for index, (column, mask) in enumerate(trap):
-            self._push(space.narrowed(lead.region, [*trap[:index], (column, space.everywhere(column) & ~mask)]), lead)
+        for part in space.without(lead.region, trap):
+            self._push(part, lead)
         return None
 
     def _settle_sums(self, lead: _Lead) -> Changes | None:

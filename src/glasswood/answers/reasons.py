@@ -11,7 +11,7 @@ from glasswood.answers.paths import Ending, ending, places, range_text
 from glasswood.data.encoding import level_text
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
-from glasswood.models import phrases
+from glasswood.models import outline, phrases
 from glasswood.models.model import Model, frozen
 from glasswood.models.phrases import counted, label, printable, signed
 from glasswood.models.rules import RuleList
@@ -46,6 +46,8 @@ class Explanation:
     """`typical_score` plus the contributions."""
     is_estimate: bool
     path_text: str
+    rule: int | None = None
+    """The number, from 1, of the policy rule that decided."""
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -103,7 +105,15 @@ def explain(model: Any, case: Any) -> Explanation:
     """
     model = frozen(model)
     matrix, columns = one_case(model, case)[1], model.schema.columns
-    outputs, typical = model.encoded_outputs(matrix), typical_case(model)
+    outputs = model.encoded_outputs(matrix)
+    answer = {
+        "prediction": model.answers(outputs).tolist()[0],
+        "probabilities": dict(zip(map(level_text, model.target.classes), outputs[0].tolist(), strict=False)),
+    }
+    if number := int(model.deciding_rules(matrix)[0]):
+        return _by_rule(model, matrix, number, **answer)
+    passed, model = "No policy rule matches. " * bool(model.overrides), model.without_rules
+    typical = typical_case(model)
     decided = 0 if model.target.is_numeric else int(model.decision.decide(outputs)[0])
     subject = printable(model.target.name) if model.target.is_numeric else label(model.target.classes[decided])
     place = int(places(model, matrix)[0])
@@ -114,6 +124,8 @@ def explain(model: Any, case: Any) -> Explanation:
     name, start, is_estimate = None, None, False
     if total := own.explaining:
         pointer = pointers(model, own)[decided] if own.sum else np.ones(1)
+        if total.scale and decided in total.scale.order:  # The score is shown as the cut points read it.
+            pointer, subject = np.abs(pointer), printable(model.target.name)
         shares = {index: float(each[0] @ pointer) for index, each in contributions(model, total, matrix).items()}
         start, name = float(total.totals(typical)[0] @ pointer), _score_name(own, subject)
     elif not model.form.readable:
@@ -127,8 +139,7 @@ def explain(model: Any, case: Any) -> Explanation:
             usual = "" if column.word else f" (typically {value_text(column, typical[index, 0])})"
             reasons.append(Reason(column.name, fact_text(column, cell) + usual, shares[index]))
     return Explanation(
-        prediction=model.answers(outputs).tolist()[0],
-        probabilities=dict(zip(map(level_text, model.target.classes), outputs[0].tolist(), strict=False)),
+        **answer,
         headline=f"The model's answer for {printable(model.target.name)} is {answer_text(model, outputs[0])}.",
         reasons=reasons,
         cases=own.cases,
@@ -136,8 +147,21 @@ def explain(model: Any, case: Any) -> Explanation:
         typical_score=start,
         score=None if start is None else start + sum(shares.values()),
         is_estimate=is_estimate,
-        path_text=_path_text(model, own, place),
+        path_text=(passed + _path_text(model, own, place)).strip(),
     )
+
+
+def _by_rule(
+    model: Model, matrix: np.ndarray, number: int, prediction: Any, probabilities: dict[str, float]
+) -> Explanation:
+    rule, given = outline.policy_rules(model)[number - 1]
+    columns, alone = model.schema.columns, answer_text(model, model.without_rules.encoded_outputs(matrix)[0])
+    facts = [
+        Reason(columns[at].name, fact_text(columns[at], matrix[at, 0])) for at in model.overrides[number - 1].columns
+    ]
+    headline = f"The answer for {printable(model.target.name)} is {given.text}, by policy rule {number}."
+    path = f"The model alone would answer {alone}. The rule applies if {rule}:"
+    return Explanation(prediction, probabilities, headline, facts, None, None, None, None, False, path, number)
 
 
 def _score_name(own: Ending, subject: str) -> str:
@@ -157,6 +181,8 @@ def _path_reason(model: Model, own: Ending, index: int, cell: float) -> str:
 
 
 def _path_text(model: Model, own: Ending, place: int) -> str:
+    if own.sum and own.sum.scale:
+        return outline.bands_note(model, own.sum)
     if own.cases is None:
         return "The model gives every case this answer." if model.form.readable and not own.sum else ""
     support = counted(own.cases, "training case")
@@ -196,6 +222,18 @@ def reasons(model: Any, table: Any, count: int = 3) -> pd.DataFrame:
 
 
 def _brief_reasons(model: Model, matrix: np.ndarray, count: int) -> np.ndarray:
+    if not model.overrides:
+        return _learned_reasons(model, matrix, count)
+    texts, numbers = np.full((matrix.shape[1], count), "", object), model.deciding_rules(matrix)
+    texts[numbers == 0] = _learned_reasons(model.without_rules, matrix[:, numbers == 0], count)
+    for number, rule in enumerate(model.overrides, 1):
+        for rank, index in enumerate(rule.columns[:count]):
+            asked = (phrases.clause_text(each, model.schema) for each in rule.clauses if each.column == index)
+            texts[numbers == number, rank] = f"{' and '.join(asked)} (policy rule {number})"
+    return texts
+
+
+def _learned_reasons(model: Model, matrix: np.ndarray, count: int) -> np.ndarray:
     texts, decided = np.full((matrix.shape[1], count), "", object), np.zeros(matrix.shape[1], np.intp)
     if not model.target.is_numeric:
         decided = model.decision.decide(model.encoded_outputs(matrix))

@@ -20,6 +20,7 @@ from glasswood.answers.space import Changes, Space
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
 from glasswood.models.model import Model, frozen
+from glasswood.models.outline import policy_rules
 from glasswood.models.phrases import either, named, printable, rounded
 from glasswood.models.profile import Limits
 
@@ -78,6 +79,7 @@ def recourse(
 ) -> Advice:
     """The cheapest changes that give the class that you `want`, or for a number the range (low, high).
 
+    `want` may also list classes or, for an ordered target, be such as "Yellow or better" or "Yellow or lower".
     With `probability`, the goal is that chance of the class. The limits are:
 
     changeable, fixed: the only columns that may move, or those that may not.
@@ -105,8 +107,9 @@ def recourse(
         summary = f"No change is needed: the answer is already {answer_text(model, outputs[0])}."
         return Advice("optimal", [Option({}, 0.0, model.answers(outputs).tolist()[0], summary)], summary, names, [])
 
-    found, is_proved = list[Changes](), not free
-    if model.form.readable and free:
+    barred = _barring_rule(goal, matrix, free)
+    found, is_proved = list[Changes](), not free or bool(barred)
+    if model.form.readable and not is_proved:
         with suppress(Unproved):
             for changes in islice(Proof(space, goal, allowed.max_changes, deadline).cheapest_first(), n_options):
                 found.append(changes)
@@ -125,7 +128,22 @@ def recourse(
         summary = f"No way to get {goal.text} was found, but one may exist. Free more columns, or allow more time."
         return Advice("gave_up", [], summary, names, [])
     obstacle, helpers = _obstacle(goal, matrix, free, allowed, deadline)
+    if barred:
+        rule = f"Policy rule {barred} decides this case, as {policy_rules(model)[barred - 1][0]}, which may not change."
+        obstacle = f"{rule} {obstacle}" if helpers else rule
     return Advice("impossible", [], f"No allowed change gives {goal.text}. {obstacle}", names, helpers)
+
+
+def _barring_rule(goal: Goal, case: np.ndarray, free: list[int]) -> int:
+    """The number of a policy rule that denies the goal whatever the free columns hold, or 0."""
+    for number, rule in enumerate(goal.model.overrides, 1):
+        fixed = [each for each in rule.clauses if each.column not in free]
+        if all(each.holds(case[each.column])[0] for each in fixed):
+            if goal.is_met(goal.model.settled(np.array([rule.outputs])))[0]:
+                return 0
+            if len(fixed) == len(rule.clauses):
+                return number
+    return 0
 
 
 def _space(model: Model, case: np.ndarray, free: list[int], limits: Limits) -> Space:

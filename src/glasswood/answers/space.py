@@ -7,6 +7,7 @@ import numpy as np
 from glasswood.answers.moves import Axis, Run, stay
 from glasswood.models.factors import Blank, Condition, Threshold, Value
 from glasswood.models.model import Model
+from glasswood.models.overridden import Clause
 from glasswood.models.parts import factors_of
 from glasswood.models.routes import COLUMN
 from glasswood.models.tree import Tree
@@ -19,16 +20,18 @@ Changes = dict[int, float]
 class Space:
     def __init__(self, model: Model, case: np.ndarray, axes: dict[int, Axis]) -> None:
         self.case, self.axes, self._cells = case, axes, case[:, 0].tolist()
-        self._form, self._runs = model.form, dict[int, list[Run]]()
+        self._form, self._runs = model.learned, dict[int, list[Run]]()
         self._inputs = model.inputs
         self.is_straight = axes.keys().isdisjoint(model.inputs.transformed.values())
         """False where a free column reaches the model through a logarithm, a power or a part of a date."""
         self._masks: dict[Condition, int] = {}
         self._knots: dict[int, list[float]] = {index: [] for index in axes}
-        for factor in factors_of(model.form):
+        for factor in factors_of(model.learned):
             if factor.column in axes and isinstance(factor, Threshold | Value):
                 ends = [factor.cut] if isinstance(factor, Threshold) else [factor.low, factor.high]
                 self._knots[factor.column] += [end for end in ends if end is not None]
+        for clause in (clause for rule in model.overrides for clause in rule.clauses if clause.column in axes):
+            self._knots[clause.column] += [*clause.values, *np.nextafter(clause.values, -np.inf).tolist()]
 
     def runs(self, column: int) -> list[Run]:
         if column not in self.axes:
@@ -45,6 +48,20 @@ class Space:
             runs = self.runs(condition.column)
             self._masks[condition] = sum(_holds(condition, run.first) << bit for bit, run in enumerate(runs))
         return self._masks[condition]
+
+    def clause_mask(self, clause: Clause) -> int:
+        holds = clause.holds(np.array([run.first for run in self.runs(clause.column)]))
+        return sum(1 << bit for bit in np.flatnonzero(holds).tolist())
+
+    def without(self, region: Region, trap: Sequence[tuple[int, int]]) -> list[Region]:
+        """The rest of the region, in parts that each fail a different first condition of the trap."""
+        if self.narrowed(region, trap) is None:
+            return [region]
+        parts = (
+            self.narrowed(region, [*trap[:index], (column, self.everywhere(column) & ~mask)])
+            for index, (column, mask) in enumerate(trap)
+        )
+        return [part for part in parts if part is not None]
 
     def everywhere(self, column: int) -> int:
         return (1 << len(self.runs(column))) - 1

@@ -9,7 +9,22 @@ from typing import Annotated, Any
 import typer
 
 from glasswood import __version__
-from glasswood.cli import advise, audit, compare, demo, explain, export, importance, learners, predict, show, train
+from glasswood.cli import (
+    advise,
+    audit,
+    compare,
+    demo,
+    explain,
+    export,
+    importance,
+    learners,
+    predict,
+    rules,
+    scales,
+    show,
+    train,
+    validity,
+)
 from glasswood.errors import GlasswoodError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -22,8 +37,12 @@ for command in (
     show.show,
     explain.explain,
     importance.importance,
+    rules.rules,
     export.export,
     audit.audit,
+    scales.scales,
+    scales.factors,
+    validity.validity,
     learners.learners,
 ):
     app.command()(command)

@@ -15,7 +15,8 @@ def explain(
     file: options.TableFile,
     row: Annotated[int, Option(help="Which row of data, from 1.")] = 1,
     want: Annotated[
-        str | None, Option(help="Also advise how to get this class, or a range like 30.. or 20..30.")
+        str | None,
+        Option(help="Also advise how to get this class, 'Yellow or better', or a range like 30.. or 20..30."),
     ] = None,
     probability: Annotated[float | None, Option(help="Aim for this chance of the wanted class.")] = None,
     changeable: Annotated[Names, Option(help="The only columns that may move. [default: numbers, ordered]")] = None,

@@ -153,7 +153,7 @@ class Dataset:
         if self.target.is_numeric or self.class_weights.all():
             return self
         present, codes = np.unique(self.y, return_inverse=True)
-        return replace(self, target=Target(self.target.name, tuple(self.target.classes[i] for i in present)), y=codes)
+        return replace(self, target=self.target.among(present.tolist()), y=codes)
 
 
 def build_dataset(
@@ -179,9 +179,11 @@ def build_dataset(
         kept = np.flatnonzero(row_weights)
         frame, outcome, row_weights = frame.iloc[kept], outcome.iloc[kept], row_weights[kept]
         group_codes, time_order = (None if each is None else each[kept] for each in (group_codes, time_order))
-    target, codes = encode_target(outcome, task)
+    kinds, name = dict(kinds or {}), str(outcome.name)
+    # Where an input shares the target's name, such as last period's rating, a stated kind is for both.
+    target, codes = encode_target(outcome, task, kinds.get(name) if name in frame else kinds.pop(name, None))
     require_columns(frame, sentiment, "to score for sentiment")
-    columns, matrix = infer(frame, {**dict.fromkeys(sentiment, "text"), **(kinds or {})}, counters=counters)
+    columns, matrix = infer(frame, {**dict.fromkeys(sentiment, "text"), **kinds}, counters=counters)
     # Weights count as copies of a row. Ones that sum to 1 would make the table look like a single row.
     row_weights = row_weights / min(row_weights.mean(), 1.0)
     texts = {

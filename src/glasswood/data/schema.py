@@ -76,10 +76,41 @@ class Schema(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
         return replace(self, columns=(*self.columns, *added))
 
 
-class Target(Struct, frozen=True, forbid_unknown_fields=True):
+class Target(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     name: str
     classes: tuple[Label, ...] = ()
     """Empty for a numeric target."""
+    order: tuple[int, ...] = ()
+    """The positions of the classes that have an order, lowest first. Any others are outside it."""
+
+    @property
+    def is_ordinal(self) -> bool:
+        """Of only two classes, an order changes no model and no score."""
+        return len(self.order) >= 2 and len(self.classes) > 2
+
+    @property
+    def outside(self) -> list[int]:
+        return [index for index in range(len(self.classes)) if index not in self.order]
+
+    @property
+    def ranked(self) -> list[int]:
+        """Every class's position, in the order in which to show them."""
+        return [*self.order, *self.outside]
+
+    @property
+    def order_note(self) -> str | None:
+        """It holds the user's labels as they are."""
+        if not self.is_ordinal:
+            return None
+        note = f"{self.name} is ordered: {' < '.join(str(self.classes[index]) for index in self.order)}."
+        if others := ", ".join(str(self.classes[index]) for index in self.outside):
+            note += f" Outside that order, and still predicted: {others}."
+        return note
+
+    def among(self, kept: list[int]) -> "Target":
+        """With only the classes at these positions."""
+        order = tuple(kept.index(index) for index in self.order if index in kept)
+        return Target(self.name, tuple(self.classes[index] for index in kept), order)
 
     @property
     def is_numeric(self) -> bool:

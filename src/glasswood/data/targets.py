@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glasswood.data.encoding import distinct_values, encode_numbers, level_text
-from glasswood.data.schema import Label, Target
+from glasswood.data.encoding import distinct_values, encode_levels, encode_numbers, level_text
+from glasswood.data.inference import _own_order as own_order
+from glasswood.data.schema import Column, Label, Target
 from glasswood.errors import GlasswoodError
 
 MOST_CLASSES = 1000
@@ -22,7 +23,10 @@ def as_series(values: Any, n_rows: int, name: str) -> pd.Series:
                 f"{name} should be a 1d array with one value for each row, not of shape {array.shape}."
             )
         own_name = getattr(values, "name", None)
-        values = pd.Series(array, name=own_name if isinstance(own_name, str) else None).infer_objects()
+        values = pd.Series(
+            values if isinstance(values, pd.Categorical) else array,
+            name=own_name if isinstance(own_name, str) else None,
+        ).infer_objects()
     if len(values) != n_rows:
         raise GlasswoodError(f"The table has {n_rows:,} rows but {name} has {len(values):,}. Give one for each row.")
     return values if values.name else values.rename(name)
@@ -44,7 +48,8 @@ def infer_task(values: pd.Series) -> str:
     return "classification" if len(distinct) == 2 or few else "regression"
 
 
-def encode_target(values: pd.Series, task: str) -> tuple[Target, np.ndarray]:
+def encode_target(values: pd.Series, task: str, kind: Any = None) -> tuple[Target, np.ndarray]:
+    """`kind` is the target's stated kind, or its levels from the lowest."""
     name = str(values.name)
     if task == "regression":
         numbers = encode_numbers(values)
@@ -65,7 +70,27 @@ def encode_target(values: pd.Series, task: str) -> tuple[Target, np.ndarray]:
         )
     classes = tuple(sorted(set(labels)))
     position = {label: index for index, label in enumerate(classes)}
-    return Target(name, classes), np.array([position[label] for label in labels])[codes]
+    return Target(name, classes, _order(values, classes, kind)), np.array([position[label] for label in labels])[codes]
+
+
+def _order(values: pd.Series, classes: tuple[Label, ...], kind: Any) -> tuple[int, ...]:
+    """Classes stay sorted, as scikit-learn's scorers assume, so the order is kept beside them."""
+    if kind is None and isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered:
+        kind = "ordered"
+    if kind is None or (isinstance(kind, str) and kind != "ordered"):
+        return ()
+    levels = tuple(map(level_text, own_order(values) if isinstance(kind, str) else kind))
+    if len(set(levels)) < len(levels):
+        raise GlasswoodError(f"The order of {values.name!r} lists a level twice: {' < '.join(levels)}. List each once.")
+    texts = [level_text(label) for label in classes]
+    ranks = encode_levels(np.arange(len(texts)), texts, Column(str(values.name), "ordered", levels))
+    order = tuple(np.argsort(ranks, kind="stable")[: np.count_nonzero(~np.isnan(ranks))].tolist())
+    if len(order) < min(2, len(classes)):
+        raise GlasswoodError(
+            f"The order {' < '.join(levels)} names fewer than two of the values of {values.name!r}, which include "
+            f"{', '.join(map(repr, texts[:8]))}. List its levels from lowest to highest."
+        )
+    return order
 
 
 def _plain_labels(labels: list[Any]) -> list[Label]:

@@ -12,8 +12,11 @@ from functools import partial
 import numpy as np
 
 from glasswood.data.dataset import Dataset
+from glasswood.data.encoding import level_text
+from glasswood.data.schema import Target
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.models.decision import Decision
+from glasswood.models.phrases import printable
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,9 @@ class Metric:
     is_share: bool = False
     scale: float = 1.0
     """The size of a typical score, which sets how many decimals are shown."""
+    meaning: str = ""
+    details: tuple["Metric", ...] = ()
+    """Scores that go into tables with this one, and by which nothing is ranked."""
 
     def row_values(self, tested: Tested) -> np.ndarray:
         """Their plain mean gives the score, whatever the weights."""
@@ -65,7 +71,7 @@ class Metric:
     def score(self, mean: np.ndarray | float) -> np.ndarray:
         """The score that a mean of row values stands for."""
         if self.higher_is_better:
-            return np.clip(mean, -np.inf if self.key == "r2" else 0, 1)
+            return np.clip(mean, -np.inf if self.key in ("r2", "kappa") else 0, 1)
         return np.maximum(mean, 0) ** (0.5 if self.is_root else 1)
 
     def loss(self, mean: np.ndarray | float) -> np.ndarray:
@@ -144,6 +150,56 @@ def _r2(tested: Tested) -> np.ndarray:
     return 1 - unexplained - (errors - unexplained * variations) / mean(variations)
 
 
+def _kappa(target: Target, tested: Tested) -> np.ndarray:
+    """On every row whose level is in the order. A decision outside it counts as the likeliest level within it."""
+    ranks, values = np.argsort(target.ranked), np.full(len(tested.y), np.nan)
+    rows = ranks[tested.y] < len(target.order)
+    if not rows.any():
+        return values
+    own = tested.take(rows)
+    actual, decided, mean = ranks[own.y], ranks[own.decided], partial(np.average, weights=own.weights)
+    decided = np.where(decided < len(target.order), decided, own.outputs[:, target.order].argmax(axis=1))
+    errors, centres = (actual - decided) ** 2, (mean(actual), mean(decided))
+    by_chance = (actual - centres[1]) ** 2 + (decided - centres[0]) ** 2 - (centres[0] - centres[1]) ** 2
+    if (expected := mean(by_chance)) > 0:
+        ratio = mean(errors) / expected
+        values[rows] = 1 - ratio - (errors - ratio * by_chance) / expected
+    return values
+
+
+def _ranked_probability(target: Target, tested: Tested) -> np.ndarray:
+    """On the same rows, with the chances of the order's levels scaled to add up to 1."""
+    actual, running = np.argsort(target.ranked)[tested.y], tested.outputs[:, target.order].cumsum(axis=1)
+    misses = running[:, :-1] / running[:, -1:] - (actual[:, None] <= np.arange(len(target.order) - 1))
+    return np.where(actual < len(target.order), (misses**2).mean(axis=1), np.nan)
+
+
+def _recall(position: int, tested: Tested) -> np.ndarray:
+    return np.where(tested.y == position, _correct(tested), np.nan)
+
+
+def ordered_metrics(target: Target) -> list[Metric]:
+    if not target.is_ordinal:
+        return []
+    names = {index: level_text(target.classes[index]) for index in target.ranked}
+    recalls = tuple(
+        Metric(
+            f"recall_{name}",
+            f"recall of {printable(name)}",
+            partial(_recall, index),
+            higher_is_better=True,
+            is_share=True,
+        )
+        for index, name in names.items()
+    )
+    agreement = "Agreement beyond chance, where a miss counts as its distance in levels, squared. 1 is perfect."
+    distance = "The ranked probability score: how far the chances lie from the actual level. Lower is better."
+    return [
+        Metric("kappa", "weighted kappa", partial(_kappa, target), True, meaning=agreement, details=recalls),
+        Metric("rps", "RPS", partial(_ranked_probability, target), meaning=distance),
+    ]
+
+
 _CLASS_METRICS = (
     Metric("accuracy", "accuracy", _correct, higher_is_better=True, is_share=True),
     Metric("balanced_accuracy", "balanced accuracy", _balanced, higher_is_better=True, is_share=True),
@@ -153,7 +209,7 @@ _CLASS_METRICS = (
 
 
 def metrics_for(data: Dataset, decision: Decision) -> dict[str, Metric]:
-    chosen = list(_CLASS_METRICS)
+    chosen = [*_CLASS_METRICS, *ordered_metrics(data.target)]
     if data.target.is_numeric:
         chosen = [
             Metric("rmse", "RMSE", _squared_error, is_root=True, scale=data.spread),

@@ -75,8 +75,14 @@ class Summary:
 
 def summarise(model: Model, data: Dataset) -> Summary:
     """The table of a `linear` model that was fitted to these rows without a penalty."""
+    model = model.without_rules
     if model.learner != "linear" or not isinstance(model.form, Additive):
         raise GlasswoodError(f"Only linear has a classical table, and this model is {model.learner}. Use describe().")
+    if model.form.scale:
+        raise GlasswoodError(
+            f"summary() does not cover an ordered target. describe() gives the weights and cut points. For a "
+            f"multinomial table, train with --kind {data.target.name}=category (Python: kinds=)."
+        )
     data = data.without_absent_classes().with_words()
     if data.y.min() == data.y.max():
         raise GlasswoodError(f"{data.target.name!r} is the same in every row, so there is nothing to estimate.")
@@ -93,7 +99,7 @@ def summarise(model: Model, data: Dataset) -> Summary:
 
 def _fitted(model: Model, form: Additive, data: Dataset, basis: Basis) -> tuple[Fit, np.ndarray]:
     """The errors are taken at the model's own weights, so the table cannot describe another model."""
-    if model.schema == data.schema and model.target == data.target:
+    if model.schema.names[: len(data.matrix)] == data.schema.names and model.target == data.target:
         scores = form.scores(data.matrix)
         scores = scores[:, 1:] - scores[:, :1] if form.link == "softmax" else scores
         fit = (least_squares if data.target.is_numeric else logistic)(basis.points, scores, data)

@@ -9,10 +9,11 @@ from glasswood.answers.paths import Ending, all_places, ending
 from glasswood.errors import GlasswoodError
 from glasswood.exports.expressions import Call, Program, among, call, chain, first, pick
 from glasswood.exports.inputs import encoded_columns
-from glasswood.models.additive import Additive
+from glasswood.models.additive import Additive, Scale
 from glasswood.models.factors import Blank, Condition, Factor, Term, Threshold, Value
 from glasswood.models.model import SMALLEST_PROBABILITY, Model
 from glasswood.models.outline import direction
+from glasswood.models.overridden import COMPARISONS, Clause
 from glasswood.models.phrases import printable
 
 MOST_RANKED_COLUMNS = 100
@@ -26,11 +27,29 @@ def build(model: Model, n_reasons: int, *, with_workings: bool = False, reads_te
     return _Builder(model, reads_text).program(n_reasons, with_workings)
 
 
+def _shares_of(scores: list[Any]) -> list[Call]:
+    """The softmax, in a form that cannot overflow."""
+
+    def odds(gap: Call) -> Call:
+        ends = [
+            (call(">", gap, LARGEST_EXPONENT), LARGEST_EXPONENT),
+            (call("<=", gap, -LARGEST_EXPONENT), -LARGEST_EXPONENT),
+        ]
+        return call("exp", first(ends, gap))
+
+    rivals = [
+        [odds(call("-", other, own)) for at, other in enumerate(scores) if at != index]
+        for index, own in enumerate(scores)
+    ]
+    return [call("/", 1.0, chain("+", [1.0, *each], 1.0)) for each in rivals]
+
+
 class _Builder:
     def __init__(self, model: Model, reads_text: bool) -> None:
-        self._model = model
+        self._overrides = model.overrides
         self._program = Program(f"{printable(model.learner)} model of {printable(model.target.name)}")
         self._cells = encoded_columns(self._program, model, reads_text=reads_text)
+        self._model = model = model.without_rules
         self._endings = {place: ending(model, place) for place in all_places(model)}
         self._constants = {
             place: model.settled(own.values[None]) for place, own in self._endings.items() if own.values is not None
@@ -60,17 +79,46 @@ class _Builder:
                 if len(totals) > 1
                 else ["points"]
             )
+            if form.scale:
+                names = ["points", *(names[index] for index in model.target.outside)]
             is_turned = direction(model, form) < 0
             outputs |= {
                 each: call("-", 0.0, total) if is_turned else total for each, total in zip(names, totals, strict=True)
             }
         outputs |= {f"reason_{rank + 1}": each for rank, each in enumerate(self._reasons(decided, n_reasons))}
+        if self._overrides:
+            self._override(n_reasons)
         if with_workings:
             outputs["place"] = self._place
             outputs |= {
                 f"line_{index}": self._term(term, 1.0) for index, term in enumerate(getattr(form, "terms", ()), 1)
             }
         return self._program
+
+    def _override(self, n_reasons: int) -> None:
+        """Put each policy rule's answer and reasons before the model's own. Points stay the card's."""
+        model, outputs, rules = self._model, self._program.outputs, list(enumerate(self._overrides, 1))
+        matches = [(chain("and", map(self._meets, rule.clauses), True), number) for number, rule in rules]
+        deciding = self._program.name("policy_rule", first(matches, 0))
+        stated = model.settled(np.array([rule.outputs for rule in self._overrides]))
+        answers = {"prediction": model.answers(stated).tolist()}
+        answers |= dict(zip(model.probability_names, stated.T.tolist(), strict=False))
+        for rank in range(n_reasons):
+            answers[f"reason_{rank + 1}"] = [
+                model.schema.names[rule.columns[rank]] if rank < len(rule.columns) else "" for rule in self._overrides
+            ]
+        outputs |= {name: pick(deciding, enumerate(own, 1), outputs[name]) for name, own in answers.items()}
+        outputs["policy_rule"] = deciding
+
+    def _meets(self, clause: Clause) -> Any:
+        cell, values = self._cells[clause.column], clause.values
+        if not values:
+            return call("is_blank" if clause.blank else "is_known", cell)
+        if clause.sign in COMPARISONS:
+            holds = call(clause.sign, cell, values[0])
+        else:
+            holds = among(cell, values, negated=clause.sign == "is not")
+        return call("or", call("is_blank", cell), holds) if clause.blank else holds
 
     def _by_place(self, values: dict[int, Any], otherwise: Any) -> Any:
         if len(self._endings) == 1:
@@ -143,30 +191,28 @@ class _Builder:
             )
             for score in range(len(sample.intercept))
         ]
-        scores = [call("*", total, sample.point) if sample.point else total for total in totals]
+        scores = [call("-", total, sample.origin) if sample.origin else total for total in totals]
+        scores = [call("*", score, sample.point) if sample.point else score for score in scores]
         if sample.link == "identity":
             return list(scores), totals
-        everyone = [0.0, *scores] if sample.link == "logit" else scores
+        if sample.scale:
+            shares = self._ordered_shares(sample.scale, sample.point or 1, scores)
+        else:
+            shares = _shares_of([0.0, *scores] if sample.link == "logit" else scores)
+        settled = (
+            call("+", call("*", each, 1 - n_outputs * SMALLEST_PROBABILITY), SMALLEST_PROBABILITY) for each in shares
+        )
+        return [name(f"chance{index}", each) for index, each in enumerate(settled)], totals
 
-        def odds(gap: Call) -> Call:
-            ends = [
-                (call(">", gap, LARGEST_EXPONENT), LARGEST_EXPONENT),
-                (call("<=", gap, -LARGEST_EXPONENT), -LARGEST_EXPONENT),
-            ]
-            return call("exp", first(ends, gap))
-
-        chances = []
-        for index, own in enumerate(everyone):
-            against = chain(
-                "+",
-                [1.0, *(odds(call("-", other, own)) for position, other in enumerate(everyone) if position != index)],
-                1.0,
-            )
-            settled = call(
-                "+", call("*", call("/", 1.0, against), 1 - n_outputs * SMALLEST_PROBABILITY), SMALLEST_PROBABILITY
-            )
-            chances.append(name(f"chance{index}", settled))
-        return list(chances), totals
+    def _ordered_shares(self, scale: Scale, point: float, scores: list[Call]) -> list[Any]:
+        """As `Scale.chances`."""
+        name, (inside, *outside) = self._program.name, _shares_of([0.0, *scores[1:]])
+        above = [name(f"above{at}", _shares_of([scores[0], cut * point])[0]) for at, cut in enumerate(scale.cuts)]
+        within = [call("-", low, high) for low, high in zip([1.0, *above], [*above, 0.0], strict=True)]
+        if outside:
+            within = [call("*", each, name("inside", inside)) for each in within]
+        shares = dict(zip(self._model.target.ranked, [*within, *outside], strict=True))
+        return [shares[index] for index in sorted(shares)]
 
     def _decision(self, chances: list[Any]) -> Any:
         decision = self._model.decision

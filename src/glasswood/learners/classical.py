@@ -9,9 +9,11 @@ from sklearn.linear_model import LogisticRegression
 
 from glasswood.data.dataset import Dataset
 from glasswood.learners.base import constant
+from glasswood.learners.cumulative import fit_cumulative, joined, outside_order, within_order
 from glasswood.learners.design import learn_features
 from glasswood.models.additive import Additive, class_scores
 from glasswood.models.factors import Term
+from glasswood.models.features import Features
 
 MOST_NEWTON_WEIGHTS = 1000
 ALIAS_TOLERANCE = 1e-9
@@ -32,8 +34,8 @@ class Basis:
     """`points @ loadings` is the intercept and every term."""
 
     @classmethod
-    def of(cls, data: Dataset) -> "Basis":
-        features = learn_features(data, classical=True)
+    def of(cls, data: Dataset, features: Features | None = None) -> "Basis":
+        features = learn_features(data, classical=True) if features is None else features
         design = np.column_stack([np.ones(len(data)), features.scaled(data.matrix)])
         roots = np.sqrt(data.weights / data.weights.sum())
         triangle = np.asarray(np.linalg.qr(design * roots[:, None], mode="r"))
@@ -41,6 +43,10 @@ class Basis:
         loadings = directions @ triangle
         points = solve_triangular(loadings[:, kept], design[:, kept].T, trans="T", overwrite_b=True).T
         return cls(features.terms, kept, points, loadings * np.append(1.0, features.scales))
+
+    @property
+    def kept_terms(self) -> tuple[Term, ...]:
+        return tuple(self.terms[position - 1] for position in self.kept[1:].tolist())
 
     def weights(self, coordinates: np.ndarray) -> np.ndarray:
         """The intercept, then the weight of each kept term, for each column of coordinates."""
@@ -53,8 +59,10 @@ class Basis:
 
 
 def unpenalised(data: Dataset) -> Additive:
+    if data.target.is_ordinal:
+        return _unpenalised_ordered(data)
     basis = Basis.of(data)
-    terms = tuple(basis.terms[position - 1] for position in basis.kept[1:].tolist())
+    terms = basis.kept_terms
     if not terms:
         return constant(data)
     if data.target.is_numeric:
@@ -62,6 +70,16 @@ def unpenalised(data: Dataset) -> Additive:
         return Additive(weights[0] + data.prior, terms, weights[1:], "identity")
     weights = basis.weights(_most_likely(basis.points[:, 1:], data))
     return class_scores(weights[0], terms, weights[1:])
+
+
+def _unpenalised_ordered(data: Dataset) -> Additive:
+    ranked = within_order(data)
+    basis = Basis.of(ranked, learn_features(data, classical=True))
+    fit = fit_cumulative(basis.points[:, 1:], ranked, 0)
+    weights = basis.weights(np.append(0, fit.weights)[:, None])
+    score = Additive(np.zeros(1), basis.kept_terms, weights[1:], "identity")
+    outside = unpenalised(outside_order(data)) if data.target.outside else None
+    return joined(score, fit.cuts - weights[0], data.target, outside)
 
 
 def _independent(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,8 @@
 The evidence needs no validation split, so nothing is drawn at random and weights act exactly as copies.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg import eigh
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
@@ -11,9 +13,12 @@ from glasswood.data.dataset import Dataset
 from glasswood.data.schema import Schema
 from glasswood.learners.base import Classifier, Learner, Regressor
 from glasswood.learners.classical import MOST_NEWTON_WEIGHTS, unpenalised
+from glasswood.learners.cumulative import fit_cumulative, joined, outside_order, within_order
 from glasswood.learners.design import learn_features, row_space
 from glasswood.learners.word_ridge import fit_with_words
 from glasswood.models.additive import Additive, class_scores
+from glasswood.models.factors import Term
+from glasswood.models.features import Features
 
 ROWS_PER_TERM_FOR_LEAST_SQUARES = 10
 EVIDENCE_ROUNDS = 4
@@ -30,23 +35,44 @@ class _Linear(Learner):
         self.require_number("penalty", 0, optional=True)
 
     def search_sparse(self, data: Dataset) -> tuple[Schema, Additive] | None:
-        return None if self.penalty == 0 else fit_with_words(data, self.penalty)
+        return None if self.penalty == 0 or data.target.is_ordinal else fit_with_words(data, self.penalty)
 
     def search(self, data: Dataset) -> Additive:
         if self.penalty == 0:
             return unpenalised(data)
         design = learn_features(data)
-        features = design.scaled(data.matrix)
-        means = np.average(features, axis=0, weights=data.weights)
-        features -= means
-        basis = row_space(features)
-        intercept, weights = self._solve(features if basis is None else features @ basis, len(design.terms), data)
-        weights = weights if basis is None else basis @ weights
-        parts = intercept - means @ weights, design.terms, weights / design.scales[:, None]
+        if data.target.is_ordinal:
+            # A cut is an intercept with its sign turned.
+            intercepts, terms, weights = _fitted(design, within_order(data), self._solve_ordered)
+            outside = self.search(outside_order(data)) if data.target.outside else None
+            return joined(Additive(np.zeros(1), terms, weights, "identity"), -intercepts, data.target, outside)
+        parts = _fitted(design, data, self._solve)
         return Additive(*parts, "identity") if data.target.is_numeric else class_scores(*parts)
+
+    def _solve_ordered(self, features: np.ndarray, n_terms: int, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
+        penalty = max(1.0, n_terms / 10) if self.penalty is None else self.penalty
+        for _ in range(EVIDENCE_ROUNDS if self.penalty is None else 1):
+            fit = fit_cumulative(features, data, penalty)
+            earlier, penalty = penalty, _next_penalty(fit.curvature, 1, fit.weights, penalty)
+            if 2 / 3 < penalty / earlier < 3 / 2:
+                break
+        return -fit.cuts, fit.weights[:, None]
 
     def _solve(self, features: np.ndarray, n_terms: int, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
         raise NotImplementedError
+
+
+def _fitted(
+    design: Features, data: Dataset, solve: Callable[[np.ndarray, int, Dataset], tuple[np.ndarray, np.ndarray]]
+) -> tuple[np.ndarray, tuple[Term, ...], np.ndarray]:
+    """The intercepts, terms and weights in the user's units."""
+    features = design.scaled(data.matrix)
+    means = np.average(features, axis=0, weights=data.weights)
+    features -= means
+    basis = row_space(features)
+    intercept, weights = solve(features if basis is None else features @ basis, len(design.terms), data)
+    weights = weights if basis is None else basis @ weights
+    return intercept - means @ weights, design.terms, weights / design.scales[:, None]
 
 
 class LinearRegressor(_Linear, Regressor):
@@ -66,7 +92,7 @@ class LinearRegressor(_Linear, Regressor):
 
 
 class LinearClassifier(_Linear, Classifier):
-    """Logistic regression.
+    """Logistic regression; for an ordered target, a cumulative logit.
 
     `penalty` fixes the ridge penalty on standardised columns (scikit-learn's 1 / C); 0 is plain maximum likelihood.
     """
@@ -96,11 +122,15 @@ def _ridge_evidence_penalty(features: np.ndarray, data: Dataset) -> float:
 
 
 def _logistic_evidence_penalty(solver: LogisticRegression, features: np.ndarray, data: Dataset, now: float) -> float:
-    """One fixed-point step: the number of well-determined weights over their squared length."""
     chances = solver.predict_proba(features)
     n_free = chances.shape[1] - 1
     curvature = data.weights * (chances * (1 - chances)).sum(axis=1) / (2 if n_free == 1 else n_free)
     scaled = features * np.sqrt(curvature)[:, None]
-    spectrum = np.maximum(eigh(scaled.T @ scaled, eigvals_only=True), 0)
+    return _next_penalty(scaled.T @ scaled, n_free, solver.coef_, now)
+
+
+def _next_penalty(curvature: np.ndarray, n_free: int, weights: np.ndarray, now: float) -> float:
+    """One fixed-point step: the number of well-determined weights over their squared length."""
+    spectrum = np.maximum(eigh(curvature, eigvals_only=True), 0)
     determined = n_free * (spectrum / (spectrum + now)).sum()
-    return float(np.clip(determined / max(np.sum(solver.coef_**2), 1e-12), 1e-2, 1e6))
+    return float(np.clip(determined / max(np.sum(weights**2), 1e-12), 1e-2, 1e6))

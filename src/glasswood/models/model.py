@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from msgspec import Struct, to_builtins
+from msgspec.structs import replace
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import level_text
@@ -16,14 +17,14 @@ from glasswood.errors import GlasswoodError
 from glasswood.models.additive import Additive
 from glasswood.models.base import require
 from glasswood.models.black_boxes import Network
-from glasswood.models.composites import Handover, Member, Stack, Switch
 from glasswood.models.decision import Decision
 from glasswood.models.inputs import Inputs, batch_size
+from glasswood.models.overridden import LearnedForm, Overridden, Override
 from glasswood.models.profile import Limits, Profile
 from glasswood.models.record import Record
 from glasswood.models.tree import Tree
 
-AnyForm = Member | Stack | Switch | Handover
+AnyForm = LearnedForm | Overridden
 
 SMALLEST_PROBABILITY = 1e-9
 
@@ -66,6 +67,27 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
     def inputs(self) -> Inputs:
         return Inputs(self.schema, self.form.columns)
 
+    @property
+    def overrides(self) -> tuple[Override, ...]:
+        return self.form.overrides if isinstance(self.form, Overridden) else ()
+
+    @property
+    def learned(self) -> LearnedForm:
+        """The form behind any policy rules."""
+        return self.form.inner if isinstance(self.form, Overridden) else self.form
+
+    @property
+    def without_rules(self) -> "Model":
+        """The model as it was learned, whose probabilities are all estimates."""
+        if not self.overrides:
+            return self
+        used = Inputs(self.schema, self.learned.columns).encoded
+        return replace(self, form=self.learned, profiles={at: own for at, own in self.profiles.items() if at in used})
+
+    def deciding_rules(self, matrix: np.ndarray) -> np.ndarray:
+        """For encoded rows, the number of the policy rule that decides each, from 1, or else 0."""
+        return self.form.matches(matrix) if isinstance(self.form, Overridden) else np.zeros(matrix.shape[1], np.intp)
+
     def predict(self, X: Any) -> np.ndarray:
         """The decision, or the number, for each row."""
         return self.answers(self.outputs(X))
@@ -88,6 +110,7 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
             "learner": self.learner,
             "target": self.target.name,
             "classes": list(self.target.classes),
+            "order": [self.target.classes[index] for index in self.target.order],
             "readable": self.form.readable,
             "size": self.size_,
             "kinds": self.kinds_,
@@ -147,7 +170,11 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         require(self.profiles.keys() == self.inputs.encoded, "profiles and columns do not match")
         for index, profile in self.profiles.items():
             profile.check(self.schema.columns[index])
-        answering = self.form.leaf_models.values() if isinstance(self.form, Tree) else [self.form]
+        require(sorted(self.target.ranked) == list(range(len(self.target.classes))), "malformed order")
+        answering = self.learned.leaf_models.values() if isinstance(self.learned, Tree) else [self.learned]
+        scales = [part.scale for part in answering if isinstance(part, Additive) and part.scale]
+        require(all(each.order == self.target.order for each in scales), "cut points do not suit the target")
+        require(not scales or isinstance(self.learned, Additive), "a leaf has cut points")
         links = [part.link for part in answering if isinstance(part, Additive | Network)]
         require(
             all((link == "identity") == self.target.is_numeric for link in links), "a link does not suit the target"

@@ -8,7 +8,7 @@ import numpy as np
 
 from glasswood.data.schema import Target
 from glasswood.models import phrases
-from glasswood.models.additive import Additive
+from glasswood.models.additive import Additive, Scale
 from glasswood.models.base import apply_link
 from glasswood.models.composites import Handover, Stack, Switch, confidence_schema
 from glasswood.models.factors import OneOf, Threshold, Value
@@ -21,7 +21,11 @@ from glasswood.models.tree import Tree
 
 MOST_NAMED_OTHER_LEVELS = 1
 EXTREME_ODDS = 99
-MOST_LISTED_POINTS = 100
+STEPS_TO_DOUBLE = 4
+RULES_NOTE = (
+    "The first policy rule that matches decides, and the model answers where none does. "
+    'A blank meets only a rule's condition that says "blank".'
+)
 
 
 @dataclass(frozen=True)
@@ -104,12 +108,74 @@ def _sum(model: Model, additive: Additive, noted: dict[int, float], heading: str
 
 def direction(model: Model, additive: Additive) -> int:
     """Log-odds are stored for the second class and shown for the positive one."""
+    if additive.anchor:
+        return additive.anchor.direction
     return -1 if additive.link == "logit" and not model.decision.positive else 1
 
 
 def score_names(model: Model, additive: Additive) -> list[str]:
     classes = [label(each) for each in model.target.classes]
-    return [classes[model.decision.positive]] if additive.link == "logit" else classes or [printable(model.target.name)]
+    if additive.scale:
+        return ["score", *(classes[index] for index in model.target.outside)]
+    if additive.link == "logit":
+        return [classes[direction(model, additive) > 0]]
+    return classes or [printable(model.target.name)]
+
+
+def policy_rules(model: Model) -> list[tuple[str, Answer]]:
+    """Each rule's conditions, and what it gives."""
+    rules = []
+    for rule in model.overrides:
+        given = replace(answer(model, np.array(rule.outputs)), detail="")
+        given = replace(given, text=phrases.exact(rule.outputs[0])) if model.target.is_numeric else given
+        rules.append((" and ".join(phrases.clause_text(each, model.schema) for each in rule.clauses), given))
+    return rules
+
+
+def rules_note(model: Model) -> str:
+    return RULES_NOTE + " A rule's class gets a chance of all but 100%." * (not model.target.is_numeric)
+
+
+def cut_points(model: Model) -> list[tuple[str, str]]:
+    """Each cut point of an ordered model, and the levels that it parts."""
+    if not (isinstance(model.form, Additive) and model.form.scale):
+        return []
+    names = [label(model.target.classes[index]) for index in model.target.order]
+    return [
+        (phrases.signed(cut, 6 if model.form.point else 4), f"between {low} and {high}")
+        for cut, low, high in zip(model.form.scale.cuts, names, names[1:], strict=False)
+    ]
+
+
+def likeliest_levels(additive: Additive) -> list[tuple[int, float, float]]:
+    """The class of each level that is ever the likeliest within the order, and the range of scores where it is.
+
+    With u = exp(score) and c = exp(cut), a level's chance is u (c₊ - c₋) / ((c₊ + u)(c₋ + u)), so a higher level gains
+    on a lower one all the way, and the winner only ever moves up.
+    """
+    scale, point = additive.scale, additive.point or 1
+    assert scale
+    within = Scale(tuple(range(len(scale.order))), scale.cuts)
+    ranks = np.arange(1, len(scale.order))
+    low, high = (np.full(len(ranks), end) for end in (scale.cuts[0] * point - 50, scale.cuts[-1] * point + 50))
+    for _ in range(64):
+        middle = (low + high) / 2
+        has_reached = within.chances(middle[:, None], point).argmax(axis=1) >= ranks
+        low, high = np.where(has_reached, low, middle), np.where(has_reached, middle, high)
+    ends = [-math.inf, *high.tolist(), math.inf]
+    return [each for each in zip(scale.order, ends, ends[1:], strict=False) if each[1] < each[2]]
+
+
+def bands_note(model: Model, additive: Additive) -> str:
+    """Which level each score makes the likeliest."""
+    said = []
+    for index, _, high in likeliest_levels(additive):
+        end = high / (additive.point or 1)
+        reach = "above that"
+        if end < math.inf:
+            reach = f"up to {phrases.rounded(math.floor(end + 1e-9) if additive.point else end)}"
+        said.append(f"{label(model.target.classes[index])} {reach}")
+    return f"By the score, the likeliest level{' within the order' * bool(model.target.outside)} is {'; '.join(said)}."
 
 
 def points_table(model: Model) -> list[tuple[str, str]]:
@@ -117,9 +183,12 @@ def points_table(model: Model) -> list[tuple[str, str]]:
     form = model.form
     if not (isinstance(form, Additive) and form.point and form.link == "logit" and form.terms):
         return []
-    last = min(math.ceil(math.log(EXTREME_ODDS) / form.point), MOST_LISTED_POINTS)
-    totals = np.arange(-last, last + 1)
-    chances = apply_link(totals[:, None] * form.point, "logit")[:, 1]
+    step = max(math.floor(math.log(2) / form.point / STEPS_TO_DOUBLE + 1e-9), 1)
+    base, even = (round(form.anchor.total), form.anchor.even(form.point)) if form.anchor else (0, 0.0)
+    reach = math.log(EXTREME_ODDS) / form.point
+    first, last = math.floor((even - reach - base) / step), math.ceil((even + reach - base) / step)
+    totals = base + step * np.arange(min(first, 0), max(last, 0) + 1)
+    chances = apply_link((totals[:, None] - even) * form.point, "logit")[:, 1]
     rows = [(phrases.signed(total), percent(chance)) for total, chance in zip(totals.tolist(), chances, strict=True)]
     return [("less", f"<{rows[0][1]}"), *rows, ("more", f">{rows[-1][1]}")]
 
@@ -230,6 +299,7 @@ def notes(model: Model) -> list[str]:
     factors = [factor for factor in factors_of(form) if factor.column in may_be_blank]
     kinds = {model.schema.columns[index].kind for index in may_be_blank}
     said = [_link_note(model, additive) for additive in additives[:1]]
+    said += [bands_note(model, additive) for additive in additives if additive.scale]
     if isinstance(form, Tree) and form.scores:
         said.append("A score is the sum printed above the branches that test it.")
     if isinstance(form, RuleList):
@@ -276,7 +346,24 @@ def _link_note(model: Model, additive: Additive) -> str:
     if additive.link == "identity":
         worth = f" Each point is worth {phrases.exact(additive.point)} of {name}." if additive.point else ""
         return f"Add up the lines that apply.{worth}"
-    odds = f"2^(total / {phrases.rounded(math.log(2) / additive.point, 12)})" if additive.point else "exp(total)"
+    doubling = phrases.rounded(math.log(2) / additive.point, 12) if additive.point else ""
+    odds, anchor = f"2^(total / {doubling})" if doubling else "exp(total)", additive.anchor
+    if additive.scale:
+        above = f"2^((score - cut point) / {doubling})" if doubling else "exp(score - cut point)"
+        note = f"Add up the lines that apply. The odds of a level above a cut point are {above} to 1."
+        if anchor:
+            note += f" A score of {phrases.exact(anchor.total)} is {phrases.exact(anchor.odds)} to 1 at the first."
+        if others := score_names(model, additive)[1:]:
+            note += (
+                f" That is among cases within the order. The odds of {phrases.either(others)} against all of those "
+                f"are {odds} to 1, by the total under that heading."
+            )
+        return note
+    if anchor:
+        return (
+            f"Add up the lines that apply. At a total of {phrases.exact(anchor.total)} the odds of {name} are "
+            f"{phrases.exact(anchor.odds)} to 1, and every {doubling} points more double them."
+        )
     if additive.link == "softmax":
         return f"Add up the lines that apply for each class. Chances are in proportion to {odds}."
     return f"Add up the lines that apply. The odds of {name} are {odds} to 1, so a total of 0 is an even chance."

@@ -11,6 +11,7 @@ from glasswood.data.derived import word_text
 from glasswood.data.encoding import MICROSECONDS_A_DAY, level_text
 from glasswood.data.schema import Column, Label, Schema
 from glasswood.models.factors import Blank, Condition, OneOf, Term, Threshold, Value
+from glasswood.models.overridden import Clause
 
 MOST_NAMED = 8
 BLANK_MARK = "*"
@@ -116,6 +117,13 @@ def requirement(condition: Condition, column: Column) -> str:
 def condition_text(condition: Condition, schema: Schema) -> str:
     column = schema.columns[condition.column]
     return f"{subject(column)} {requirement(condition, column)}"
+
+
+def clause_text(clause: Clause, schema: Schema) -> str:
+    column = schema.columns[clause.column]
+    values = [level(column, each) if column.has_levels else amount(column, each) for each in clause.values]
+    sign = {"<=": "≤", ">=": "≥"}.get(clause.sign, clause.sign)
+    return f"{subject(column)} {sign} {either(values + ['blank'] * (clause.blank or not values))}"
 
 
 def value_unit(value: Value, column: Column) -> float:

@@ -15,8 +15,9 @@ POINTS_COLUMNS = 7
 
 
 def describe(model: Model) -> str:
-    form = model.form
     title = f"{printable(model.learner)} model of {printable(model.target.name)}, size {model.size_:,}"
+    policy, model = list(_policy_lines(model)), model.without_rules
+    form = model.form
     if isinstance(form, Additive):
         constant = [f"always {_answer(outline.constant_answer(model, form))}"] if not form.terms else []
         body = constant or [*_sum_lines(outline.sum_of(model, form)), *_points_lines(model)]
@@ -32,7 +33,14 @@ def describe(model: Model) -> str:
         if routing := outline.skeleton(model):
             body += ["", *_tree_lines(*routing)]
     notes = wrap(" ".join(outline.notes(model)), NOTE_WIDTH, break_long_words=False, break_on_hyphens=False)
-    return "\n".join([title, "", *body, "", *notes]).rstrip()
+    return "\n".join([title, "", *policy, *body, "", *notes]).rstrip()
+
+
+def _policy_lines(model: Model) -> Iterator[str]:
+    if rules := outline.policy_rules(model):
+        yield "Policy rules:"
+        yield from (f"{number}. if {rule} → {given.text}" for number, (rule, given) in enumerate(rules, 1))
+        yield from [*wrap(outline.rules_note(model), NOTE_WIDTH), ""]
 
 
 def _answer(answer: outline.Answer) -> str:
@@ -47,6 +55,9 @@ def _sum_lines(total: outline.Sum) -> Iterator[str]:
 
 
 def _points_lines(model: Model) -> Iterator[str]:
+    if cuts := outline.cut_points(model):
+        width = max(len(cut) for cut, _ in cuts)
+        yield from ["", "Cut points of the score:", *(f"{cut:>{width}}  {words}" for cut, words in cuts)]
     if table := outline.points_table(model):
         yield from ["", "Total points, and the chance that they give:"]
         height = -(-len(table) // POINTS_COLUMNS)

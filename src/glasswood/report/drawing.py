@@ -32,11 +32,18 @@ def _sum_rows(total: outline.Sum, depth: int) -> list[_Row]:
 
 
 def _rows(shown: dict) -> list[_Row]:
+    rows = [
+        _Row(0, f"Policy rule {at}: if {rule}", answer=given) for at, (rule, given) in enumerate(shown["policy"], 1)
+    ]
+    rows += [_Row(0, "")] * bool(rows)
     if "groups" in shown:
-        return _sum_rows(shown["total"], 0)
+        cuts = [_Row(0, f"cut point {words}", cells=(cut,)) for cut, words in shown["cuts"]]
+        return [*rows, *_sum_rows(shown["total"], 0), *[_Row(0, "")] * bool(cuts), *cuts]
     if "rules" in shown:
-        return [_Row(0, f"{number}. {rule}", answer=answer) for number, (rule, answer) in enumerate(shown["rules"], 1)]
-    rows, row_of = list[_Row](), {}
+        return rows + [
+            _Row(0, f"{number}. {rule}", answer=answer) for number, (rule, answer) in enumerate(shown["rules"], 1)
+        ]
+    row_of = {}
     for _, branch in shown["branches"]:
         row_of[branch.node] = len(rows)
         words = f"{branch.subject} {branch.requirement}" if branch.depth else "all cases"
@@ -52,6 +59,7 @@ def draw_model(model: Model, kind: str) -> str | bytes:
         )
     table = shown.get("points", [])
     notes = [
+        *[shown["policy_note"]] * bool(shown["policy"]),
         *shown["notes"],
         *("   ".join(map(": ".join, table[start : start + 9])) for start in range(0, len(table), 9)),
     ]

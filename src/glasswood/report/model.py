@@ -28,9 +28,14 @@ def model_fragment(model: Model) -> str:
 
 def drawing(model: Model, ranges: Ranges | None) -> dict[str, Any]:
     """Without `ranges` there are no curves."""
+    title = f"{printable(model.learner)} model of {printable(model.target.name)}, size {model.size_:,}"
+    policy, model = outline.policy_rules(model), model.without_rules
     form = model.form
     shown: dict[str, Any] = {
-        "title": f"{printable(model.learner)} model of {printable(model.target.name)}, size {model.size_:,}",
+        "title": title,
+        "policy": policy,
+        "policy_note": outline.rules_note(model),
+        "cuts": outline.cut_points(model),
         "notes": outline.notes(model),
         "classes": [label(each) for each in model.target.classes],
         "colours": _class_colours(model),
@@ -47,6 +52,7 @@ def drawing(model: Model, ranges: Ranges | None) -> dict[str, Any]:
             "headings": total.headings,
             "groups": groups,
             "digits": digits,
+            "score_colours": PALETTE if form.scale else shown["colours"],
             "points": points,
         }
     if isinstance(form, RuleList):

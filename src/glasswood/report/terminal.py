@@ -14,10 +14,12 @@ from glasswood.report.layout import aligned, hanging
 def comparison_text(result: Comparison) -> str:
     title = f"Predicting {printable(result.target.name)} from {counted(result.n_rows, 'row')}; {result.validation}."
     marks = [f"{'→' if name == result.verdict.recommended else ' '} {printable(name)}" for name in result.table.index]
+    details = detail_cells(result.table, result.metrics)
     return joined(
         [
             *opening(title, result.kinds, result.findings),
-            aligned(zip(["  learner", *marks], *score_cells(result.table, result.metrics), strict=True)),
+            aligned(zip(["  learner", *marks], *_cells(result.table, result.metrics), strict=True)),
+            aligned(zip(["  learner", *marks], *details, strict=True)) if details else [],
             [hanging("", wording.legend(result)), *(hanging("- ", note) for note in wording.learner_notes(result))],
             verdict_lines(result.verdict.headline, result.findings, result.verdict.sentences),
             [result.recommended.describe()],
@@ -44,6 +46,16 @@ def verdict_lines(headline: str, findings: list[Finding], sentences: list[str]) 
 
 def score_cells(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[list[str]]:
     """Each column's title and cells."""
+    *scores, fit_time = _cells(table, metrics)
+    return [*scores, *detail_cells(table, metrics), fit_time]
+
+
+def detail_cells(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[list[str]]:
+    """The recall of each level of an ordered target."""
+    return [[each.title, *map(each.text, table[each.key])] for metric in metrics.values() for each in metric.details]
+
+
+def _cells(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[list[str]]:
     columns = []
     for title, cells, margins in wording.score_columns(table, metrics):
         width = max(map(len, margins))

@@ -1,6 +1,7 @@
 """Writing what the search found as an Additive that reads well, in the user's units or in whole points."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,14 +12,21 @@ from glasswood.learners.scorecard.grid import FIRST, KIND, ONE, PLACE, RAMP, SEC
 from glasswood.learners.scorecard.groups import separated
 from glasswood.learners.scorecard.knowledge import Knowledge
 from glasswood.learners.scorecard.search import Search
-from glasswood.models.additive import Additive
+from glasswood.models.additive import Additive, Anchor
 from glasswood.models.base import Link
 
-POINTS_TO_DOUBLE_ODDS = 5
 POINTS_PER_DEVIATION = 20
 
 
-def write_card(search: Search, grid: Grid, data: Dataset, link: Link, knowledge: Knowledge, points: bool) -> Additive:
+class Points(NamedTuple):
+    worth: float
+    """Of one point, in log-odds or in a numeric target's units."""
+    anchor: Anchor | None = None
+
+
+def write_card(
+    search: Search, grid: Grid, data: Dataset, link: Link, knowledge: Knowledge, points: Points | None
+) -> Additive:
     lines, weights = _from_typical_case(grid, *separated(search.lines, search.weights))
     forced = np.flatnonzero(knowledge.forced).tolist()
     factors = [[grid.factor(shape) for shape in line if shape != ONE] for line in lines]
@@ -28,10 +36,11 @@ def write_card(search: Search, grid: Grid, data: Dataset, link: Link, knowledge:
     if link == "identity":
         weights = weights * data.spread
         weights[0] += data.prior
-    point = _worth_of_point(data) if points else None
+    point, anchor = points or (None, None)
     if point:
+        weights[0] += anchor.direction * anchor.even(point) * point if anchor else 0
         signs = np.append(0, knowledge.sign(packed(lines)))
-        weights = _whole(weights, spans * point, signs, search.curvature(lines))
+        weights = whole(weights, spans * point, signs, search.curvature(lines))
     else:
         weights = weights / spans[:, None]
 
@@ -42,12 +51,11 @@ def write_card(search: Search, grid: Grid, data: Dataset, link: Link, knowledge:
     order = _reading_order({line: importance[index] for line, index in rows.items()} | dict.fromkeys(idle, 0.0))
     terms = tuple(tuple(grid.factor(shape)[0] for shape in line if shape != ONE) for line in order)
     table = np.vstack([weights, np.zeros(weights.shape[1])])[[rows.get(line, -1) for line in order]]
-    return Additive(weights[0], terms, table, link, point)
+    return Additive(weights[0], terms, table, link, point, anchor=anchor)
 
 
-def _worth_of_point(data: Dataset) -> float:
-    if not data.target.is_numeric:
-        return math.log(2) / POINTS_TO_DOUBLE_ODDS
+def round_amount(data: Dataset) -> float:
+    """What a point is worth for a numeric target."""
     return float(roundest_from(*data.spread / POINTS_PER_DEVIATION * np.array([0.5, 1.5])))
 
 
@@ -63,7 +71,7 @@ def _from_typical_case(grid: Grid, lines: list[Line], weights: np.ndarray) -> tu
     return turned, weights
 
 
-def _whole(weights: np.ndarray, steps: np.ndarray, signs: np.ndarray, curvature: np.ndarray) -> np.ndarray:
+def whole(weights: np.ndarray, steps: np.ndarray, signs: np.ndarray, curvature: np.ndarray) -> np.ndarray:
     """Round each weight to a number of its steps, coarsest first. Those not yet rounded make up for each error."""
     weights, covariances, counts = weights.T.copy(), np.linalg.inv(curvature), np.zeros(weights.shape)
     for term in [*(1 + np.argsort(-np.abs(steps[1:]), kind="stable")), 0]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split, inner_splits
-from glasswood.learners.scorecard.card import write_card
+from glasswood.learners.scorecard.card import Points, write_card
 from glasswood.learners.scorecard.grid import Grid, learn_grid
 from glasswood.learners.scorecard.knowledge import Knowledge
 from glasswood.learners.scorecard.objective import Objective, objective_of, scores_of
@@ -31,7 +31,7 @@ class Fit:
     data: Dataset
     stated: Knowledge
     limit: int
-    points: bool
+    whole_units: bool
     seed: int
 
     @cached_property
@@ -50,7 +50,7 @@ class Fit:
 
     @cached_property
     def grid(self) -> Grid:
-        return learn_grid(self.data, np.unique(np.concatenate(self.columns)), whole_units=self.points)
+        return learn_grid(self.data, np.unique(np.concatenate(self.columns)), whole_units=self.whole_units)
 
     @cached_property
     def places(self) -> list[np.ndarray]:
@@ -78,9 +78,9 @@ class Fit:
             return self._taught_search(self.lesson)
         return self._strict_search(self.grid.codes, self.truth, self.places[-1])
 
-    def card(self, search: Search) -> Additive:
+    def card(self, search: Search, points: Points | None) -> Additive:
         settled = search.reweighted(self.lesson.settling) if self.lesson else search
-        return write_card(settled, self.grid, self.data, self.truth.link, self.knowledge, self.points)
+        return write_card(settled, self.grid, self.data, self.truth.link, self.knowledge, points)
 
     def _strict_search(self, codes: np.ndarray, truth: Objective, places: np.ndarray) -> Search:
         """A term must gain more than the luckiest of so many candidates would on noise."""

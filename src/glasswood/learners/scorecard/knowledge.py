@@ -54,14 +54,16 @@ class Knowledge:
 
 
 def read_knowledge(data: Dataset, monotone: Any, force: Any, products: bool, positive: int) -> Knowledge:
-    """Directions speak of a numeric target, or of the chance of the `positive` class."""
+    """Directions speak of a numeric or ordered target, or of the chance of the `positive` class."""
     names = [force] if isinstance(force, str) else force
     if not (names is None or isinstance(names, Sequence)):
         raise GlasswoodError(f"force is {force!r}. Give a list of column names.")
     if not (monotone is None or isinstance(monotone, Mapping)):
         raise GlasswoodError(f"monotone is {monotone!r}. Give a direction for each column: {{'income': 'up'}}.")
-    if monotone and len(data.target.classes) > 2:
-        raise GlasswoodError(f"monotone needs a number or two classes, and {data.target.name!r} has more classes.")
+    if monotone and len(data.target.classes) > 2 and not data.target.is_ordinal:
+        raise GlasswoodError(
+            f"monotone needs a number, two classes or an order, and {data.target.name!r} has more classes."
+        )
     directions, forced = np.zeros(len(data.matrix), np.int64), np.zeros(len(data.matrix), bool)
     forced[[_column(data, name, "force") for name in names or ()]] = True
     for name, word in (monotone or {}).items():
