@@ -61,7 +61,7 @@ def pointers(model: Model, own: Ending) -> np.ndarray:
 
 
 def _ordered_pointers(model: Model, total: Additive) -> np.ndarray:
-    """What raises the score speaks for the top level and those above the typical case's; what lowers it, for the rest."""
+    """A rise in the score speaks for the top level and any above the typical case's; a fall, for the rest."""
     target, blends = model.target, np.zeros((model.target.n_outputs, len(total.intercept)))
     usual = min(int(total.outputs(typical_case(model))[0, target.order].argmax()), len(target.order) - 2)
     blends[target.order, 0] = np.where(np.arange(len(target.order)) > usual, 1, -1)

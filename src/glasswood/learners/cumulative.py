@@ -58,7 +58,7 @@ def joined(score: Additive, cuts: np.ndarray, target: Target, outside: Additive 
 def fit_cumulative(
     features: np.ndarray, ranked: Dataset, penalty: float, offset: np.ndarray | float = 0.0
 ) -> Cumulative:
-    """Damped Newton steps on a convex loss. The score is `offset` plus the features' sum, whose weights get the ridge."""
+    """Damped Newton steps. The score is `offset` plus the features' sum, whose weights get the ridge."""
     y, row_weights, n_terms, n_cuts = ranked.y, ranked.weights, features.shape[1], ranked.target.n_outputs - 1
     levels = sparse.csr_array((np.ones(len(y)), (y, np.arange(len(y)))), (n_cuts + 1, len(y)))
 

@@ -24,7 +24,7 @@ EXTREME_ODDS = 99
 STEPS_TO_DOUBLE = 4
 RULES_NOTE = (
     "The first policy rule that matches decides, and the model answers where none does. "
-    'A blank meets only a rule's condition that says "blank".'
+    'A blank meets only a condition that says "blank".'
 )
 
 

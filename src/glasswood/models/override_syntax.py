@@ -55,9 +55,7 @@ class _Parser:
         while self._take("and"):
             clauses.append(self._clause())
         if self._tokens:
-            self._refuse(
-                f"{self._tokens[-1][0]!r} is out of place. 'or' joins values; for either of two conditions, give two rules"
-            )
+            self._refuse(f"{self._tokens[-1][0]!r} is out of place. For either of two conditions, give two rules")
         return WrittenRule(outcome, clauses)
 
     def _clause(self) -> WrittenClause:

@@ -20,6 +20,11 @@ function update() {
   const chances = Object.entries(facts.chances).map(([key, name]) => `${name} ${percent(answer[key])}`);
   shown.replaceChildren();
   add(shown, "strong", chances.length ? String(answer.prediction) : amount(answer.prediction), "chip");
+  if (answer.policy_rule) {
+    add(shown, "p", `Policy rule ${answer.policy_rule} decides:`, "aside");
+    add(shown, "div", facts.rules[answer.policy_rule - 1], "step");
+    return;
+  }
   add(shown, "p", chances.join(", "), "chances");
   if (facts.cases[answer.place]) add(shown, "p", `The same path as ${facts.cases[answer.place]}:`, "aside");
   for (const condition of facts.paths[answer.place]) add(shown, "div", condition, "step");
@@ -31,6 +36,7 @@ function update() {
     addLine(facts.headings, "");
     for (const [cells, words] of lines) if (cells.some(Boolean)) addLine(cells, words);
     addLine(facts.headings.map((_, score) => lines.reduce((sum, [cells]) => sum + cells[score], 0)), "total");
+    if (facts.bands) add(shown, "p", facts.bands, "aside");
   } else if (!facts.paths[answer.place].length && answer.reason_1) {
     add(shown, "div", `Mostly because of ${answer.reason_1}`, "step");
   }
