@@ -130,7 +130,8 @@ def name_words(name: str) -> list[str]:
     return [word.lower() for word in _WORDS.findall(name)] or [""]
 
 
-def _is_named_as_id(words: list[str]) -> bool:
+def is_named_as_id(name: str) -> bool:
+    words = name_words(name)
     return words[-1] in _ID_WORDS or words[0] == "id"
 
 
@@ -140,7 +141,7 @@ def _is_named_as_unit(words: list[str]) -> bool:
 
 def _kind_of_numbers(name: str, numbers: np.ndarray, counters: bool) -> Kind:
     words = name_words(name)
-    as_id, as_unit = _is_named_as_id(words), _is_named_as_unit(words)
+    as_id, as_unit = is_named_as_id(name), _is_named_as_unit(words)
     as_serial = words[-1] in _SERIAL_WORDS or words[0] == "unnamed" or name.strip() in ("", "#")
     counts_rows = (
         counters
@@ -166,8 +167,8 @@ def _kind_of_numbers(name: str, numbers: np.ndarray, counters: bool) -> Kind:
 def _kind_of_texts(name: str, texts: list[str], codes: np.ndarray) -> Kind:
     words = name_words(name)
     if len(texts) < MANY_VALUES:
-        return "identifier" if _is_named_as_id(words) and len(texts) > max(2, len(codes) / 2) else "category"
-    if _is_named_as_id(words) or _is_named_as_unit(words):
+        return "identifier" if is_named_as_id(name) and len(texts) > max(2, len(codes) / 2) else "category"
+    if is_named_as_id(name) or _is_named_as_unit(words):
         return "identifier"
     distinct_share = len(texts) / np.count_nonzero(codes >= 0)
     sample = texts[:200]
