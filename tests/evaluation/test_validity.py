@@ -57,3 +57,10 @@ def test_ratings_and_classes_as_targets(tmp_path):
     table.assign(y=np.where(table["y"] > 0, "good", "bad")).to_csv(file := tmp_path / "study.csv", index=False)
     printed = CliRunner().invoke(app, ["validity", str(file), "--target", "y", "--add", "b", "--json"]).stdout
     assert all(row["auc_low"] > 0 and row["r_low"] > 0 for row in json.loads(printed)["table"])
+
+
+def test_noise_is_not_credited():
+    tables = (study(100, seed).assign(y=np.random.default_rng(seed + 99).normal(size=100)) for seed in range(30))
+    results = [gw.validity(table, "y", "a", add=["b", "noise"], folds=5, n_jobs=1) for table in tables]
+    assert sum(each.gain.low > 0 or each.r.low > 0 for each in results) <= 1
+    assert min(each.r.high - each.r.low for each in results) > 0.3

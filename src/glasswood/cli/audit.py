@@ -15,6 +15,8 @@ def audit(
     decisions: Annotated[str | None, Option(help="A column of past decisions to audit.")] = None,
     model: Annotated[Path | None, Option(help="A saved model to audit on these rows.")] = None,
     target: Annotated[str | None, Option(help="The actual outcome. Alone, it audits a new model out of fold.")] = None,
+    score: Annotated[str | None, Option(help="A column of scores, such as a test's. [default: the model's]")] = None,
+    criterion: Annotated[str | None, Option(help="An outcome as a number, such as later performance.")] = None,
     learners: Annotated[list[str] | None, Option(help="The learners from which a new model is chosen.")] = None,
     reference: options.Reference = None,
     kind: options.Kinds = None,
@@ -39,6 +41,8 @@ def audit(
         decisions=loaded or decisions,
         target=target,
         reference=reference or (),
+        score=score,
+        criterion=criterion,
         **settings | ({} if loaded or decisions else {"progress": True, "kinds": kinds}),
     )
     if as_json:

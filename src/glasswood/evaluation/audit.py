@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from glasswood.data.encoding import level_text
+from glasswood.data.encoding import encode_numbers, level_text
 from glasswood.data.frames import as_frame, require_columns
 from glasswood.data.targets import blank_cells
 from glasswood.errors import GlasswoodError
@@ -24,6 +25,8 @@ def audit(
     decisions: Any = None,
     target: str | None = None,
     reference: str | Sequence[str] = (),
+    score: str | None = None,
+    criterion: str | None = None,
     **options: Any,
 ) -> Audit:
     """Each protected group's rate of the `favourable` outcome, against the four-fifths rule.
@@ -33,10 +36,15 @@ def audit(
         the other `options`, and the recommended model's out-of-fold decisions are audited.
     target: the actual outcome, for error rates and calibration.
     reference: the groups to compare with. By default, the one with the highest rate among those of 30 or more.
+    score, criterion: columns of numbers, such as a test score and later performance, for standardised differences and
+        differential prediction. By default, a model's chance of the favourable outcome, and whether `target` was that.
     """
     protected, reference = as_list(protected), as_list(reference)
     if not protected or (decisions is None and target is None):
         raise GlasswoodError("Name the --protected groups, and the --decisions to audit or a --target to model.")
+    stated = {role: name for role, name in (("score", score), ("outcome", criterion)) if name is not None}
+    if decisions is None and stated:
+        raise GlasswoodError("--score and --criterion go with given decisions. Add --decisions or --model.")
     if decisions is None:
         from glasswood.evaluation.compare import compare
 
@@ -49,7 +57,8 @@ def audit(
         raise GlasswoodError(f"{next(iter(options))} is for auditing a new model, not for given decisions.")
     frame, model = as_frame(data)[0], getattr(decisions, "model_", decisions)
     needed = [name for name in (None if isinstance(model, Model) else decisions, target) if name is not None]
-    require_columns(frame, needed, "to audit")
+    require_columns(frame, [*needed, *stated.values()], "to audit")
+    amounts = {role: pd.Series(encode_numbers(frame[name]), name=name) for role, name in stated.items()}
     is_blank = np.any([np.zeros(len(frame), bool), *(blank_cells(frame[name]) for name in needed)], axis=0)
     frame, chances = frame[~is_blank], None
     if not len(frame):
@@ -69,9 +78,14 @@ def audit(
         selected, subject = outcomes[decisions] == wanted, f"the decisions in {printable(decisions)}"
     if target is not None and outcomes[target].size and len(set(outcomes[target])) > 1:
         favourable_text(favourable, sorted(set(outcomes[target])), repr(target))
-    selection = Selection(
-        np.arange(len(frame)), selected, None if target is None else outcomes[target] == wanted, chances
-    )
+    deserved = None if target is None else outcomes[target] == wanted
+    amounts = {role: own[~is_blank] for role, own in amounts.items()}
+    selection = Selection(np.arange(len(frame)), selected, deserved, chances, stated=amounts)
     result = Auditor(read_groupings(frame, protected), wanted, reference).audit(selection, subject)
     left_out = [f"Left out {counted(is_blank.sum(), 'row')} with a blank decision or outcome."] * bool(is_blank.any())
+    left_out += [
+        f"{printable(own.name)} is blank in {counted(own.isna().sum(), 'row')}, left out of the figures that use it."
+        for own in amounts.values()
+        if own.hasnans
+    ]
     return replace(result, notes=left_out + result.notes)

@@ -1,17 +1,18 @@
 """Adverse impact: how often each group gets the favourable outcome, against the group that gets it most."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import msgspec
 import numpy as np
 import pandas as pd
 from scipy.stats import fisher_exact
 
 from glasswood.data.encoding import level_text
 from glasswood.errors import GlasswoodError, suggest
+from glasswood.evaluation.differences import differences
 from glasswood.evaluation.groups import BLANK_GROUP, Grouping
+from glasswood.evaluation.plain import plain
 
 LEAST_GROUP = 30
 Z = 1.959964
@@ -30,6 +31,10 @@ class Selection:
     """Whether the actual outcome was the favourable one."""
     chances: np.ndarray | None = None
     folds: np.ndarray | None = None
+    units: np.ndarray | None = None
+    """Rows that share one are not independent."""
+    stated: dict[str, pd.Series] = field(default_factory=dict)
+    """A column to serve as the "score" in place of the chances, or as the "outcome" in place of `deserved`."""
 
     def top(self, share: float) -> "Selection":
         """The rows with the best chances in each fold. Rows that tie go together."""
@@ -39,7 +44,7 @@ class Selection:
             .groupby(np.zeros(len(self.rows)) if self.folds is None else self.folds)
             .rank(pct=True)
         )
-        return Selection(self.rows, ranks.to_numpy() <= share, self.deserved, self.chances, self.folds)
+        return replace(self, selected=ranks.to_numpy() <= share)
 
     @property
     def observed_rate(self) -> float:
@@ -66,13 +71,13 @@ class Audit:
     stand_ins: dict[str, list[str]] = field(default_factory=dict)
     """For each attribute, the model's columns that reveal it."""
     without_stand_ins: pd.DataFrame | None = None
+    differences: pd.DataFrame | None = None
+    """Each group against the reference: Cohen's d of the score and the outcome, and differential prediction."""
+    measures: dict[str, str] = field(default_factory=dict)
+    """What the "score" and the "outcome" of `differences` are."""
 
     def to_dict(self) -> dict[str, Any]:
-        plain = {
-            name: value.reset_index().to_dict("records") if isinstance(value, pd.DataFrame) else value
-            for name, value in vars(self).items()
-        }
-        return msgspec.json.decode(msgspec.json.encode(plain, enc_hook=np.generic.item))
+        return plain(vars(self))
 
     def __repr__(self) -> str:
         from glasswood.report.audit import audit_text
@@ -110,7 +115,35 @@ class Auditor:
             if abs(selection.selected.mean() / selection.observed_rate - 1) > 0.1:
                 notes.append(f"Rows with equal chances go together, which makes that {selection.selected.mean():.1%}.")
         tables = {each.name: self._table(each, selection) for each in self.groupings}
-        return Audit(self.favourable, subject, pd.concat(tables, names=["attribute", "group"]), by_cutoff, notes)
+        table, measures = pd.concat(tables, names=["attribute", "group"]), self._measures(selection)
+        return Audit(
+            self.favourable,
+            subject,
+            table,
+            by_cutoff,
+            notes,
+            differences=self._differences(selection, measures) if measures else None,
+            measures={role: str(values.name) for role, values in measures.items()},
+        )
+
+    def _measures(self, selection: Selection) -> dict[str, pd.Series]:
+        own = {
+            "score": (selection.chances, f"the model's chance of {self.favourable}"),
+            "outcome": (selection.deserved, f"1 for an actual {self.favourable}, else 0"),
+        }
+        known = {role: pd.Series(values, name=name) for role, (values, name) in own.items() if values is not None}
+        return known | selection.stated
+
+    def _differences(self, selection: Selection, measures: dict[str, pd.Series]) -> pd.DataFrame | None:
+        rows = pd.DataFrame({role: values.to_numpy(float) for role, values in measures.items()})
+        rows["unit"] = selection.rows if selection.units is None else selection.units
+        tables = {}
+        for grouping in self.groupings:
+            counts, reference = self._counts(grouping, selection)
+            if reference is not None and len(counts) > 1:
+                labelled = rows.assign(group=grouping.labels[selection.rows])
+                tables[grouping.name] = differences(labelled, counts.index, reference)
+        return pd.concat(tables, names=["attribute", "group"]) if tables else None
 
     def lowest_ratios(self, selection: Selection) -> dict[str, float]:
         """Among the groups that are large enough to tell."""

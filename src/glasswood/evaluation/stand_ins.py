@@ -47,7 +47,8 @@ class Impact:
         tested = candidate.tested.take(self.is_first_round)
         wanted = [*map(level_text, self.prepared.data.target.classes)].index(self.auditor.favourable)
         marks = np.asarray(tested.decided == wanted), tested.y == wanted, tested.outputs[:, wanted]
-        return Selection(self.rows[self.is_first_round], *marks, tested.folds)
+        rows, groups = self.rows[self.is_first_round], self.prepared.data.groups
+        return Selection(rows, *marks, tested.folds, None if groups is None else groups[rows])
 
     def ratios(self, candidate: Candidate) -> dict[str, float]:
         own = self.selection(candidate)

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from glasswood.evaluation.impact import LEAST_GROUP, Audit
 from glasswood.models.phrases import printable
+from glasswood.report.estimates import with_interval
 from glasswood.report.layout import aligned, hanging
 
 _TITLES = {
@@ -23,6 +25,27 @@ def ratio_text(value: float) -> str:
 
 def _share(value: float) -> str:
     return "n/a" if pd.isna(value) else f"{value:.1%}"
+
+
+def _difference_tables(found: pd.DataFrame) -> list[tuple[str, list[list[str]]]]:
+    def rows(cells: dict[str, list[str]]) -> list[list[str]]:
+        names = [f"{printable(group)} vs {printable(other)}" for (_, group), other in found["reference"].items()]
+        return [["", *cells], *map(list, zip(names, *cells.values(), strict=True))]
+
+    def column(name: str, decimals: int = 2) -> list[str]:
+        return [with_interval(own, name, decimals) for _, own in found.iterrows()]
+
+    sizes = {role: column(f"{role}_d") for role in ("score", "outcome") if f"{role}_d" in found}
+    tables = [("Standardised differences (Cohen's d), with 95% intervals:", rows(sizes))]
+    if "prediction" in found:
+        gaps = {}
+        for name in ("intercept", "slope"):
+            # These are in the user's own units, which may be of any size.
+            size = found[[name, f"{name}_low", f"{name}_high"]].abs().max(axis=1).median()
+            decimals = int(np.clip(1 - np.floor(np.log10(size)), 2, 12)) if 1e-12 < size < np.inf else 2
+            gaps[f"{name} difference"] = column(name, decimals)
+        tables.append(("Differential prediction (Cleary):", rows(gaps | {"finding": list(found["prediction"])})))
+    return tables
 
 
 def audit_parts(audit: Audit) -> dict[str, Any]:
@@ -54,6 +77,8 @@ def audit_parts(audit: Audit) -> dict[str, Any]:
             )
             rows.append([printable(group), *cells, *map(_share, own[extra])])
         tables.append(("", rows))
+    if audit.differences is not None:
+        tables += _difference_tables(audit.differences)
     if audit.by_cutoff is not None:
         rows = [[printable(name), *map(ratio_text, ratios)] for name, ratios in audit.by_cutoff.items()]
         tables.append(
@@ -85,6 +110,10 @@ def audit_parts(audit: Audit) -> dict[str, Any]:
     legend += f" A group under {LEAST_GROUP} is too few to tell."
     if extra:
         legend += " False yes and false no are shares of those whose actual outcome was the other one."
+    if audit.differences is not None:
+        legend += "".join(f" The {role} is {printable(name)}." for role, name in audit.measures.items())
+        if "prediction" in audit.differences:
+            legend += " An under-predicted group does better than the reference at the same score."
     return {
         "title": f"Adverse impact of {audit.subject}",
         "verdict": verdict,

@@ -1,0 +1,107 @@
+"""The commands that read items: `scales` and `factors`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from glasswood.cli import options
+from glasswood.errors import GlasswoodError
+
+Range = Annotated[str | None, Option("--range", help="The lowest and highest answer, such as 1,5. [default: as seen]")]
+Levels = Annotated[str | None, Option(help="Answers given as words, lowest first: 'never<sometimes<always'.")]
+Blank = Annotated[list[str] | None, Option(help="A code or word that stands for no answer, such as 99.")]
+Seed = Annotated[int, Option(help="Fixes all that is drawn at random.")]
+
+
+@options.reads_table
+def scales(
+    file: options.TableFile,
+    scale: Annotated[list[str], Option(help="NAME=ITEMS, such as 'Extraversion=-E1,-E2,E3:E5'. A minus reverses.")],
+    out: Annotated[Path | None, Option(help="A CSV file for the rows as they came, with the scores.")] = None,
+    response_range: Range = None,
+    levels: Levels = None,
+    blank: Blank = None,
+    min_answered: Annotated[float, Option(help="The share of its items that a score needs.")] = 0.5,
+    score: Annotated[str, Option(help="mean or sum.")] = "mean",
+    seed: Seed = 0,
+    as_json: options.Json = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Score questionnaire scales, and show how reliable they are."""
+    import glasswood as gw
+    from glasswood.data.files import read_with_text
+    from glasswood.output import csv_bytes, write_atomically
+
+    if out:
+        options.protect_inputs([out], [file])
+        if out.suffix.lower() != ".csv":
+            raise GlasswoodError(f"scales writes CSV. Give --out a name that ends in .csv, not {out}.")
+    table, keys = options.read_and_tell(file, {}, reading), {}
+    for text in scale:
+        name, _, items = map(str.strip, text.partition("="))
+        if not (name and items):
+            raise GlasswoodError(f"--scale {text} is not of the form --scale 'Extraversion=-E1,E2,E3'.")
+        if name in keys or (out and name in table):
+            raise GlasswoodError(f"There is already a scale or column named {name!r}. Give the scale another name.")
+        keys[name] = options.names([items])
+    answering = _answering(response_range, levels, blank)
+    result = gw.scales(table, keys, min_answered=min_answered, score=score, seed=seed, **answering)
+    if out:
+        as_written = read_with_text(file, kinds={}, **reading)[1]
+        write_atomically(out, csv_bytes(as_written.join(result.scores)))
+        options.tell(f"Wrote {len(table):,} rows to {out}")
+    _show(result, as_json)
+
+
+@options.reads_table
+def factors(
+    file: options.TableFile,
+    items: Annotated[
+        list[str] | None, Option(help="Columns, or spans such as A1:O5. [default: all that look like items]")
+    ] = None,
+    exclude: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
+    n_factors: Annotated[
+        int | None, Option("--factors", "--n-factors", help="How many. [default: by parallel analysis]")
+    ] = None,
+    rotation: Annotated[str, Option(help="oblimin, which lets factors correlate, varimax or none.")] = "oblimin",
+    response_range: Range = None,
+    levels: Levels = None,
+    blank: Blank = None,
+    seed: Seed = 0,
+    as_json: options.Json = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Find the common factors behind a set of items."""
+    import glasswood as gw
+
+    table = options.read_and_tell(file, {}, reading)
+    result = gw.factors(
+        table,
+        options.names(items, table.columns) if items else None,
+        n_factors=n_factors,
+        rotation=rotation,
+        exclude=options.names(exclude or [], table.columns),
+        seed=seed,
+        **_answering(response_range, levels, blank),
+    )
+    _show(result, as_json)
+
+
+def _answering(response_range: str | None, levels: str | None, blank: list[str] | None) -> dict[str, Any]:
+    if response_range and response_range.count(",") != 1:
+        raise GlasswoodError(f"--range {response_range} is not of the form --range 1,5.")
+    return {
+        "response_range": tuple(map(options.number, response_range.split(","))) if response_range else None,
+        "levels": [each.strip() for each in levels.split("<")] if levels else None,
+        "blank": [*(blank or []), *options.names(blank or [])],
+    }
+
+
+def _show(result: Any, as_json: bool) -> None:
+    if as_json:
+        options.print_json(result.to_dict())
+    else:
+        print(result)

@@ -1,0 +1,1 @@
+"""Structure in a table that has no target: scales and factors."""

@@ -1,0 +1,26 @@
+"""Criterion validity as text."""
+
+from glasswood.evaluation.validity import Validity
+from glasswood.models.phrases import counted, named, printable
+from glasswood.report.estimates import bullets, joined, with_interval
+from glasswood.report.layout import aligned, hanging
+
+_TITLES = {"r": "r", "r2": "R²", "auc": "AUC"}
+
+
+def validity_text(result: Validity) -> str:
+    table, keys = result.table, [key for key in _TITLES if key in result.table]
+    base = named(result.predictors) if result.predictors else "no predictor"
+    verdict = f"Predictions from {base} correlate {with_interval(table.loc['base'], 'r', 3)} with "
+    verdict += f"{printable(result.target)} on held-out rows."
+    if (gain := result.gain) is not None:
+        change = "raises r" if gain.low > 0 else "lowers r" if gain.high < 0 else "makes no clear difference to r"
+        verdict += f" Adding {named(result.added)} {change}: the gain is {with_interval(table.loc['gain'], 'r', 3)}."
+    rows = [[str(name), *(with_interval(own, key, 3) for key in keys)] for name, own in table.iterrows()]
+    how = f"Learner {printable(result.learner)}; {counted(result.n_rows, 'row')}; {result.validation}."
+    caveat = "Intervals are 95%. Nothing is corrected for unreliability or for restriction of range."
+    return joined(
+        [hanging("", verdict)],
+        aligned([["", *(_TITLES[key] for key in keys)], *rows]),
+        bullets([how, *result.notes, caveat]),
+    )
