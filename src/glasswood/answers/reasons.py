@@ -124,8 +124,10 @@ def explain(model: Any, case: Any) -> Explanation:
     name, start, is_estimate = None, None, False
     if total := own.explaining:
         pointer = pointers(model, own)[decided] if own.sum else np.ones(1)
-        if total.scale and decided in total.scale.order:  # The score is shown as the cut points read it.
-            pointer, subject = np.abs(pointer), printable(model.target.name)
+        pointer = pointer * _turns(model, own)[decided]
+        if total.anchor or total.scale:
+            heading = outline.score_names(model, total)[int(np.abs(pointer).argmax())]
+            subject = printable(model.target.name) if total.scale and decided in total.scale.order else heading
         shares = {index: float(each[0] @ pointer) for index, each in contributions(model, total, matrix).items()}
         start, name = float(total.totals(typical)[0] @ pointer), _score_name(own, subject)
     elif not model.form.readable:
@@ -162,6 +164,13 @@ def _by_rule(
     headline = f"The answer for {printable(model.target.name)} is {given.text}, by policy rule {number}."
     path = f"The model alone would answer {alone}. The rule applies if {rule}:"
     return Explanation(prediction, probabilities, headline, facts, None, None, None, None, False, path, number)
+
+
+def _turns(model: Model, own: Ending) -> np.ndarray:
+    """For each class, -1 where its score is shown turned back, as cut points or a base score fix which way is up."""
+    if own.sum and (own.sum.scale or own.sum.anchor):
+        return pointers(model, own).sum(axis=1) * outline.direction(model, own.sum)
+    return np.ones(model.target.n_outputs)
 
 
 def _score_name(own: Ending, subject: str) -> str:
@@ -248,7 +257,7 @@ def _learned_reasons(model: Model, matrix: np.ndarray, count: int) -> np.ndarray
         elif total := own.explaining:
             pointer = pointers(model, own)[decided[rows]]
             shares = {index: (each * pointer).sum(axis=1) for index, each in contributions(model, total, cells).items()}
-            texts[rows] = _weightiest(model, shares, cells, count, "")
+            texts[rows] = _weightiest(model, shares, cells, count, "", _turns(model, own)[decided[rows]])
         else:
             for rank, index in enumerate(own.columns[:count]):
                 blank = f"{printable(model.schema.columns[index].name)} is blank"
@@ -258,11 +267,19 @@ def _learned_reasons(model: Model, matrix: np.ndarray, count: int) -> np.ndarray
     return texts
 
 
-def _weightiest(model: Model, shares: dict[int, np.ndarray], cells: np.ndarray, count: int, hedge: str) -> np.ndarray:
+def _weightiest(
+    model: Model,
+    shares: dict[int, np.ndarray],
+    cells: np.ndarray,
+    count: int,
+    hedge: str,
+    turns: np.ndarray | float = 1,
+) -> np.ndarray:
     """Those that speak for the decided class or, for a number, that move it most either way."""
     texts = np.full((cells.shape[1], count), "", object)
     amounts = np.array(list(shares.values())).reshape(len(shares), cells.shape[1])
     merits = np.abs(amounts) if model.target.is_numeric else amounts
+    amounts = amounts * turns
     ranks = np.argsort(-merits, axis=0, kind="stable")[:count]
     for position, index in enumerate(shares):
         column = model.schema.columns[index]

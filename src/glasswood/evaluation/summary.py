@@ -1,21 +1,25 @@
 """The classical table of a linear or logistic model: estimates, standard errors, tests and intervals."""
 
 from dataclasses import dataclass, fields, replace
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy import stats
+from scipy.special import logit
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.schema import Label
+from glasswood.data.schema import Label, Target
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.summary_fits import Fit, least_squares, logistic
+from glasswood.evaluation.summary_fits import Fit, cumulative, least_squares, logistic
 from glasswood.evaluation.summary_terms import design_notes, row_names, uncentred
 from glasswood.learners.classical import Basis
+from glasswood.learners.cumulative import within_order
+from glasswood.learners.design import learn_features
 from glasswood.models.additive import Additive
 from glasswood.models.model import Model
-from glasswood.models.phrases import counted, named
+from glasswood.models.phrases import counted, label, named
 
 CONFIDENCE = 0.95
 MOST_ESTIMATES = 3000
@@ -33,10 +37,10 @@ EXACT_FIT = 1e-20
 class Summary:
     """Figures that do not apply to the family, or that the rows cannot give, are None."""
 
-    family: Literal["least squares", "logistic", "multinomial"]
+    family: Literal["least squares", "logistic", "multinomial", "ordered"]
     target: str
     classes: tuple[Label, ...]
-    """Each later class's log-odds are against the first."""
+    """Each later class's log-odds are against the first. For an ordered target, the levels from the lowest."""
     table: pd.DataFrame
     """Indexed by term, or by class and term: estimate, std_error, statistic, p_value, and low and high, the ends of the
     95% interval. For classes also odds_ratio, odds_low and odds_high. An aliased term's row is blank."""
@@ -78,33 +82,37 @@ def summarise(model: Model, data: Dataset) -> Summary:
     model = model.without_rules
     if model.learner != "linear" or not isinstance(model.form, Additive):
         raise GlasswoodError(f"Only linear has a classical table, and this model is {model.learner}. Use describe().")
-    if model.form.scale:
-        raise GlasswoodError(
-            f"summary() does not cover an ordered target. describe() gives the weights and cut points. For a "
-            f"multinomial table, train with --kind {data.target.name}=category (Python: kinds=)."
-        )
     data = data.without_absent_classes().with_words()
     if data.y.min() == data.y.max():
         raise GlasswoodError(f"{data.target.name!r} is the same in every row, so there is nothing to estimate.")
-    basis = Basis.of(data)
-    n_scores, n_kept = max(data.target.n_outputs - 1, 1), len(basis.kept)
+    rows = within_order(data) if data.target.is_ordinal else data
+    basis = Basis.of(rows, learn_features(data, classical=True))
+    n_scores, n_kept = 1 if data.target.is_ordinal else max(data.target.n_outputs - 1, 1), len(basis.kept)
     if n_scores * n_kept > MOST_ESTIMATES:
         raise GlasswoodError(
             f"The table would have {n_scores * n_kept:,} estimates; the limit is {MOST_ESTIMATES:,}. Use fewer terms."
         )
     with np.errstate(all="ignore"):  # An exact fit has no error to divide by.
-        fit, coordinates = _fitted(model, model.form, data, basis)
+        fit, coordinates = _fitted(model, model.form, rows, basis, data.target)
+        if data.target.is_ordinal:
+            return _ordered_summary(fit, coordinates, uncentred(basis, rows), rows, data)
         return _summary(fit, coordinates, uncentred(basis, data), data)
 
 
-def _fitted(model: Model, form: Additive, data: Dataset, basis: Basis) -> tuple[Fit, np.ndarray]:
+def _fitted(model: Model, form: Additive, data: Dataset, basis: Basis, target: Target) -> tuple[Fit, np.ndarray]:
     """The errors are taken at the model's own weights, so the table cannot describe another model."""
-    if model.schema.names[: len(data.matrix)] == data.schema.names and model.target == data.target:
+    if model.schema.names[: len(data.matrix)] == data.schema.names and model.target == target:
         scores = form.scores(data.matrix)
         scores = scores[:, 1:] - scores[:, :1] if form.link == "softmax" else scores
-        fit = (least_squares if data.target.is_numeric else logistic)(basis.points, scores, data)
+        scores = scores[:, :1] if target.is_ordinal else scores
         coordinates = basis.coordinates(scores, data.weights)
         outside = data.weights @ np.square(scores - basis.points @ coordinates).sum(axis=1)
+        if target.is_ordinal:
+            cuts = form.scale.cuts if form.scale else logit(np.cumsum(data.prior)[:-1])
+            coordinates = np.append(coordinates[1:], cuts - coordinates[0])
+            fit = cumulative(basis.points[:, 1:], coordinates, data)
+        else:
+            fit = (least_squares if data.target.is_numeric else logistic)(basis.points, scores, data)
         if outside + fit.possible_gain <= 1e-6 * fit.null_deviance:
             return fit, coordinates
     raise GlasswoodError(
@@ -121,7 +129,8 @@ def _summary(fit: Fit, coordinates: np.ndarray, basis: Basis, data: Dataset) -> 
     covariance = fit.covariance(data.groups) if has_errors else np.full_like(fit.inverse_information, np.nan)
     to_weights = basis.weights(np.eye(n_kept))
     errors = _standard_errors(covariance, to_weights)
-    runaway = np.zeros(errors.shape, bool) if is_numeric else _runaway(fit, basis, to_weights, data)
+    moves = basis.points @ fit.step.reshape(-1, n_kept).T
+    runaway = np.zeros(errors.shape, bool) if is_numeric else _runaway(fit, moves, to_weights, data)
     errors[runaway] = np.nan
     df_tests = n_groups - 1 if n_groups else df_residual
     distribution = stats.t(df_tests) if is_numeric else stats.norm()
@@ -147,6 +156,47 @@ def _summary(fit: Fit, coordinates: np.ndarray, basis: Basis, data: Dataset) -> 
     return replace(summary, notes=(*design_notes(basis.terms, data), *_fit_notes(summary, data)))
 
 
+def _ordered_summary(fit: Fit, estimates: np.ndarray, basis: Basis, ranked: Dataset, data: Dataset) -> Summary:
+    """As MASS::polr: the terms, then the cut points, which take the intercept's place."""
+    levels, n_terms = tuple(data.target.classes[index] for index in data.target.order), len(basis.kept) - 1
+    to_weights, to_shown = basis.weights(np.eye(n_terms + 1))[:, 1:], np.eye(len(estimates))
+    to_shown[:n_terms, :n_terms], to_shown[n_terms:, :n_terms] = to_weights[1:], -to_weights[0]
+    n_groups = None if ranked.groups is None else len(np.unique(ranked.groups))
+    df_residual = max(len(ranked) - len(estimates), 0)
+    has_errors = df_residual > 0 and n_groups != 1
+    covariance = fit.covariance(ranked.groups) if has_errors else np.full_like(fit.inverse_information, np.nan)
+    errors = _standard_errors(covariance, to_shown)
+    runaway = _runaway(fit, np.append(basis.points[:, 1:] @ fit.step[:n_terms], fit.step[n_terms:]), to_shown, ranked)
+    errors[runaway] = np.nan
+    names = [*row_names(basis.terms, data.schema)[1:], *(f"{low}|{high}" for low, high in pairwise(levels))]
+    kept = np.append(basis.kept[1:] - 1, np.arange(len(basis.terms), len(names)))
+    table = _table((to_shown @ estimates)[None], errors, stats.norm(), names, kept, levels[:2])
+    table.iloc[len(basis.terms) :, -3:] = np.nan
+    summary = Summary(
+        family="ordered",
+        target=data.target.name,
+        classes=levels,
+        table=table,
+        n_rows=len(ranked),
+        n_groups=n_groups,
+        df_model=n_terms,
+        df_residual=df_residual,
+        deviance=fit.deviance,
+        null_deviance=fit.null_deviance,
+        aic=_finite(fit.aic),
+        aliased=tuple(np.delete(np.array(names, object), kept)),
+        separated=tuple(names[position] for position in kept[runaway[0]]),
+        notes=(),
+    )
+    notes = ["The log-odds of a level above a cut point are the terms' sum less that cut point, as in R's polr."]
+    if outside := [label(data.target.classes[index]) for index in data.target.outside]:
+        notes.append(
+            f"The table does not cover {named(outside)}, in {counted(len(data) - len(ranked), 'row')}. "
+            "The printed model gives those weights."
+        )
+    return replace(summary, notes=(*notes, *design_notes(basis.terms, ranked), *_fit_notes(summary, ranked)))
+
+
 def _standard_errors(covariance: np.ndarray, to_weights: np.ndarray) -> np.ndarray:
     """A row for each score."""
     size = len(to_weights)
@@ -156,9 +206,8 @@ def _standard_errors(covariance: np.ndarray, to_weights: np.ndarray) -> np.ndarr
     return lengths * np.sqrt([np.maximum((unit @ block * unit).sum(axis=1), 0) for block in blocks])
 
 
-def _runaway(fit: Fit, basis: Basis, to_weights: np.ndarray, data: Dataset) -> np.ndarray:
-    """For each score and term, whether separation leaves it without a finite estimate."""
-    moves = basis.points @ fit.step.reshape(-1, len(to_weights)).T
+def _runaway(fit: Fit, moves: np.ndarray, to_weights: np.ndarray, data: Dataset) -> np.ndarray:
+    """For each score and term, whether separation leaves it without a finite estimate. `moves` are Newton's next."""
     is_flat = fit.inverse_information.trace() * data.weights.sum() > FLAT_VARIANCE
     is_separated = is_flat or np.abs(moves).max() > SEPARATING_STEP
     by_design = _standard_errors(np.eye(len(to_weights)) / data.class_weights.min(), to_weights)

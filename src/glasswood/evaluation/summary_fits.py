@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from glasswood.data.dataset import Dataset
+from glasswood.learners.cumulative import Likelihood
 
 LEAST_CURVATURE = 1e-14
 
@@ -56,6 +57,25 @@ def least_squares(points: np.ndarray, scores: np.ndarray, data: Dataset) -> Fit:
     )
 
 
+def cumulative(points: np.ndarray, estimates: np.ndarray, ranked: Dataset) -> Fit:
+    """`estimates` are the weights of the points, then the cuts. statsmodels' ordered model takes no weights."""
+    likelihood = Likelihood(points, ranked)
+    (on_scores, on_cuts, information), deviance = likelihood.slopes(estimates), 2 * likelihood.loss(estimates)
+    return Fit(
+        _inverse(information, ranked),
+        np.hstack([points * on_scores[:, None], on_cuts.toarray()]),
+        deviance,
+        -2 * float(ranked.class_weights @ np.log(ranked.prior)),
+        deviance + 2 * len(estimates),
+    )
+
+
+def _inverse(information: np.ndarray, data: Dataset) -> np.ndarray:
+    """Separation leaves directions with no curvature. They get a vast variance rather than none."""
+    curvatures, directions = np.linalg.eigh(information)
+    return (directions / np.maximum(curvatures, LEAST_CURVATURE * data.weights.sum())) @ directions.T
+
+
 def logistic(points: np.ndarray, scores: np.ndarray, data: Dataset) -> Fit:
     """`scores` are each class's log-odds against the first. statsmodels' multinomial model takes no weights."""
     logs = log_softmax(np.column_stack([np.zeros(len(data)), scores]), axis=1)
@@ -67,9 +87,7 @@ def logistic(points: np.ndarray, scores: np.ndarray, data: Dataset) -> Fit:
         ]
         for one in others
     ]
-    # Separation leaves directions with no curvature. They get a vast variance rather than none.
-    curvatures, directions = np.linalg.eigh(np.block(blocks))
-    inverse = (directions / np.maximum(curvatures, LEAST_CURVATURE * data.weights.sum())) @ directions.T
+    inverse = _inverse(np.block(blocks), data)
     errors = data.weights[:, None] * ((data.y[:, None] == np.add(others, 1)) - chances)
     deviance = -2 * float(data.weights @ logs[np.arange(len(data)), data.y])
     return Fit(

@@ -3,7 +3,7 @@
 The likelihood is the product of two parts, which are fitted apart: whether a row is within the order, and where.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from glasswood.data.schema import Target
 from glasswood.models.additive import Additive, Scale
 
 MOST_STEPS = 60
+LEAST_CURVATURE = 1e-13
 
 
 class Cumulative(NamedTuple):
@@ -55,47 +56,68 @@ def joined(score: Additive, cuts: np.ndarray, target: Target, outside: Additive 
     return Additive(table[0], tuple(terms), table[1:], "cumulative", score.point, scale, score.anchor)
 
 
+@dataclass(frozen=True)
+class Likelihood:
+    """A point is the features' weights, then the cuts. The score is `offset` plus the features' sum."""
+
+    features: np.ndarray
+    ranked: Dataset
+    offset: np.ndarray | float = 0.0
+
+    def _gaps(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """From each row's score to the cuts below and above its level, and between those."""
+        y, n_terms = self.ranked.y, self.features.shape[1]
+        scores, ends = self.features @ point[:n_terms] + self.offset, np.array([-np.inf, *point[n_terms:], np.inf])
+        return ends[y] - scores, ends[y + 1] - scores, np.diff(ends)[y]
+
+    def loss(self, point: np.ndarray) -> float:
+        below, above, width = self._gaps(point)
+        if not (width > 0).all():
+            return np.inf
+        return -float(self.ranked.weights @ (log_expit(above) + log_expit(-below) + np.log(-np.expm1(-width))))
+
+    def slopes(self, point: np.ndarray) -> tuple[np.ndarray, sparse.csr_array, np.ndarray]:
+        """Each row's pull on its score and on each cut, and the loss's second derivatives."""
+        (below, above, width), y, weights = self._gaps(point), self.ranked.y, self.ranked.weights
+        under, over, apart = expit(below), expit(-above), np.exp(-width) / -np.expm1(-width)
+
+        def by_cut(lower: np.ndarray, upper: np.ndarray) -> sparse.csr_array:
+            places = np.tile(np.arange(len(y)), 2), np.append(y, y + 1)
+            return sparse.csr_array((np.append(lower * weights, upper * weights), places))[:, 1:-1]
+
+        low_bend, high_bend, springs = under * (1 - under), over * (1 - over), apart * (1 + apart)
+        between = np.bincount(y, weights * springs)[1:-1]
+        among_cuts = np.diag(by_cut(low_bend + springs, high_bend + springs).sum(axis=0))
+        among_cuts -= np.diag(between, 1) + np.diag(between, -1)
+        cross = -by_cut(low_bend, high_bend).T @ self.features
+        among_terms = (self.features.T * (weights * (low_bend + high_bend))) @ self.features
+        bends = np.block([[among_terms, cross.T], [cross, among_cuts]])
+        return weights * (under - over), by_cut(-under - apart, over + apart), bends
+
+
 def fit_cumulative(
     features: np.ndarray, ranked: Dataset, penalty: float, offset: np.ndarray | float = 0.0
 ) -> Cumulative:
-    """Damped Newton steps. The score is `offset` plus the features' sum, whose weights get the ridge."""
-    y, row_weights, n_terms, n_cuts = ranked.y, ranked.weights, features.shape[1], ranked.target.n_outputs - 1
-    levels = sparse.csr_array((np.ones(len(y)), (y, np.arange(len(y)))), (n_cuts + 1, len(y)))
-
-    def gaps(point: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """From each row's score to the cuts below and above its level, and between those."""
-        scores, ends = features @ point[:n_terms] + offset, np.array([-np.inf, *point[n_terms:], np.inf])
-        return ends[y] - scores, ends[y + 1] - scores, np.diff(ends)[y]
-
-    def loss(point: np.ndarray) -> float:
-        below, above, width = gaps(point)
-        if not (width > 0).all():
-            return np.inf
-        logs = log_expit(above) + log_expit(-below) + np.log(-np.expm1(-width))
-        return float(penalty * point[:n_terms] @ point[:n_terms] / 2 - row_weights @ logs)
-
-    start = logit(np.cumsum(ranked.prior)[:-1]) + np.average(offset + np.zeros(len(y)), weights=row_weights)
+    """Damped Newton steps, with a ridge on the weights. Every level has a row."""
+    likelihood, n_terms, total = Likelihood(features, ranked, offset), features.shape[1], ranked.weights.sum()
+    start = logit(np.cumsum(ranked.prior)[:-1]) + (offset * ranked.weights).sum() / total
     point = np.append(np.zeros(n_terms), start)
-    ridges = np.diag(np.append(np.full(n_terms, penalty), np.zeros(n_cuts)) + 1e-13 * row_weights.sum())
+    ridges = penalty * (np.arange(len(point)) < n_terms)
+
+    def loss(trial: np.ndarray) -> float:
+        return likelihood.loss(trial) + ridges @ trial**2 / 2
+
     for _ in range(MOST_STEPS):
-        below, above, width = gaps(point)
-        under, over, apart = expit(below), expit(-above), np.exp(-width) / -np.expm1(-width)
-        low_bend, high_bend = row_weights * under * (1 - under), row_weights * over * (1 - over)
-        pull = np.append(
-            features.T @ (row_weights * (under - over)) - penalty * point[:n_terms],
-            (levels @ (row_weights * (over + apart)))[:-1] - (levels @ (row_weights * (under + apart)))[1:],
-        )
-        springs = levels @ (row_weights * apart * (1 + apart))
-        own = (levels @ high_bend + springs)[:-1] + (levels @ low_bend + springs)[1:]
-        among_cuts = np.diag(own) - np.diag(springs[1:-1], 1) - np.diag(springs[1:-1], -1)
-        cross = -((levels * high_bend) @ features)[:-1] - ((levels * low_bend) @ features)[1:]
-        among_terms = (features.T * (low_bend + high_bend)) @ features
-        change = np.linalg.solve(np.block([[among_terms, cross.T], [cross, among_cuts]]) + ridges, pull)
+        on_scores, on_cuts, bends = likelihood.slopes(point)
+        bends += LEAST_CURVATURE * total * np.eye(len(point))
+        pull = np.append(on_scores @ features, on_cuts.sum(axis=0)) - ridges * point
+        change = np.linalg.solve(bends + np.diag(ridges), pull)
         promised, now = change @ pull, loss(point)
         while loss(point + change) > now + 1e-12 * abs(now):
             change /= 2
         point = point + change
-        if promised < 1e-10 * row_weights.sum():
+        if promised < 1e-10 * total:
             break
-    followed = cross.T @ np.linalg.solve(among_cuts + ridges[n_terms:, n_terms:], cross)
-    return Cumulative(point[:n_terms], point[n_terms:], among_terms - followed)
+    cross = bends[n_terms:, :n_terms]
+    followed = cross.T @ np.linalg.solve(bends[n_terms:, n_terms:], cross)
+    return Cumulative(point[:n_terms], point[n_terms:], bends[:n_terms, :n_terms] - followed)

@@ -30,7 +30,9 @@ def summary_text(summary: Summary) -> str:
     blocks += [[f"Coefficients{which}:{singular}", *_coefficients(table, letter)] for which, table in parts]
     blocks[-1] += ["---", _LEGEND]
     if summary.classes:
-        blocks += [[f"Odds ratios{which}:", *_odds_ratios(table)] for which, table in parts if len(table) > 1]
+        terms = slice(1 - len(summary.classes)) if summary.family == "ordered" else slice(1, None)
+        parts = [(which, table.iloc[terms]) for which, table in parts]
+        blocks += [[f"Odds ratios{which}:", *_odds_ratios(table)] for which, table in parts if len(table)]
     blocks.append(_likelihood(summary) if summary.classes else _variance(summary))
     blocks.append([hanging("- ", note) for note in summary.notes])
     return "\n\n".join("\n".join(block) for block in blocks if block)
@@ -38,6 +40,8 @@ def summary_text(summary: Summary) -> str:
 
 def _title(summary: Summary) -> str:
     target, rows = printable(summary.target), counted(summary.n_rows, "row")
+    if summary.family == "ordered":
+        return f"Ordered logistic regression on {rows}: {target} is {' < '.join(map(label, summary.classes))}."
     if summary.family == "logistic":
         first, second = map(label, summary.classes)
         return f"Logistic regression on {rows}: the log-odds that {target} is {second} rather than {first}."
@@ -60,7 +64,7 @@ def _coefficients(table: pd.DataFrame, letter: str) -> list[str]:
 
 def _odds_ratios(table: pd.DataFrame) -> list[str]:
     tail = 50 * (1 - CONFIDENCE)
-    ratios = table[["odds_ratio", "odds_low", "odds_high"]].iloc[1:]
+    ratios = table[["odds_ratio", "odds_low", "odds_high"]]
     rows = [[printable(name), *(_figure(value, "#.4g") for value in values)] for name, *values in ratios.itertuples()]
     return aligned([["", "Odds ratio", f"{tail:.1f} %", f"{100 - tail:.1f} %"], *rows])
 
