@@ -13,6 +13,8 @@ _HOMES = {
     "advise": "evaluation.advice",
     "Training": "evaluation.training",
     "audit": "evaluation.audit",
+    "evaluate": "evaluation.evaluate",
+    "Evaluation": "evaluation.evaluation",
     "explain": "answers.reasons",
     "export": "exports",
     "importance": "answers.importance",

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from glasswood.cli import fitting, options
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 @options.reads_table
 def compare(
+    context: Context,
     file: options.TableFile,
     target: fitting.Target = None,
     formula: fitting.Formula = None,
@@ -48,6 +49,10 @@ def compare(
     favourable: Annotated[str | None, Option(help="The outcome that people want, for --protected.")] = None,
     reference: options.Reference = None,
     use_protected: Annotated[bool, Option("--use-protected", help="Let the model read protected columns.")] = False,
+    rules: fitting.Rules = None,
+    base_score: fitting.BaseScore = None,
+    base_odds: fitting.BaseOdds = None,
+    points_to_double: fitting.PointsToDouble = None,
     seed: fitting.Seed = 0,
     jobs: fitting.Jobs = -1,
     as_json: options.Json = False,

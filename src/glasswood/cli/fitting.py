@@ -1,9 +1,11 @@
 """The options that `compare` and `train` share."""
 
+import hashlib
+import shlex
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from glasswood.cli import options
 from glasswood.errors import GlasswoodError
@@ -33,8 +35,16 @@ Cost = Annotated[
 Cutoff = Annotated[float | None, Option(help="Decide for the positive class from this probability.")]
 SelectTop = Annotated[float | None, Option(help="Decide for the positive class for this share of rows.")]
 Positive = Annotated[str | None, Option(help="The positive class. [default: yes, true or 1; else the rarer]")]
+Rules = Annotated[
+    list[str] | None, Option("--rule", help="A policy rule that decides before the model, such as 'no if age < 18'.")
+]
+BaseScore = Annotated[float | None, Option(help="The scorecard's points at --base-odds, such as 600.")]
+BaseOdds = Annotated[float | None, Option(help="The odds of the positive class at --base-score, such as 50.")]
+PointsToDouble = Annotated[float | None, Option(help="The scorecard's points that double the odds, such as 20.")]
 Seed = Annotated[int, Option(help="Fixes the folds and all that learners draw at random.")]
 Jobs = Annotated[int, Option("--jobs", "--n-jobs", help="Cores to use; -1 for all.")]
+_NO_PART_OF_THE_MODEL = ("file", "out", "jobs", "as_json")
+_POINT_SCALE = ("base_score", "base_odds", "points_to_double")
 _AS_GIVEN = (
     "metric",
     "task",
@@ -62,6 +72,12 @@ def read(given: Mapping[str, Any]) -> tuple["pd.DataFrame", str, dict[str, Any]]
         raise GlasswoodError("--group and --no-group contradict each other. Give one of them.")
     file_kinds, kinds = options.kinds(given["kind"])
     table = gw.read(given["file"], kinds=file_kinds, **given["reading"])
+    table.attrs["as_number"] = given["reading"]["as_number"]
+    table.attrs["origin"] = {
+        "file": _encodable(str(given["file"])),
+        "file_hash": hashlib.sha256(given["file"].expanduser().read_bytes()).hexdigest(),
+        "command": _encodable(_command(given["context"])),
+    }
     keywords = {name: given[name] for name in _AS_GIVEN} | {
         "kinds": kinds,
         "exclude": options.names(given["exclude"] or [], table.columns),
@@ -69,7 +85,29 @@ def read(given: Mapping[str, Any]) -> tuple["pd.DataFrame", str, dict[str, Any]]
         "lag": options.names(given["lag"] or [], table.columns),
         "group": False if given["no_group"] else given["group"],
         "cost": options.assignments(given["cost"], "--cost", "bad:good=5") if given["cost"] else None,
+        "rules": given["rules"] or (),
         "n_jobs": given["jobs"],
         "progress": True,
     }
+    keywords |= {name: given[name] for name in _POINT_SCALE if given[name] is not None}
     return table, given["target"] if given["formula"] is None else given["formula"], keywords
+
+
+def _command(context: Context) -> str:
+    """For a POSIX shell. Without --out, it gives the same bytes wherever they go, and replaces no file."""
+    file = str(context.params["file"])
+    words = ["glasswood", str(context.info_name), "./" * file.startswith("-") + file]
+    for option in context.command.params:
+        value = context.params.get(option.name or "")
+        if option.name in _NO_PART_OF_THE_MODEL or value is None or (value == option.default and option.name != "seed"):
+            continue
+        if isinstance(value, bool):
+            words.append((option.opts if value else option.secondary_opts)[0])
+        else:
+            words += [word for each in (value if option.multiple else [value]) for word in (option.opts[0], str(each))]
+    return shlex.join(words)
+
+
+def _encodable(text: str) -> str:
+    """A file's name may hold bytes that are no text."""
+    return text.encode(errors="backslashreplace").decode()

@@ -47,6 +47,8 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
         reading = {name: given.pop(name) for name in _READING}
         words = assignments(reading["as_number"] or [], "--as-number", "some=0.5")
         reading["as_number"] = {word: None if value == "blank" else number(value) for word, value in words.items()}
+        if given.get("model"):
+            reading["as_number"] = _as_in_training(given["model"], reading["as_number"])
         command(**given, reading=reading)
 
     own = [each for name, each in inspect.signature(command).parameters.items() if name != "reading"]
@@ -58,6 +60,19 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
     with_reading.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
     with_reading.__annotations__ = {each.name: each.annotation for each in own + added}
     return with_reading
+
+
+def _as_in_training(model: Path, stated: dict[str, float | None]) -> dict[str, float | None]:
+    """A code such as 999 means to a model what it meant in training, unless the command says otherwise."""
+    from glasswood.data.files.reading import as_word
+    from glasswood.models.file import load
+    from glasswood.models.record import stated_text
+
+    record, overridden = load(model).record, set(map(as_word, stated))
+    stored = record.as_number if record else {}
+    if kept := {word: meaning for word, meaning in stored.items() if as_word(word) not in overridden}:
+        tell(f"Read as in training: {stated_text(kept)}. To change that, give --as-number.")
+    return kept | stated
 
 
 def kinds(texts: Iterable[str] | None) -> tuple[dict[str, Any], dict[str, Any]]:

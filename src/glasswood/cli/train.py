@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from glasswood.cli import fitting, options
 from glasswood.errors import GlasswoodError
@@ -14,6 +14,7 @@ _OUTER_COMMA = re.compile(r",(?![^(\[{]*[)\]}])")
 
 @options.reads_table
 def train(
+    context: Context,
     file: options.TableFile,
     formula: fitting.Formula = None,
     target: fitting.Target = None,
@@ -45,6 +46,10 @@ def train(
     cutoff: fitting.Cutoff = None,
     select_top: fitting.SelectTop = None,
     positive: fitting.Positive = None,
+    rules: fitting.Rules = None,
+    base_score: fitting.BaseScore = None,
+    base_odds: fitting.BaseOdds = None,
+    points_to_double: fitting.PointsToDouble = None,
     seed: fitting.Seed = 0,
     jobs: fitting.Jobs = -1,
     as_json: options.Json = False,

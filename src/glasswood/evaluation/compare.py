@@ -1,6 +1,6 @@
 """The main job: compare learners on one table, and recommend one that a person can read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from glasswood.errors import GlasswoodError
 from glasswood.evaluation.choice import Bootstrap
 from glasswood.evaluation.comparison import Comparison
 from glasswood.evaluation.crossvalidation import Candidate, Experiment, join_folds, size_limits, steady_arithmetic
+from glasswood.evaluation.cutoffs import separation
 from glasswood.evaluation.diagnostics import diagnose
 from glasswood.evaluation.entrants import (
     Entrant,
@@ -25,15 +26,23 @@ from glasswood.evaluation.entrants import (
 from glasswood.evaluation.flattery import giveaways, twins
 from glasswood.evaluation.grids import point_text
 from glasswood.evaluation.groups import as_list
+from glasswood.evaluation.intervals import Estimate
 from glasswood.evaluation.policy import Cost, Policy, make_policy
 from glasswood.evaluation.preparation import Finding, Prepared, prepare
 from glasswood.evaluation.progress import progress_bar
+from glasswood.evaluation.provenance import Provenance
 from glasswood.evaluation.resampling import by_folds, require_count
+from glasswood.evaluation.ruled import rule_findings, ruled
 from glasswood.evaluation.scores import score_table
+from glasswood.evaluation.stability import stability
 from glasswood.evaluation.stand_ins import Impact, auditor_for
 from glasswood.evaluation.verdict import reach_verdict
 from glasswood.models.model import Model
 from glasswood.models.phrases import counted, either, label
+
+SIDED_SETTINGS = {"monotone", "base_score", "base_odds", "points_to_double"}
+"""Those of a scorecard that speak of the positive class."""
+_Step = Callable[..., Model]
 
 
 def compare(
@@ -66,6 +75,10 @@ def compare(
     force: str | Sequence[str] = (),
     products: bool = True,
     points: bool = False,
+    base_score: float | None = None,
+    base_odds: float | None = None,
+    points_to_double: float | None = None,
+    rules: str | Sequence[str] = (),
     protected: str | Sequence[str] = (),
     favourable: Any = None,
     reference: str | Sequence[str] = (),
@@ -92,12 +105,15 @@ def compare(
     cost: the price of each error, as {(actual, decided): price} or {actual: price of missing it}. Others cost 1.
     cutoff, select_top: decide for the `positive` class from this probability, or for this share of rows.
     monotone, force, products, points: as for the scorecard, which is then the only learner that may be recommended.
+    base_score, base_odds, points_to_double: the scale of the scorecard's points.
+    rules: policy rules that decide before the model does, such as "no if age < 18"; see `with_rules`.
     protected, favourable, reference: as for `audit`. Protected columns are left out, unless `use_protected`.
 
     >>> from glasswood import demo_loans
     >>> compare(demo_loans(500), "repaid", learners=["cart", "linear"]).recommended.size_ <= 60
     True
     """
+    given = dict(locals())
     if (target is None) == (formula is None):
         raise GlasswoodError("Say what to predict with one of --target and --formula (Python: target=, formula=).")
     max_size, protected = require_count("max_size", max_size, 1), as_list(protected)
@@ -124,6 +140,9 @@ def compare(
     resampling = by_folds(prepared, folds, repeats, seed)
     splits, findings = resampling.splits, [*prepared.findings, *resampling.findings]
     asked = {"monotone": monotone, "force": force, "points": points}
+    scale = {"base_score": base_score, "base_odds": base_odds, "points_to_double": points_to_double}
+    asked = {name: value for name, value in asked.items() if value}
+    asked |= {name: value for name, value in scale.items() if value is not None}
     settings = _scorecard_settings(asked, products, rows, policy, findings)
     entrants = with_scorecard_settings(make_entrants(learners, prepared.task, seed), settings, max_size)
     entrants, skipped, remarks = _admit(with_search(entrants, select, tune), prepared)
@@ -132,6 +151,8 @@ def compare(
     if auditor and weights is not None:
         findings.append(Finding("weights", "The audit counts each row once, whatever its weight."))
     joined, refit = join_folds(splits, rows), partial(_refit, experiment)
+    findings += rule_findings(rules, prepared, policy)
+    provenance = Provenance.of(compare, given, prepared)
 
     with progress_bar(len(entrants) * len(splits), progress) as advance, steady_arithmetic():
         without_twin, twin_findings = twins(rows, splits)
@@ -157,6 +178,11 @@ def compare(
                 [*filter(None, [remarks.get(chosen.name)]), f"chose {point_text(point)} on all rows"]
             )
 
+    stamp = partial(_stamped, provenance, versions, list(metrics), first_round, resampling.text)
+    winner = by_name[verdict.recommended]
+    model = stamp(model, winner, ".recommended", verdict.expected)
+    finish = partial(ruled, rules, prepared)
+    auc = versions.loc[winner.name].get("auc", np.nan)
     return Comparison(
         target=rows.target,
         n_rows=len(rows),
@@ -171,28 +197,31 @@ def compare(
         remarks={name: remark for name, remark in remarks.items() if name not in failures},
         findings=findings,
         verdict=verdict,
-        recommended=model,
+        recommended=finish(model),
         diagnostics={
             name: diagnose(by_name[name].tested.take(first_round), rows.target, policy.fixed.positive)
             for name in dict.fromkeys([verdict.recommended, verdict.best])
         },
         candidates=by_name,
         row_labels=prepared.frame.index[joined.rows],
-        refit=refit,
+        refit=partial(_finished, refit, stamp, finish),
         audit=audit,
+        separation=separation(winner.tested.take(first_round), model.decision, auc),
+        stability=stability(model, winner.lines),
     )
 
 
 def _scorecard_settings(
     asked: dict[str, Any], products: bool, data: Dataset, policy: Policy, findings: list[Finding]
 ) -> dict[str, Any]:
-    settings = {name: value for name, value in asked.items() if value} | ({} if products else {"products": False})
+    settings = asked | ({} if products else {"products": False})
     if settings:
         names = either(["no products" if name == "products" else name for name in settings], "and")
         text = f"Only a scorecard can follow what was asked ({names}); other learners are shown for comparison."
         findings.append(Finding("settings", text))
-    if "monotone" in settings and len(data.target.classes) == 2:
+    if settings.keys() & SIDED_SETTINGS and len(data.target.classes) == 2:
         settings["positive"] = data.target.classes[policy.fixed.positive]
+    if "monotone" in settings and "positive" in settings:
         findings.append(Finding("settings", f'"Up" and "down" speak of the chance of {label(settings["positive"])}.'))
     return settings
 
@@ -221,6 +250,27 @@ def _ranges(data: Dataset, model: Model) -> dict[str, tuple[float, float]]:
 
 def _refit(experiment: Experiment, candidate: Candidate) -> Model:
     return experiment.final_model(candidate.entrant, candidate.version)
+
+
+def _finished(refit: _Step, stamp: _Step, finish: _Step, candidate: Candidate) -> Model:
+    return finish(stamp(refit(candidate), candidate, f".model({candidate.name!r})", {}))
+
+
+def _stamped(
+    provenance: Provenance,
+    versions: pd.DataFrame,
+    keys: list[str],
+    first_round: np.ndarray,
+    validation: str,
+    model: Model,
+    candidate: Candidate,
+    access: str,
+    corrected: dict[str, Estimate],
+) -> Model:
+    """The scores that are `corrected` for the model's having been picked replace those of the table."""
+    row = versions.loc[candidate.name]
+    scores = {key: Estimate(*row[[key, f"{key}_low", f"{key}_high"]]) for key in keys} | corrected
+    return provenance.stamped(model, candidate.tested.take(first_round), scores, validation, access)
 
 
 def _admit(entrants: list[Entrant], prepared: Prepared) -> tuple[list[Entrant], dict[str, str], dict[str, str]]:

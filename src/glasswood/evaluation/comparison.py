@@ -12,6 +12,7 @@ import pandas as pd
 from glasswood.data.schema import Kind, Target
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.evaluation.crossvalidation import Candidate
+from glasswood.evaluation.cutoffs import Separation
 from glasswood.evaluation.diagnostics import Diagnostics
 from glasswood.evaluation.impact import Audit
 from glasswood.evaluation.metrics import Metric
@@ -54,6 +55,10 @@ class Comparison:
     refit: Callable[[Candidate], Model]
     audit: Audit | None
     """Of the recommended model, where groups are protected."""
+    separation: Separation | None
+    """For two classes: Gini, KS and the table by cut-off, from the recommended model's held-out answers."""
+    stability: pd.DataFrame
+    """How often each term or top test of the recommended model came up in the folds."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -109,6 +114,9 @@ class Comparison:
             **{name: getattr(self, name) for name in ("skipped", "remarks", "findings")},
             "confusion": None if self.confusion is None else self.confusion.to_numpy().tolist(),
             "audit": self.audit and self.audit.to_dict(),
+            "separation": self.separation and self.separation.to_dict(),
+            "stability": self.stability.to_dict("records"),
+            "record": self.recommended.record and self.recommended.record.to_dict(),
             "model": self.recommended.to_dict(),
         }
         return json_types(plain)

@@ -24,11 +24,13 @@ from glasswood.evaluation.metrics import Metric, Tested, metrics_for, ranking_me
 from glasswood.evaluation.policy import Policy
 from glasswood.evaluation.preparation import Prepared
 from glasswood.evaluation.resampling import require_count
+from glasswood.evaluation.stability import Line, lines_of
 from glasswood.learners.base import profiled
 from glasswood.learners.table import learner
 from glasswood.models.decision import Decision
 from glasswood.models.model import Model
 from glasswood.models.profile import Limits
+from glasswood.models.recording import recorded
 
 SIZE_LADDER = (1, 3 / 4, 1 / 2, 1 / 3, 1 / 4, 1 / 6, 1 / 10, 1 / 20)
 """The shares of the size limit at which a learner that can shrink is also tried."""
@@ -48,6 +50,8 @@ class Candidate:
     sizes: np.ndarray
     """In each fold. NaN for a user's estimator."""
     fit_time: float
+    lines: tuple[tuple[Line, ...], ...] = ()
+    """Of each fold's model."""
 
     @property
     def name(self) -> str:
@@ -59,6 +63,7 @@ class _Version(NamedTuple):
     decided: np.ndarray | None
     size: float
     fit_time: float
+    lines: tuple[Line, ...]
 
 
 def size_limits(max_size: int) -> list[int]:
@@ -163,7 +168,8 @@ class Experiment:
             outputs, decided = fitted.outputs(test), None
             if not self.prepared.data.target.is_numeric:
                 decided = self._decision(entrant, train, fitted).decide(outputs)
-            versions.append(_Version(outputs, decided, fitted.model.size_ if fitted.model else np.nan, fit_time))
+            size = fitted.model.size_ if fitted.model else np.nan
+            versions.append(_Version(outputs, decided, size, fit_time, lines_of(fitted.model)))
         return versions
 
     def tuned(self, entrant: Entrant, rows: np.ndarray) -> Entrant:
@@ -201,15 +207,16 @@ class Experiment:
             entrant = self.tuned(entrant, rows)
             fitted = entrant.fit(self.prepared, rows, self.limits if entrant.readable else ())[version]
             assert fitted.model is not None
-            model = profiled(fitted.model, drawn(self.prepared.data, rows)[1])
-            decision = self._decision(entrant, rows, fitted)
+            data = drawn(self.prepared.data, rows)[1]
+            model = replace(profiled(fitted.model, data), decision=self._decision(entrant, rows, fitted))
+            model = recorded(model, data, entrant.estimator)
         panel, fixed = self.prepared.panel, tuple[str, ...]()
         if panel:
             # Advice cannot change the past, nor a column whose change from it the model reads.
             moved = [column.name for column in panel.lagged if f"change in {column.name}" in model.columns_]
             fixed = tuple(name for name in (panel.outcome, *panel.sources, *moved) if name in model.kinds_)
         limits = Limits(fixed=fixed, protected=self.prepared.protected)
-        return replace(model, decision=decision, limits=limits, panel=panel)
+        return replace(model, limits=limits, panel=panel)
 
     def _decision(self, entrant: Entrant, rows: np.ndarray, fitted: Fitted) -> Decision:
         return self.policy.decision(partial(entrant.chances_for_cutoff, self.prepared, rows, fitted, self.seed))
@@ -230,7 +237,8 @@ class Experiment:
                     self.limits[version - 1] if version else None,
                     np.mean([part.fit_time for part in parts]),
                 )
-                yield Candidate(entrant, version, limit, tested, sizes, float(fit_time))
+                lines = tuple(part.lines for part in parts)
+                yield Candidate(entrant, version, limit, tested, sizes, float(fit_time), lines)
             previous = sizes
 
 

@@ -45,20 +45,32 @@ def diagnose(tested: Tested, target: Target, positive: int) -> Diagnostics:
         for label in shown
         if 0 < totals[label] < totals.sum()
     ]
-    claimed = np.full(len(tested.y), positive) if n_classes == 2 else tested.outputs.argmax(axis=1)
-    chances = tested.outputs[np.arange(len(claimed)), claimed]
-    band = _bands(chances)
-    sums = pd.DataFrame({"predicted": chances, "observed": tested.y == claimed}).mul(weights, axis=0).groupby(band)
-    means = sums.sum().div(pd.Series(weights).groupby(band).sum(), axis=0)
-    calibration = means.assign(cases=sums.size()).reset_index(drop=True)
-    return Diagnostics(confusion, pd.concat(curves, ignore_index=True) if curves else None, calibration)
+    roc = pd.concat(curves, ignore_index=True) if curves else None
+    return Diagnostics(confusion, roc, calibration(tested, positive))
+
+
+def claims(tested: Tested, positive: int) -> tuple[np.ndarray, np.ndarray]:
+    """What was predicted and what was observed: of the number, the positive class, or the likeliest of many."""
+    if tested.decided is None:
+        return tested.outputs[:, 0], tested.y
+    if tested.outputs.shape[1] == 2:
+        return tested.outputs[:, positive], tested.y == positive
+    return tested.outputs.max(axis=1), tested.y == tested.outputs.argmax(axis=1)
+
+
+def calibration(tested: Tested, positive: int) -> pd.DataFrame:
+    """The mean `predicted` and `observed`, and the `cases`, in bands of the prediction."""
+    (predicted, observed), weights = claims(tested, positive), tested.relative_weights
+    band = _bands(predicted)
+    means = [np.bincount(band, each * weights) / np.bincount(band, weights) for each in (predicted, observed)]
+    return pd.DataFrame({"predicted": means[0], "observed": means[1], "cases": np.bincount(band)})
 
 
 def _bands(values: np.ndarray) -> np.ndarray:
     """Bands of about equal count. Ties stay together, and a band too small to be a summary joins its neighbour."""
     n_bands = int(np.clip(len(values) // LEAST_ROWS_PER_BAND, 1, MOST_BANDS))
     ordered, edges, start = np.sort(values), [], 0
-    for edge in np.quantile(values, np.linspace(0, 1, n_bands + 1)[1:-1], method="lower"):
+    for edge in ordered[np.arange(1, n_bands) * (len(values) - 1) // n_bands]:
         stop = int(np.searchsorted(ordered, edge, side="right"))
         if min(stop - start, len(values) - stop) >= LEAST_ROWS_PER_BAND:
             edges.append(edge)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,20 @@ from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split, three_parts
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.compare import SIDED_SETTINGS
 from glasswood.evaluation.crossvalidation import Candidate, Experiment, join_folds, steady_arithmetic
+from glasswood.evaluation.cutoffs import separation
 from glasswood.evaluation.entrants import Entrant, make_entrants, panel_baselines
 from glasswood.evaluation.flattery import giveaways, twins
 from glasswood.evaluation.grids import Grid, Point, default_points, point_text, points
 from glasswood.evaluation.policy import Cost, make_policy
 from glasswood.evaluation.preparation import Finding, Prepared, prepare
 from glasswood.evaluation.progress import progress_bar
+from glasswood.evaluation.provenance import Provenance
 from glasswood.evaluation.resampling import Resampling, by_bootstrap, by_folds, by_three_parts
+from glasswood.evaluation.ruled import rule_findings, ruled
 from glasswood.evaluation.scores import score_table
+from glasswood.evaluation.stability import stability
 from glasswood.evaluation.training import Training
 from glasswood.evaluation.verdict import assess
 from glasswood.learners.base import Learner
@@ -58,6 +64,7 @@ def train(
     cutoff: float | None = None,
     select_top: float | None = None,
     positive: Any = None,
+    rules: str | Sequence[str] = (),
     seed: int = 0,
     n_jobs: int | None = -1,
     progress: bool | None = None,
@@ -78,6 +85,8 @@ def train(
     >>> train("repaid ~ income + account", demo_loans(300), "cart", grid={"min_leaf": [5, 20]}).table.shape[0]
     2
     """
+    given = {name: value for name, value in locals().items() if name in signature(train).parameters}
+    given |= given.pop("more_settings")
     if not isinstance(formula, str):
         raise GlasswoodError('Give the formula first, then the table: train("y ~ x + z", data, method="linear").')
     if np.isscalar(cost):
@@ -101,7 +110,7 @@ def train(
     rows = prepared.data
     experiment = Experiment.on(prepared, make_policy(rows, cost, cutoff, select_top, positive), metric, seed, n_jobs)
     resampling = _resampling(prepared, folds, repeats, bootstrap, split, experiment.seed)
-    findings = [*prepared.findings, *resampling.findings]
+    findings = [*prepared.findings, *resampling.findings, *rule_findings(rules, prepared, experiment.policy)]
     fixed = {**(settings or {}), **more_settings} | ({} if select is None else {"select": select})
     baseline, entrant = _entrants(experiment, method, fixed, grid, findings)
     trials = [replace(entrant.with_settings(point), name=str(index)) for index, point in enumerate(entrant.grid)]
@@ -141,6 +150,9 @@ def train(
         findings.append(Finding("selection", f"{text}. The last kept {named(kept) if kept else 'none'}.", tuple(kept)))
     joined, metrics, quoted = join_folds(scoring, rows), list(experiment.metrics.values()), experiment.quoted
     scores = score_table([own, floor], metrics, joined, experiment.policy, without_twin, quoted)
+    verdict = assess(own, floor, metrics, quoted, joined)
+    once = own.tested.take(np.unique(joined.rows, return_index=True)[1])
+    model = Provenance.of(train, given, prepared).stamped(model, once, verdict.expected, resampling.text, ".model_")
     return Training(
         formula=formula,
         method=entrant.name,
@@ -157,11 +169,13 @@ def train(
         best=entrant.grid[best],
         settings=trials[best].estimator.get_params(),
         scores=scores.loc[["model", floor.name]].drop(columns="on_frontier"),
-        verdict=assess(own, floor, metrics, quoted, joined),
-        model_=model,
+        verdict=verdict,
+        model_=ruled(rules, prepared, model),
         tested=own.tested,
         row_labels=prepared.frame.index[joined.rows],
         fitted_data=fitted_data,
+        separation=separation(once, model.decision, scores.loc["model"].get("auc", np.nan)),
+        stability=stability(model, own.lines),
     )
 
 
@@ -201,7 +215,7 @@ def _entrants(
         else:
             text = "With so many terms or words, a plain fit would learn the rows by heart, so a ridge penalty is used."
             findings.append(Finding("settings", text))
-    if own.get("positive", "") is None and own.get("monotone") and len(data.target.classes) == 2:
+    if own.get("positive", "") is None and any(map(own.get, SIDED_SETTINGS)) and len(data.target.classes) == 2:
         entrant = entrant.with_settings({"positive": data.target.classes[experiment.policy.fixed.positive]})
     if remark := entrant.estimator.remark(data):
         findings.append(Finding("learner", f"{entrant.name} {remark}."))

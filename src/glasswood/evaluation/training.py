@@ -10,6 +10,7 @@ import pandas as pd
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.schema import Kind, Target
+from glasswood.evaluation.cutoffs import Separation
 from glasswood.evaluation.metrics import Metric, Tested
 from glasswood.evaluation.preparation import Finding
 from glasswood.evaluation.scores import held_out_answers, json_types
@@ -53,6 +54,10 @@ class Training:
     tested: Tested
     row_labels: pd.Index
     fitted_data: Dataset
+    separation: Separation | None
+    """For two classes: Gini, KS and the table by cut-off, from the held-out answers."""
+    stability: pd.DataFrame
+    """How often each term or top test of the model came up in the folds."""
 
     @property
     def classes_(self) -> np.ndarray:
@@ -77,7 +82,7 @@ class Training:
             return Account(repr(self))
         from glasswood.evaluation.summary import summarise
 
-        return summarise(self.model_, self.fitted_data)
+        return summarise(self.model_.without_rules, self.fitted_data)
 
     def predictions(self) -> pd.DataFrame:
         """The held-out answers behind `scores`."""
@@ -106,6 +111,9 @@ class Training:
                     "gain": verdict.gain._asdict(),
                     "expected": {key: each._asdict() for key, each in verdict.expected.items()},
                 },
+                "separation": self.separation and self.separation.to_dict(),
+                "stability": self.stability.to_dict("records"),
+                "record": self.model_.record and self.model_.record.to_dict(),
                 "model": self.model_.to_dict(),
             }
         )

@@ -20,6 +20,7 @@ from glasswood.models.additive import Additive, class_scores
 from glasswood.models.decision import Decision
 from glasswood.models.model import AnyForm, Model
 from glasswood.models.profile import learn_profiles
+from glasswood.models.recording import recorded
 
 _POSITIVE_WORDS = {"1", "1.0", "true", "yes", "y", "positive"}
 
@@ -98,7 +99,7 @@ class Learner(BaseEstimator):
         data = build_dataset(X, y, self.task, weights=sample_weight, groups=groups, times=times, kinds=kinds)
         if not data.schema.columns:
             raise GlasswoodError(f"Found 0 feature(s) (shape=({len(data)}, 0)) while a minimum of 1 is required.")
-        self.model_ = profiled(self.freeze(data)[0], data)
+        self.model_ = recorded(profiled(self.freeze(data)[0], data), data, self, X)
         self.n_features_in_ = len(data.schema.columns)
         self.__dict__.pop("feature_names_in_", None)
         if data.schema.named:

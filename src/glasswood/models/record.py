@@ -1,7 +1,61 @@
-"""How a model was made."""
+"""How a model was made, and what later rows are held against."""
 
-from msgspec import Struct
+from typing import Any
+
+from msgspec import Struct, to_builtins
+from msgspec.structs import asdict
+
+from glasswood.data.schema import Derived
+from glasswood.models.phrases import exact
+from glasswood.models.summaries import Histogram
+
+
+class HeldOut(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """What was expected of the model, from rows that it had not seen."""
+
+    validation: str
+    scores: dict[str, tuple[float, float | None, float | None]]
+    """Each with its 95% interval."""
+    calibration: tuple[tuple[float, float, int], ...]
+    """The mean predicted, the mean observed and the rows, in bands of the prediction."""
 
 
 class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """It holds no time and no path but those typed, so the same run gives the same bytes."""
+
     version: str = ""
+    command: str | None = None
+    """A shell command or a Python call that makes the model again."""
+    file: str | None = None
+    file_hash: str | None = None
+    data_hash: str | None = None
+    """SHA-256 of the table's names and values, as read."""
+    n_rows: int = 0
+    seed: int | None = None
+    settings: dict[str, str] = {}
+    """The options that were not left at their defaults, as Python."""
+    learner_settings: dict[str, str] = {}
+    """All of the learner's, after any tuning."""
+    left_out: dict[str, str] = {}
+    """The reason for each column that the learner was not offered."""
+    as_number: dict[str, float | None] = {}
+    outcome: Derived | None = None
+    """How the target is computed from a column, as log(y) is."""
+    weights: str | None = None
+    group: str | None = None
+    held_out: HeldOut | None = None
+    columns: dict[str, Histogram] = {}
+    score: Histogram | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """In JSON's types, without the summaries."""
+        return to_builtins({name: value for name, value in asdict(self).items() if name not in ("columns", "score")})
+
+    def __str__(self) -> str:
+        from glasswood.report.record import record_text
+
+        return record_text(self)
+
+
+def stated_text(as_number: dict[str, float | None]) -> str:
+    return ", ".join(f"{word}={'blank' if number is None else exact(number)}" for word, number in as_number.items())

@@ -10,6 +10,7 @@ from glasswood.report import figures, wording
 from glasswood.report.audit import audit_parts
 from glasswood.report.model import drawing
 from glasswood.report.pages import fragment, page
+from glasswood.report.record import cutoff_rows, record_entries, separation_text, stability_rows
 from glasswood.report.what_if import what_if
 
 MOST_CONFUSION_CLASSES = 15
@@ -40,6 +41,10 @@ def _context(result: Comparison) -> dict[str, Any]:
     return {
         "result": result,
         "impact": result.audit and audit_parts(result.audit),
+        "record": result.recommended.record and record_entries(result.recommended.record),
+        "separation": result.separation and separation_text(result.separation),
+        "cutoffs": result.separation and cutoff_rows(result.separation),
+        "stability": stability_rows(result.stability) if len(result.stability) else None,
         "tiles": _tiles(result),
         "drawn": drawing(result.recommended, result.ranges),
         "frontier": figures.frontier(result),
@@ -49,7 +54,7 @@ def _context(result: Comparison) -> dict[str, Any]:
         "legend": wording.legend(result),
         "learner_notes": wording.learner_notes(result),
         "kinds": wording.columns_by_kind(result.kinds),
-        "meanings": {metric.title: _MEANINGS[key] for key, metric in result.metrics.items()},
+        "meanings": {metric.title: metric.meaning or _MEANINGS[key] for key, metric in result.metrics.items()},
         "positive": label(classes[result.recommended.decision.positive]) if len(classes) == 2 else None,
         "confusion": None if own.confusion is None else _confusion(own.confusion),
         "roc": None if own.roc is None else figures.roc(result),

@@ -1,21 +1,26 @@
-"""The figures of a comparison."""
+"""The figures of a comparison, and of an evaluation."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
 
-from glasswood.evaluation.comparison import Comparison
 from glasswood.models.phrases import label, printable, rounded
 from glasswood.report.canvas import ACCENT, INK, MUTED, PALETTE, RULE, clipped, figure
+
+if TYPE_CHECKING:
+    from glasswood.evaluation.comparison import Comparison
 
 _MARKERS = "osD^P<X>"
 _SQUARE = 3.5, 3.1, (0.62, 0.5, 0.22, 0.1)
 _LEGEND_LETTERS = 18
+_LINE_STYLES: list[dict] = [{"color": ACCENT, "lw": 1.8, "zorder": 3}, {"color": MUTED, "lw": 1, "ls": "--"}]
 
 
 @figure("Score against size for each readable model", 7.2, 3.5, (0.85, 0.5, 1.75, 0.2))
-def frontier(axes: Axes, result: Comparison) -> None:
+def frontier(axes: Axes, result: "Comparison") -> None:
     metric, key, table = result.metrics[result.metric], result.metric, result.versions
     readable, boxes = table[table["readable"]], table[~table["readable"]]
     chosen, baseline = table.loc[result.verdict.recommended], table.loc["baseline", key]
@@ -61,16 +66,15 @@ def _shares_square(axes: Axes, x_title: str, y_title: str) -> None:
         axis.set_major_formatter(PercentFormatter(1))
 
 
-def _model_styles(result: Comparison) -> list[tuple[str, dict]]:
-    styles = [{"color": ACCENT, "lw": 1.8, "zorder": 3}, {"color": MUTED, "lw": 1, "ls": "--"}]
+def _model_styles(result: "Comparison") -> list[tuple[str, dict]]:
     return [
         (name, style | {"label": clipped(printable(name), _LEGEND_LETTERS)})
-        for name, style in zip(result.diagnostics, styles, strict=False)
+        for name, style in zip(result.diagnostics, _LINE_STYLES, strict=False)
     ]
 
 
 @figure("ROC curves", *_SQUARE)
-def roc(axes: Axes, result: Comparison) -> None:
+def roc(axes: Axes, result: "Comparison") -> None:
     _shares_square(axes, "other cases wrongly flagged", "true cases caught")
     if len(result.target.classes) == 2:
         lines = [(result.diagnostics[name].roc, style) for name, style in _model_styles(result)]
@@ -91,7 +95,7 @@ def roc(axes: Axes, result: Comparison) -> None:
 
 
 @figure("Predicted chance against the share observed", *_SQUARE)
-def calibration(axes: Axes, result: Comparison) -> None:
+def calibration(axes: Axes, result: "Comparison") -> None:
     _shares_square(axes, "predicted chance", "share observed")
     for name, style in _model_styles(result):
         bands = result.diagnostics[name].calibration
@@ -113,3 +117,31 @@ def residuals(axes: Axes, bands: pd.DataFrame) -> None:
         axis.set_major_formatter(FuncFormatter(lambda value, _: rounded(value, 10)))
     axes.grid(axis="y")
     axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=8.5)
+
+
+@figure("The mean predicted against the mean observed, now and at training", 4.6, 3.4, (0.9, 0.5, 0.25, 0.1))
+def calibration_since(axes: Axes, now: pd.DataFrame, before: pd.DataFrame | None, is_numeric: bool) -> None:
+    if is_numeric:
+        axes.axline((now["predicted"].iloc[0],) * 2, slope=1, color=RULE, lw=1.2, zorder=1)
+        axes.set(xlabel="mean predicted", ylabel="mean observed")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(4))
+            axis.set_major_formatter(FuncFormatter(lambda value, _: rounded(value, 10)))
+    else:
+        _shares_square(axes, "predicted chance", "share observed")
+    for name, bands, style in zip(("now", "at training"), (now, before), _LINE_STYLES, strict=True):
+        if bands is not None:
+            axes.plot(bands["predicted"], bands["observed"], marker="o", ms=3.5, clip_on=False, label=name, **style)
+    axes.legend(loc="upper left", fontsize=8.5)
+
+
+@figure("The share of rows in each bin, now and at training", 3.9, 2.7, (1.75, 0.3, 0.2, 0.3))
+def shares(axes: Axes, bins: pd.DataFrame) -> None:
+    places = np.arange(len(bins))
+    axes.barh(places - 0.2, bins["training"], 0.38, color=MUTED, alpha=0.5, label="at training")
+    axes.barh(places + 0.2, bins["now"], 0.38, color=ACCENT, label="now")
+    axes.set_yticks(places, [clipped(name, 26) for name in bins.index], fontsize=8 if len(bins) < 15 else 6)
+    axes.invert_yaxis()
+    axes.xaxis.set_major_locator(MaxNLocator(4))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=2, fontsize=8.5)

@@ -1,9 +1,11 @@
 """The result of `train` as plain text."""
 
+from glasswood.evaluation.cutoffs import Separation
 from glasswood.evaluation.grids import point_text
 from glasswood.evaluation.training import Training
 from glasswood.models.phrases import counted, printable
 from glasswood.report.layout import aligned, hanging
+from glasswood.report.record import cutoff_rows, separation_text
 from glasswood.report.terminal import joined, opening, score_cells, verdict_lines
 
 
@@ -17,9 +19,14 @@ def training_text(result: Training) -> str:
             *(_tuning(result) if len(result.table) > 1 else []),
             [hanging("", _provenance(result)), *aligned(zip(*scores, strict=True))],
             verdict_lines(result.verdict.headline, result.findings, result.verdict.sentences),
+            _cutoffs(result.separation) if result.separation else [],
             [result.describe()],
         ]
     )
+
+
+def _cutoffs(found: Separation) -> list[str]:
+    return [f"{separation_text(found)}. By cut-off, on the same rows (→ is in use):", *aligned(cutoff_rows(found))]
 
 
 def _tuning(result: Training) -> list[list[str]]:

@@ -1,0 +1,56 @@
+"""What actually happened in later rows, in the terms of a model's target."""
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.derived import SOURCE_KINDS, from_amounts
+from glasswood.data.encoding import encode, level_text
+from glasswood.data.frames import require_columns
+from glasswood.data.schema import Column, Kind
+from glasswood.errors import GlasswoodError
+from glasswood.models.model import Model
+from glasswood.models.phrases import counted, printable
+
+
+def outcome_column(model: Model) -> tuple[str, Kind]:
+    """The user's column behind the target, and the kind with which to read it."""
+    if derived := model.record and model.record.outcome:
+        return derived.source, SOURCE_KINDS[derived.how]
+    is_number = all(type(label) in (int, float) for label in model.target.classes)
+    return model.panel.outcome if model.panel else model.target.name, "number" if is_number else "category"
+
+
+def actual_outcomes(model: Model, frame: pd.DataFrame, name: str | None, notes: list[str]) -> np.ndarray:
+    """Numbers or the classes' positions, and NaN where there is none. What is left out goes into `notes`."""
+    target, (usual, kind) = model.target, outcome_column(model)
+    require_columns(frame, [] if name is None else [name], "the target")
+    name = name or (target.name if target.name in frame else usual)
+    if name not in frame:
+        notes.append(
+            f"There is no column {printable(name)}, so only drift is measured. "
+            "If the outcome has another name, give --target (Python: target=)."
+        )
+        return np.full(len(frame), np.nan)
+    values, n_undefined = frame[name], 0
+    if name != target.name and model.panel:
+        values = model.panel.outcomes(frame.assign(**{usual: values}))
+    elif name != target.name and (derived := model.record and model.record.outcome):
+        cells = encode(values, Column(name, kind))
+        values = pd.Series(from_amounts(derived, cells), name=target.name)
+        if n_undefined := int((values.isna() & ~np.isnan(cells)).sum()):
+            notes.append(f"Not scored: {counted(n_undefined, 'row')} for which {printable(target.name)} is undefined.")
+    classes = tuple(map(level_text, target.classes))
+    y = encode(values, Column(name, "category" if classes else "number", classes))
+    if n_blank := int(np.isnan(y).sum()) - n_undefined:
+        notes.append(f"Not scored: {counted(n_blank, 'row')} with no {printable(target.name)}.")
+    if classes and (is_new := y == len(classes)).any():
+        example = level_text(values.iloc[int(is_new.argmax())])
+        if not (y < len(classes)).any():
+            raise GlasswoodError(
+                f"{name!r} holds {example!r}, and none of the model's classes, such as {classes[0]!r}. "
+                "Spell the outcomes as in training."
+            )
+        rows = counted(is_new.sum(), "row")
+        notes.append(printable(f"Not scored: {rows} of a class that the model does not know, such as {example!r}."))
+        y = np.where(is_new, np.nan, y)
+    return y

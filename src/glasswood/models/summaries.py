@@ -1,0 +1,109 @@
+"""How the training rows were spread, in counts that later rows can be held against. No row is kept."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec import Struct
+
+from glasswood.data.dataset import Dataset
+from glasswood.data.schema import Schema
+from glasswood.models.inputs import Inputs, batch_size
+
+SAMPLED_ROWS = 2000
+MOST_BINS = 10
+MOST_LEVELS = 20
+LEAST_ROWS_PER_BIN = 10
+MOST_SINGLE_WORDS = 60
+
+
+class Histogram(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The bins between `cuts`; or one for each of the `levels`, and one for all others. The last counts blanks."""
+
+    counts: tuple[int, ...]
+    cuts: tuple[float, ...] = ()
+    levels: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        n_edges = len(self.cuts) + len(self.levels)
+        if len(self.counts) != n_edges + 2 or n_edges > MOST_LEVELS or min(self.counts) < 0 or not any(self.counts):
+            raise ValueError("malformed summary")
+
+    def bins(self, cells: np.ndarray) -> np.ndarray:
+        """For so few edges, comparing with each is several times faster than a search."""
+        bins = np.full(len(cells), len(self.levels), np.int8)
+        for cut in self.cuts:
+            bins += (cells > cut).view(np.int8)
+        for index, level in enumerate(self.levels):
+            bins -= (cells == level).view(np.int8) * np.int8(len(self.levels) - index)
+        bins[cells != cells] = len(self.counts) - 1
+        return bins
+
+
+def of_amounts(cells: np.ndarray) -> Histogram:
+    """Bins of about equal count. Ties stay together."""
+    ordered = np.sort(cells[cells == cells])
+    n_known = len(ordered)
+    steps = (ordered[1:] != ordered[:-1]).nonzero()[0] + 1
+    n_bins = max(min(n_known // LEAST_ROWS_PER_BIN, MOST_BINS), 2)
+    if len(steps) >= n_bins:
+        nearest = np.searchsorted((steps[1:] + steps[:-1]) / 2, np.arange(1, n_bins) * n_known / n_bins)
+        steps = steps[sorted(set(nearest.tolist()))]
+    below, above = ordered[steps - 1], ordered[steps]
+    middles, ends = (below + above) / 2, [0, *steps.tolist(), n_known, len(cells)]
+    cuts = np.where(middles < above, middles, below)
+    return Histogram(tuple(map(int.__sub__, ends[1:], ends)), tuple(cuts.tolist()))
+
+
+def of_levels(cells: np.ndarray) -> Histogram:
+    """The commonest levels each have a bin."""
+    counts = np.bincount(cells[cells == cells].astype(np.intp), minlength=1)
+    common = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+    common = common[: max(np.count_nonzero(counts >= LEAST_ROWS_PER_BIN), 1)]
+    own, n_known = counts[common].tolist(), int(counts.sum())
+    return Histogram((*own, n_known - sum(own), len(cells) - n_known), levels=tuple(common.tolist()))
+
+
+def of_scores(outputs: np.ndarray, positive: int) -> Histogram:
+    return (of_levels if outputs.shape[1] > 2 else of_amounts)(scores(outputs, positive))
+
+
+def scores(outputs: np.ndarray, positive: int) -> np.ndarray:
+    """The number, the chance of the positive class, or the likeliest of many."""
+    return outputs.argmax(axis=1) if outputs.shape[1] > 2 else outputs[:, min(positive, outputs.shape[1] - 1)]
+
+
+class Watched:
+    """What is summarised of a model's columns. A logarithm stands as its number, and a text as its count of words."""
+
+    def __init__(self, schema: Schema, inputs: Inputs, read: frozenset[int]) -> None:
+        columns = schema.columns
+        only_parts = {source for source in inputs.transformed.values() if columns[source].kind == "date"} - read
+        places = sorted({*map(inputs.speaker, inputs.encoded - only_parts)})
+        self.words: dict[str, list[int]] = {}
+        for index in (each for each in places if columns[each].word):
+            self.words.setdefault(columns[schema.source(index)].name, []).append(index)
+        few_words = sum(map(len, self.words.values())) <= MOST_SINGLE_WORDS
+        self.places = {columns[index].name: index for index in places if few_words or not columns[index].word}
+
+    def cells(self, matrix: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+        yield from ((name, matrix[index]) for name, index in self.places.items())
+        yield from ((name, matrix[places].sum(axis=0)) for name, places in self.words.items())
+
+
+def sampled_rows(n_rows: int) -> np.ndarray:
+    """At random, since a stride would fall in step with a table's periods."""
+    if n_rows <= SAMPLED_ROWS:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(0).choice(n_rows, SAMPLED_ROWS, replace=False))
+
+
+def summarise_columns(data: Dataset, schema: Schema, watched: Watched) -> dict[str, Histogram]:
+    rows, parts = sampled_rows(len(data)), dict[str, list[np.ndarray]]()
+    for batch in np.array_split(rows, 1 + len(rows) // batch_size(schema)):
+        for name, cells in watched.cells(data.matrix_for(schema, batch)):
+            parts.setdefault(name, []).append(cells.copy())
+    kinds = {name: schema.columns[index].kind for name, index in watched.places.items()}
+    return {
+        name: (of_levels if kinds.get(name) == "category" else of_amounts)(np.concatenate(own))
+        for name, own in parts.items()
+    }
