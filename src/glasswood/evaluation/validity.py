@@ -195,7 +195,7 @@ def _correlation_values(tested: Tested, prepared: Prepared, splits: Sequence[Spl
 
 
 def _row(values: dict[str, np.ndarray], folds: Folds, *, is_gain: bool) -> dict[str, float]:
-    row = {}
+    row: dict[str, float] = {}
     for key, own in values.items():
         value, low, high = folds.estimate(own)
         if key == "r" and not is_gain and abs(value) < 1 - 1e-9:

@@ -61,7 +61,7 @@ def audit_parts(audit: Audit) -> dict[str, Any]:
                 "95% interval",
                 "Fisher p",
                 "four-fifths",
-                *map(_TITLES.get, extra),
+                *(_TITLES[name] for name in extra),
             ]
         ]
         for (_, group), own in groups.iterrows():

@@ -22,10 +22,11 @@ def scales_text(result: "Scales") -> str:
             mark = "runs against" if row["runs_against"] else "weak" * row["weak"]
             rows.append([f"{'-' * row['reversed']}{printable(item)}", f"{row['answered']:,}", *figures, mark])
         omega = "needs three items" if own["items"] < 3 else with_interval(own, "omega")
+        unscored = f" ({own['unscored']:,.0f} answered too few)" * bool(own["unscored"])
         about = (
             f"Answers run from {rounded(own['lowest'])} to {rounded(own['highest'])}, and {own['needed']:.0f} of "
             f"{own['items']:.0f} are needed. Scored {counted(own['scored'], 'row')}"
-            f"{f' ({own.unscored:,.0f} with too few)' * bool(own['unscored'])}: mean {fixed(own['mean'])}, sd {fixed(own['sd'])}."
+            f"{unscored}: mean {fixed(own['mean'])}, sd {fixed(own['sd'])}."
         )
         title = f"{printable(name)}: alpha {with_interval(own, 'alpha')}, omega {omega}"
         blocks.append([title, hanging("", about), *aligned(rows)])
