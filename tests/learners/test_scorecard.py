@@ -263,7 +263,7 @@ def test_compare_shows_the_path_and_obeys_what_is_known():
         ({"monotone": {"incom": "up"}}, "Did you mean 'income'"),
         ({"monotone": {"income": "rising"}}, "Use 'up' or 'down'"),
         ({"monotone": {"account": "up"}}, "no order"),
-        ({"force": ["loan_id"]}, "left out as identifier"),
+        ({"force": ["loan_id"]}, "read as identifier"),
         ({"force": ["age", "income"], "max_size": 2}, "max_size of 3"),
         ({"points": True, "learners": ["cart"]}, "Add scorecard"),
     ],

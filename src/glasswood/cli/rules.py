@@ -30,5 +30,5 @@ def rules(
     ruled = gw.with_rules(loaded, rule or [], table, keep=not clear)
     if added := [f"{name} ({kind})" for name, kind in used_kinds(ruled).items() if name not in loaded.columns_]:
         options.tell(f"New rows must now also have {named(added)}.")
-    print(ruled.describe())
     options.tell(f"Wrote {gw.save(ruled, out)}")
+    print(ruled.describe())

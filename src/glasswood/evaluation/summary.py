@@ -188,7 +188,10 @@ def _ordered_summary(fit: Fit, estimates: np.ndarray, basis: Basis, ranked: Data
         separated=tuple(names[position] for position in kept[runaway[0]]),
         notes=(),
     )
-    notes = ["The log-odds of a level above a cut point are the terms' sum less that cut point, as in R's polr."]
+    notes = [
+        "The log-odds of a level above a cut point are the terms' sum less that cut point, as in R's polr. Numbers "
+        "count from zero here, so the cut points differ from those of a printed model that centres them."
+    ]
     if outside := [label(data.target.classes[index]) for index in data.target.outside]:
         notes.append(
             f"The table does not cover {named(outside)}, in {counted(len(data) - len(ranked), 'row')}. "

@@ -352,10 +352,10 @@ def _link_note(model: Model, additive: Additive) -> str:
         above = f"2^((score - cut point) / {doubling})" if doubling else "exp(score - cut point)"
         note = f"Add up the lines that apply. The odds of a level above a cut point are {above} to 1."
         if anchor:
-            note += f" A score of {phrases.exact(anchor.total)} is {phrases.exact(anchor.odds)} to 1 at the first."
+            note += f" A score of {phrases.exact(anchor.total)} is {phrases.exact(anchor.odds)} to 1 at the first cut."
         if others := score_names(model, additive)[1:]:
             note += (
-                f" That is among cases within the order. The odds of {phrases.either(others)} against all of those "
+                f" This holds within the order. The odds of {phrases.either(others)} against all of those "
                 f"are {odds} to 1, by the total under that heading."
             )
         return note

@@ -1,6 +1,7 @@
 """A readable model as a picture of its own, for slides and papers."""
 
 import io
+from textwrap import wrap
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
@@ -14,6 +15,7 @@ from glasswood.report.canvas import ACCENT, INK, MUTED, house_style
 from glasswood.report.model import drawing
 
 MOST_ROWS = 400
+NOTE_WIDTH = 130
 ROW_INCHES, INDENT = 0.25, 0.22
 
 
@@ -58,9 +60,9 @@ def draw_model(model: Model, kind: str) -> str | bytes:
             f"A drawing holds {MOST_ROWS} lines, too few for size {model.size_:,}. Use `glasswood show`."
         )
     table = shown.get("points", [])
+    said = [shown["policy_note"]] * bool(shown["policy"]) + shown["notes"]
     notes = [
-        *[shown["policy_note"]] * bool(shown["policy"]),
-        *shown["notes"],
+        *(line for note in said for line in wrap(note, NOTE_WIDTH, break_long_words=False)),
         *("   ".join(map(": ".join, table[start : start + 9])) for start in range(0, len(table), 9)),
     ]
     cell_inches = 0.085 * max((len(cell) for row in rows for cell in row.cells), default=0) + 0.1

@@ -13,6 +13,8 @@ from glasswood.report.canvas import PALETTE
 from glasswood.report.curves import Ranges, column_curves
 from glasswood.report.pages import fragment
 
+WIDEST_HEADING = 12
+
 
 class Group(NamedTuple):
     """Adjacent lines of a sum that read the same column, or that are products."""
@@ -46,6 +48,7 @@ def drawing(model: Model, ranges: Ranges | None) -> dict[str, Any]:
         total = outline.sum_of(model, form)
         groups = _groups(model, total, {} if ranges is None else column_curves(model, form, ranges))
         digits = max(len(cell) for cells in total.cells for cell in cells)
+        digits = max(digits, *(min(len(each), WIDEST_HEADING) for each in total.headings)) if form.scale else digits
         points = outline.points_table(model)
         return shown | {
             "total": total,

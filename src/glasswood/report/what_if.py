@@ -10,6 +10,7 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 from glasswood.answers.paths import all_places, ending, range_text
+from glasswood.data.encoding import level_text
 from glasswood.exports.builder import build
 from glasswood.exports.printers import javascript
 from glasswood.models import outline, phrases
@@ -34,7 +35,7 @@ def what_if(model: Model) -> dict[str, Any] | None:
         if column.kind == "category" and index not in learned.form.columns:  # It may hold only the rules' levels.
             fields.append((replace(column, levels=(*column.levels, OTHER_LEVEL)), OTHER_LEVEL))
             continue
-        start = column.levels[int(profile.typical)] if column.has_levels else repr(profile.typical).removesuffix(".0")
+        start = column.levels[int(profile.typical)] if column.has_levels else level_text(profile.typical)
         fields.append((column, phrases.amount(column, profile.typical)[:10] if column.kind == "date" else start))
     form, endings = learned.form, {place: ending(learned, place) for place in all_places(learned)}
     facts: dict[str, Any] = {
