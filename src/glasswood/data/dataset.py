@@ -172,7 +172,7 @@ def build_dataset(
     if not len(frame):
         raise GlasswoodError("The table has no rows (0 samples) to learn from.")
     outcome = as_series(y, len(frame), "y")
-    row_weights = np.ones(len(frame)) if weights is None else _checked_weights(weights, len(frame))
+    row_weights = np.ones(len(frame)) if weights is None else checked_weights(weights, len(frame))
     group_codes = None if groups is None else _group_codes(as_series(groups, len(frame), "groups"))
     time_order = None if times is None else _time_order(as_series(times, len(frame), "times"))
     if not row_weights.all():
@@ -195,7 +195,7 @@ def build_dataset(
     return data.with_derived(derived_column(name, "sentiment") for name in sentiment) if sentiment else data
 
 
-def _checked_weights(weights: Any, n_rows: int) -> np.ndarray:
+def checked_weights(weights: Any, n_rows: int) -> np.ndarray:
     numbers = encode_numbers(
         as_series(np.full(n_rows, weights) if np.isscalar(weights) else weights, n_rows, "weights")
     )

@@ -152,9 +152,7 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         return self.settled(self.form.outputs(matrix))
 
     def settled(self, outputs: np.ndarray) -> np.ndarray:
-        """A form's outputs, with probabilities moved off exactly 0 and 1."""
-        n_classes = len(self.target.classes)
-        return outputs * (1 - n_classes * SMALLEST_PROBABILITY) + SMALLEST_PROBABILITY if n_classes > 1 else outputs
+        return settled(outputs, len(self.target.classes))
 
     def check(self) -> None:
         """Raise ValueError unless the parts fit together, so that predicting and printing are safe."""
@@ -205,6 +203,11 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         from glasswood.report.model import model_fragment
 
         return model_fragment(self)
+
+
+def settled(outputs: np.ndarray, n_classes: int) -> np.ndarray:
+    """A form's outputs, with probabilities moved off exactly 0 and 1."""
+    return outputs * (1 - n_classes * SMALLEST_PROBABILITY) + SMALLEST_PROBABILITY if n_classes > 1 else outputs
 
 
 def frozen(model: Any) -> Model:
