@@ -30,6 +30,8 @@ _HOMES = {
     "validity": "evaluation.validity",
     "learner": "learners.table",
     "load": "models.file",
+    "prequential": "evaluation.prequential",
+    "watchlist": "answers.watchlist",
     "read": "data.files",
     "save": "models.file",
     "train": "evaluation.train",

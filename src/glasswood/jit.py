@@ -34,6 +34,11 @@ def step(function: Callable[..., Any]) -> Any:
     return _compile(function, no_cpython_wrapper=True, _nrt=False, **_SHARED)
 
 
+def inner_step(function: Callable[..., Any]) -> Any:
+    """A step that runs for every row, and is pasted into its caller: passing its arrays would outweigh its work."""
+    return _compile(function, no_cpython_wrapper=True, _nrt=False, forceinline=True, **_SHARED)
+
+
 def vector_step(function: Callable[..., Any]) -> Any:
     """A step that meets no NaN, and whose sums may be taken in any order, so that they run in vector registers."""
     return _compile(function, no_cpython_wrapper=True, _nrt=False, fastmath=True, **_SHARED)

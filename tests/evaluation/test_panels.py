@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from typer.testing import CliRunner
 
 import glasswood as gw
+from glasswood.cli import app
 from glasswood.data.folds import bootstrap_splits, inner_splits, outer_splits, three_parts
 from glasswood.evaluation.preparation import prepare
 from synthetic import rated_programmes
@@ -111,3 +113,19 @@ def test_a_saved_model_finds_the_past_itself(tmp_path):
     by_hand["spend 1 period earlier"] = table.groupby("programme")["spend"].shift()
     assert_allclose(model.outputs(shuffled), model.outputs(by_hand.drop(columns="quarter"))[shuffled.index])
     assert gw.recourse(model, by_hand.iloc[-1], "Green", changeable=["rating", "change in spend"]).free == []
+
+
+def test_the_watchlist_ranks_the_latest_period_and_gives_reasons_for_the_risk(tmp_path):
+    table, order = rated_programmes(150, signal=1), {"rating": ["Red", "Yellow", "Green"]}
+    model = gw.train(
+        "rating", table, "scorecard", grid={}, folds=2, kinds=order, horizon=1, lag="spend", **PANEL
+    ).model_
+    table.to_csv(tmp_path / "table.csv", index=False)
+    arguments = ["predict", gw.save(model, tmp_path / "m.gw"), tmp_path / "table.csv", "--out", tmp_path / "top.csv"]
+    assert CliRunner().invoke(app, [*map(str, arguments), "--top", "5"]).exit_code == 0
+    found = pd.read_csv(tmp_path / "top.csv")
+    chances = model.predict_proba(table)[-150:, model.classes_.tolist().index("Red")]
+    assert_allclose(found["chance"], np.sort(chances)[::-1][:5])
+    assert set(found["quarter"]) == {"2022Q4"} and found["reason_1"].str.startswith("change in spend is").all()
+    wider = gw.watchlist(model, table, 150, "Yellow or worse")
+    assert_allclose(wider["chance"], 1 - model.predict_proba(table)[wider.index, 0])

@@ -217,7 +217,11 @@ def _require_affordable(model: Model, n_rows: int) -> None:
 
 def reasons(model: Any, table: Any, count: int = 3) -> pd.DataFrame:
     """For each row, in `reason_1` onwards, the columns that did most for its answer. Empty where there are fewer."""
-    model = frozen(model)
+    return reasons_towards(frozen(model), table, count, None)
+
+
+def reasons_towards(model: Model, table: Any, count: int, towards: int | None) -> pd.DataFrame:
+    """For one class, or else for each row's own answer."""
     if not isinstance(count, int | np.integer) or not 1 <= count <= 100:
         raise GlasswoodError(f"The number of reasons is {count!r}. Give a whole number from 1 to 100.")
     frame = model.aligned(table)
@@ -226,15 +230,15 @@ def reasons(model: Any, table: Any, count: int = 3) -> pd.DataFrame:
     texts = np.full((len(frame), count), "", object)
     # Each ending is worked out once a batch, so these are larger than those of predicting.
     for rows, matrix in model.inputs.batches(frame, max(_CELLS_PER_BATCH // (len(model.schema.columns) + 1), 1)):
-        texts[rows] = _brief_reasons(model, matrix, count)
+        texts[rows] = _brief_reasons(model, matrix, count, towards)
     return pd.DataFrame(texts, frame.index, [f"reason_{rank + 1}" for rank in range(count)])
 
 
-def _brief_reasons(model: Model, matrix: np.ndarray, count: int) -> np.ndarray:
+def _brief_reasons(model: Model, matrix: np.ndarray, count: int, towards: int | None) -> np.ndarray:
     if not model.overrides:
-        return _learned_reasons(model, matrix, count)
+        return _learned_reasons(model, matrix, count, towards)
     texts, numbers = np.full((matrix.shape[1], count), "", object), model.deciding_rules(matrix)
-    texts[numbers == 0] = _learned_reasons(model.without_rules, matrix[:, numbers == 0], count)
+    texts[numbers == 0] = _learned_reasons(model.without_rules, matrix[:, numbers == 0], count, towards)
     for number, rule in enumerate(model.overrides, 1):
         for rank, index in enumerate(rule.columns[:count]):
             asked = (phrases.clause_text(each, model.schema) for each in rule.clauses if each.column == index)
@@ -242,9 +246,9 @@ def _brief_reasons(model: Model, matrix: np.ndarray, count: int) -> np.ndarray:
     return texts
 
 
-def _learned_reasons(model: Model, matrix: np.ndarray, count: int) -> np.ndarray:
-    texts, decided = np.full((matrix.shape[1], count), "", object), np.zeros(matrix.shape[1], np.intp)
-    if not model.target.is_numeric:
+def _learned_reasons(model: Model, matrix: np.ndarray, count: int, towards: int | None) -> np.ndarray:
+    texts, decided = np.full((matrix.shape[1], count), "", object), np.full(matrix.shape[1], towards or 0)
+    if not model.target.is_numeric and towards is None:
         decided = model.decision.decide(model.encoded_outputs(matrix))
     ends = places(model, matrix)
     for place, rows in rows_by_place(ends, set(np.unique(ends).tolist())):

@@ -69,12 +69,12 @@ def _stated(values: pd.Series, kind: Kind | Sequence[Any]) -> tuple[Column, np.n
     if kind == "category":
         return _category(name, *distinct_levels(values))
     if kind == "ordered" or not isinstance(kind, str):
-        return _ordered(values, _own_order(values) if isinstance(kind, str) else kind)
+        return _ordered(values, own_order(values) if isinstance(kind, str) else kind)
     column = Column(name, kind)  # type: ignore[arg-type]
     return column, encode(values, column) if column.is_usable else np.nan
 
 
-def _own_order(values: pd.Series) -> Sequence[Any]:
+def own_order(values: pd.Series) -> Sequence[Any]:
     if isinstance(values.dtype, pd.CategoricalDtype):
         return values.cat.categories.tolist()
     try:

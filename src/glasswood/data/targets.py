@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from glasswood.data.encoding import distinct_values, encode_levels, encode_numbers, level_text
-from glasswood.data.inference import _own_order as own_order
+from glasswood.data.inference import own_order
 from glasswood.data.schema import Column, Label, Target
 from glasswood.errors import GlasswoodError
 

@@ -134,12 +134,13 @@ def prepare(
         groups=None if group_name is None else frame[group_name],
         times=panel.periods(frame) if panel else None if time is None else frame[time],
         kinds={name: kind for name, kind in kinds.items() if name in inputs}
-        | ({} if stated is None or isinstance(stated, str) or outcome.name in inputs else {outcome.name: stated}),
+        | ({} if stated is None or outcome.name in inputs else {outcome.name: stated}),
         counters=True,
         sentiment=sentiment,
     )
     findings += _column_findings(data)
-    findings += [Finding("target", note, (target,)) for note in [getattr(data.target, "order_note", None)] if note]
+    if note := data.target.order_note:
+        findings.append(Finding("target", note, (target,)))
     if group is None and (group_name := _repeated_identifier(data, others, kinds)):
         data = replace(data, groups=build_dataset(inputs[[]], outcome, task, groups=frame[group_name]).groups)
         text = (

@@ -62,8 +62,7 @@ class Learner(BaseEstimator):
 
     def freeze(self, data: Dataset, limits: Sequence[int] = ()) -> list[Model]:
         """The frozen model, then one within each size limit. A learner that cannot shrink repeats its one model."""
-        if hasattr(self, "random_state") and not isinstance(self.random_state, np.random.RandomState):
-            self.require_count("random_state", 0, 2**32 - 1, optional=True)
+        self.require_seed()
         self.check_parameters()
         data = data.without_absent_classes()
         self.check_columns(data)
@@ -75,6 +74,10 @@ class Learner(BaseEstimator):
             schema, forms = data.schema, self.search_sizes(data, limits) if varies and len(data.usable) else []
         models = [Model(self.key, schema, data.target, form, self.decision(data)) for form in forms or [constant(data)]]
         return models + models[-1:] * (1 + len(limits) - len(models))
+
+    def fit_dataset(self, data: Dataset) -> Model:
+        """As `freeze`, for `fit` alone, so a learner may keep what it needs to go on learning."""
+        return self.freeze(data)[0]
 
     def fit(
         self,
@@ -99,7 +102,7 @@ class Learner(BaseEstimator):
         data = build_dataset(X, y, self.task, weights=sample_weight, groups=groups, times=times, kinds=kinds)
         if not data.schema.columns:
             raise GlasswoodError(f"Found 0 feature(s) (shape=({len(data)}, 0)) while a minimum of 1 is required.")
-        self.model_ = recorded(profiled(self.freeze(data)[0], data), data, self, X)
+        self.model_ = recorded(profiled(self.fit_dataset(data), data), data, self, X)
         self.n_features_in_ = len(data.schema.columns)
         self.__dict__.pop("feature_names_in_", None)
         if data.schema.named:
@@ -140,6 +143,10 @@ class Learner(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def require_seed(self) -> None:
+        if hasattr(self, "random_state") and not isinstance(self.random_state, np.random.RandomState):
+            self.require_count("random_state", 0, 2**32 - 1, optional=True)
 
     def require_choice(self, name: str, choices: Sequence[Any]) -> None:
         value = getattr(self, name)

@@ -1,0 +1,1 @@
+"""Hoeffding trees (Domingos and Hulten 2000), which learn from each row once."""

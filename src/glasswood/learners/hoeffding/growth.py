@@ -1,0 +1,327 @@
+"""The loop over rows: answer, then learn. An adaptive tree grows an alternate beside a subtree whose errors have
+risen, and takes whichever proves better (Bifet and Gavaldà 2009). Several trees are bagged (Oza and Russell 2001).
+"""
+
+import numpy as np
+
+from glasswood.jit import inner_step, kernel, step
+from glasswood.learners.hoeffding.drift import BLOCK_ROWS, ERRORS, ROWS, watch
+from glasswood.learners.hoeffding.leaves import (
+    add_value,
+    bayes_scores,
+    best_class,
+    count_row,
+    majority_scores,
+    perceptron_scores,
+    standardise,
+    teach_perceptron,
+    to_chances,
+)
+from glasswood.learners.hoeffding.splits import (
+    BEST_BLANK_SIDE,
+    BEST_CUT,
+    GAIN,
+    best_split,
+    entropy,
+    fill_left,
+    is_settled,
+    mean_shift,
+    n_present,
+)
+from glasswood.learners.hoeffding.state import (
+    ADAPTIVE_BAYES,
+    ALTERNATE,
+    BAYES,
+    BAYES_LEAD,
+    BLANK_SIDE,
+    COLUMN,
+    CUT,
+    FIRST_TREE_SIZE,
+    FREE_NODE,
+    LEFT,
+    LEVEL_ROOM,
+    N_NODES,
+    N_ROWS,
+    NEXT_CHECK,
+    NONE,
+    OBSERVED,
+    OFFSET,
+    PERCEPTRON,
+    PROBE_BLANK_SIDE,
+    PROBE_COLUMN,
+    PROBE_CUT,
+    PROBE_LEFT,
+    PROBE_RIGHT,
+    RIGHT,
+    SEEN,
+    STRIDE,
+    TOTAL,
+    Settings,
+    State,
+)
+
+LEAST_TRIAL = 64
+SWITCH_DOUBT = np.log(2 / 0.05)
+
+
+@inner_step
+def _side(cell: float, cut: float, blank_side: int, room: int) -> int:
+    return blank_side if cell != cell else int(cell != cut if room and cut < np.inf else cell > cut)
+
+
+@inner_step
+def _descend(links: np.ndarray, marks: np.ndarray, layout: np.ndarray, row: np.ndarray, node: int) -> int:
+    column = links[node, COLUMN]
+    return links[node, LEFT + _side(row[column], marks[node, CUT], links[node, BLANK_SIDE], layout[column, LEVEL_ROOM])]
+
+
+@inner_step
+def _reach(links: np.ndarray, marks: np.ndarray, layout: np.ndarray, row: np.ndarray, root: int) -> tuple[int, int]:
+    """The row's leaf, and the number of nodes on the way."""
+    node, depth = root, 1
+    while links[node, COLUMN] != NONE:
+        node = _descend(links, marks, layout, row, node)
+        depth += 1
+    return node, depth
+
+
+@step
+def _wipe(cells: np.ndarray) -> None:
+    for place in np.ndindex(cells.shape):
+        cells[place] = 0
+
+
+@step
+def _new_leaf(state: State, settings: Settings, tree: int) -> int:
+    node, tallies = state.tallies[FREE_NODE], state.tallies
+    if node == NONE:
+        node = tallies[N_NODES]
+        tallies[N_NODES] += 1
+    else:
+        tallies[FREE_NODE] = state.links[node, LEFT]
+    tallies[FIRST_TREE_SIZE + tree] += 1
+    for field in range(state.links.shape[1]):
+        state.links[node, field] = NONE
+    _wipe(state.counts[node])
+    _wipe(state.statistics[node])
+    _wipe(state.lines[node])
+    _wipe(state.marks[node : node + 1])
+    _wipe(state.windows[1 + node : 2 + node])
+    state.marks[node, NEXT_CHECK] = settings.grace
+    return node
+
+
+@step
+def _release(links: np.ndarray, tallies: np.ndarray, tree: int, top: int) -> None:
+    """Free a subtree and its alternates. Nodes that wait their turn are chained through their probes."""
+    links[top, PROBE_COLUMN], node = NONE, top
+    while node != NONE:
+        waiting = links[node, PROBE_COLUMN]
+        for child in (links[node, LEFT], links[node, RIGHT], links[node, ALTERNATE]):
+            if child != NONE:
+                links[child, PROBE_COLUMN] = waiting
+                waiting = child
+        links[node, LEFT] = tallies[FREE_NODE]
+        tallies[FREE_NODE] = node
+        tallies[FIRST_TREE_SIZE + tree] -= 1
+        node = waiting
+
+
+@step
+def _try_split(state: State, settings: Settings, tree: int, leaf: int, left: np.ndarray, found: np.ndarray) -> None:
+    """Beyond Hoeffding's rule, the gain must be more than noise would give, or a tie would split noise for ever."""
+    links, marks, counts, statistics = state.links[leaf], state.marks[leaf], state.counts[leaf], state.statistics[leaf]
+    observed, n_classes = counts[OBSERVED], n_present(counts[OBSERVED])
+    column = best_split(statistics, observed, state.layout, left, found) if n_classes > 1 else NONE
+    luck = np.log(1 / settings.delta) + n_classes - 2
+    if column == NONE or found[GAIN] < luck:
+        return
+    start, room = state.layout[column, OFFSET], state.layout[column, LEVEL_ROOM]
+    cut, side = found[BEST_CUT], int(found[BEST_BLANK_SIDE])
+    probed = entropy(counts[PROBE_LEFT], counts[PROBE_RIGHT], 1.0)[0]
+    for each in (PROBE_LEFT, PROBE_RIGHT):
+        probed -= entropy(counts[each], counts[each], 0.0)[0]
+    is_real = room or cut == np.inf or mean_shift(statistics, start) > luck
+    is_real = is_real or (column == links[PROBE_COLUMN] and probed > luck)
+    if not (is_real and is_settled(found, marks[SEEN], n_classes, settings.delta, settings.tie)):
+        if column != links[PROBE_COLUMN]:
+            links[PROBE_COLUMN], links[PROBE_BLANK_SIDE], marks[PROBE_CUT] = column, side, cut
+            _wipe(counts[PROBE_LEFT:])
+        return
+    fill_left(statistics, observed, start, room, cut, side, left)
+    links[COLUMN], links[BLANK_SIDE], marks[CUT] = column, side, cut
+    for field in (LEFT, RIGHT):
+        child = links[field] = _new_leaf(state, settings, tree)
+        for label in range(len(left)):
+            share = left[label] if field == LEFT else observed[label] - left[label]
+            state.counts[child, TOTAL, label] = share if share > 1e-6 else 0.0
+            for place in range(state.lines.shape[2]):
+                state.lines[child, label, place] = state.lines[leaf, label, place]
+
+
+@step
+def _review(state: State, settings: Settings, tree: int, node: int) -> bool:
+    """Drop the node's alternate if it is clearly worse. If it is clearly better, it takes the node's place: True."""
+    other = state.links[node, ALTERNATE]
+    own, rival = state.windows[1 + node], state.windows[1 + other]
+    if min(own[ROWS], rival[ROWS]) < LEAST_TRIAL:
+        return False
+    rate = (own[ERRORS] + rival[ERRORS]) / (own[ROWS] + rival[ROWS])
+    lead = own[ERRORS] / own[ROWS] - rival[ERRORS] / rival[ROWS]
+    if lead * lead <= 2 * rate * (1 - rate) * SWITCH_DOUBT * (1 / own[ROWS] + 1 / rival[ROWS]):
+        return False
+    state.links[node, ALTERNATE] = NONE
+    if lead > 0:
+        for field in range(state.links.shape[1]):
+            state.links[node, field], state.links[other, field] = state.links[other, field], state.links[node, field]
+        for cells in (state.counts, state.statistics, state.lines):
+            for first, second in np.ndindex(cells.shape[1:]):
+                cells[node, first, second] = cells[other, first, second]
+        for field in range(state.marks.shape[1]):
+            state.marks[node, field] = state.marks[other, field]
+        for field in range(len(own)):
+            own[field] = rival[field]
+    _release(state.links, state.tallies, tree, other)
+    return lead > 0
+
+
+@step
+def _poisson(seed: int, position: int) -> float:
+    """A draw with mean 1 that depends on the position alone (SplitMix64)."""
+    bits = (np.uint64(seed) << np.uint64(32)) + np.uint64(position + 1) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    rest, chance, count = ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) / 2.0**53, np.exp(-1.0), 0.0
+    while rest > chance and count < 20:
+        rest, count = rest - chance, count + 1
+        chance /= count
+    return count
+
+
+@step
+def _keep_sample(sample: np.ndarray, tallies: np.ndarray, row: np.ndarray, label: int) -> None:
+    if tallies[N_ROWS] == len(sample) * tallies[STRIDE]:
+        for place, column in np.ndindex((len(sample) // 2, sample.shape[1])):
+            sample[place, column] = sample[2 * place, column]
+        tallies[STRIDE] *= 2
+    place = tallies[N_ROWS] // tallies[STRIDE]
+    for column in range(len(row)):
+        sample[place, column] = row[column]
+    sample[place, -1] = label
+
+
+@kernel
+def run(
+    state: State,
+    settings: Settings,
+    matrix: np.ndarray,
+    weights: np.ndarray,
+    answers: np.ndarray,
+    alarms: np.ndarray,
+    labels: np.ndarray,
+    first: int,
+    votes: np.ndarray,
+) -> int:
+    """Answer each row from `first` on, then learn from it if it has weight. Returns where more nodes are needed.
+
+    For a last row without weight, `votes` takes the chance of each class.
+    """
+    links, marks, counts, statistics, lines, windows, layout, overall, ranks, sample, tallies = state
+    row, inputs, found = np.empty(len(layout)), np.empty(len(layout)), np.empty(4)
+    scores, plain = np.empty(len(ranks)), np.empty(len(ranks))
+    roots, is_bagged = np.empty(len(links) if settings.adaptive else 1, np.int64), settings.n_trees > 1
+    hosts = np.empty(len(roots), np.int64)
+    for index in range(first, len(labels)):
+        label, given, answer = labels[index], weights[index], NONE
+        if given and not settings.adaptive and len(links) - tallies[N_NODES] < 2 * settings.n_trees:
+            return index
+        for column in range(len(row)):
+            row[column] = matrix[column, index]
+        if given and settings.adaptive:
+            needed = 0
+            for tree in range(settings.n_trees):
+                needed += 3 * _reach(links, marks, layout, row, tree)[1]
+            if len(links) - tallies[N_NODES] < needed + 3 * settings.n_trees:
+                return index
+        if settings.leaves == PERCEPTRON:
+            standardise(overall, layout, row, inputs)
+        needs_votes = is_bagged or not given
+        for other in range(len(votes) if needs_votes else 0):
+            votes[other] = 0.0
+
+        for tree in range(settings.n_trees):
+            weight = given * _poisson(settings.seed, tallies[N_ROWS] * settings.n_trees + tree) if is_bagged else given
+            # The tree itself, then each alternate that the row passes.
+            roots[0], n_roots, turn = tree, 1, 0
+            while turn < n_roots:
+                leaf = _reach(links, marks, layout, row, roots[turn])[0]
+                totals, is_plain = counts[leaf, TOTAL], False
+                if settings.leaves == PERCEPTRON:
+                    perceptron_scores(lines[leaf], totals, layout, row, inputs, scores)
+                elif settings.leaves == BAYES or settings.leaves == ADAPTIVE_BAYES:
+                    bayes_scores(statistics[leaf], totals, layout, row, scores)
+                else:
+                    is_plain = True
+                    majority_scores(totals, scores)
+                said = best_class(scores, ranks)
+                if settings.leaves == ADAPTIVE_BAYES:
+                    majority_scores(totals, plain)
+                    usual, is_plain = best_class(plain, ranks), marks[leaf, BAYES_LEAD] < 0
+                    marks[leaf, BAYES_LEAD] += weight * ((said == label) - (usual == label))
+                    if is_plain:
+                        said = usual
+                        majority_scores(totals, scores)
+                if settings.leaves == PERCEPTRON or (needs_votes and not turn):
+                    to_chances(scores, is_plain)
+                if not turn:
+                    answer = said
+                    for other in range(len(votes) if needs_votes else 0):
+                        votes[other] += scores[other] / settings.n_trees
+                if not weight:
+                    break
+
+                node = roots[turn]
+                while settings.adaptive:
+                    has_risen = watch(windows[1 + node], said != label)
+                    if not turn and links[node, ALTERNATE] != NONE:
+                        hosts[n_roots], roots[n_roots] = node, links[node, ALTERNATE]
+                        n_roots += 1
+                    elif not turn and has_risen and tallies[FIRST_TREE_SIZE + tree] < 2 * settings.most_nodes:
+                        links[node, ALTERNATE] = _new_leaf(state, settings, tree)
+                    if node == leaf:
+                        break
+                    node = _descend(links, marks, layout, row, node)
+
+                if settings.leaves == PERCEPTRON:
+                    teach_perceptron(lines[leaf], layout, row, inputs, scores, label, weight)
+                count_row(statistics[leaf], layout, row, label, weight)
+                totals[label] += weight
+                counts[leaf, OBSERVED, label] += weight
+                probed = links[leaf, PROBE_COLUMN]
+                if probed != NONE:
+                    room = layout[probed, LEVEL_ROOM]
+                    side = _side(row[probed], marks[leaf, PROBE_CUT], links[leaf, PROBE_BLANK_SIDE], room)
+                    counts[leaf, PROBE_LEFT + side, label] += weight
+                marks[leaf, SEEN] += weight
+                if marks[leaf, SEEN] >= marks[leaf, NEXT_CHECK]:
+                    # A leaf that has long found nothing is checked less often.
+                    marks[leaf, NEXT_CHECK] = marks[leaf, SEEN] + max(settings.grace, marks[leaf, SEEN] / 32)
+                    if tallies[FIRST_TREE_SIZE + tree] + 2 <= settings.most_nodes * (2 if turn else 1):
+                        _try_split(state, settings, tree, leaf, plain, found)
+                turn += 1
+
+            for turn in range(1, n_roots):
+                if not windows[1 + roots[turn], BLOCK_ROWS] and _review(state, settings, tree, hosts[turn]):
+                    break
+
+        if is_bagged:
+            answer = best_class(votes, ranks) if tallies[N_ROWS] else NONE
+        answers[index], alarms[index] = answer, given > 0 and watch(windows[0], answer != label)
+        if given:
+            for column in range(len(row)):
+                if layout[column, OFFSET] != NONE and row[column] == row[column]:
+                    add_value(overall[column], np.int64(0), row[column], given)
+            if not tallies[N_ROWS] & (tallies[STRIDE] - 1):
+                _keep_sample(sample, tallies, row, label)
+            tallies[N_ROWS] += 1
+    return len(labels)

@@ -1,0 +1,132 @@
+"""Finding a leaf's best split from its statistics, and deciding whether the rows so far suffice to make it."""
+
+import math
+
+import numpy as np
+
+from glasswood.jit import inner_step, step
+from glasswood.learners.hoeffding.state import (
+    HIGH,
+    LEVEL_ROOM,
+    LEVELS,
+    LOW,
+    MEAN,
+    NONE,
+    OFFSET,
+    SQUARES,
+    WEIGHT,
+)
+
+N_CUTS = 10
+LEAST_SHARE = 0.01
+LEAST_FOR_A_MEAN = 30.0
+GAIN, BEST_CUT, BEST_BLANK_SIDE, RUNNER_UP = range(4)
+
+
+@inner_step
+def _spread(weight: float) -> float:
+    return weight * np.log(weight) if weight > 1e-9 else 0.0
+
+
+@inner_step
+def entropy(first: np.ndarray, second: np.ndarray, sign: float) -> tuple[float, float]:
+    """Of the class weights `first + sign * second`: the entropy in nats times their total, and that total."""
+    total = parts = 0.0
+    for label in range(len(first)):
+        weight = max(first[label] + sign * second[label], 0.0)
+        total += weight
+        parts += _spread(weight)
+    return _spread(total) - parts, total
+
+
+@inner_step
+def fill_left(
+    statistics: np.ndarray, observed: np.ndarray, start: int, room: int, cut: float, blank_side: int, left: np.ndarray
+) -> None:
+    """The weight of each class that goes left. For a number, it is that of a normal curve within the range seen."""
+    for label in range(len(left)):
+        own = statistics[1 + label, start:]
+        if cut == np.inf or not own[WEIGHT]:
+            left[label] = own[WEIGHT]
+        elif room:
+            left[label] = own[LEVELS + int(cut)]
+        elif cut < own[LOW] or cut >= own[HIGH]:
+            left[label] = own[WEIGHT] * (cut >= own[HIGH])
+        else:
+            width = np.sqrt(2 * own[SQUARES] / own[WEIGHT]) + 1e-300
+            left[label] = own[WEIGHT] * math.erfc((own[MEAN] - cut) / width) / 2
+        if not blank_side:
+            left[label] += observed[label] - own[WEIGHT]
+
+
+@step
+def _short(cut: float, span: float) -> float:
+    """A short decimal nearby, so that the cut that is printed is the cut that runs."""
+    exponent = np.floor(np.log10(span) - 1.49)
+    up, down = 10.0 ** max(exponent, 0.0), 10.0 ** max(-exponent, 0.0)
+    return np.floor(cut * down / up + 0.500013) * up / down + 0.0
+
+
+@step
+def best_split(
+    statistics: np.ndarray, observed: np.ndarray, layout: np.ndarray, left: np.ndarray, found: np.ndarray
+) -> int:
+    """The best column, or NONE. `found` takes its gain in nats over all rows, and that of the next best column."""
+    before, total = entropy(observed, observed, 0.0)
+    best_column, found[GAIN], found[RUNNER_UP] = NONE, 0.0, 0.0
+    for column in range(len(layout)):
+        start, room = layout[column, OFFSET], layout[column, LEVEL_ROOM]
+        if start == NONE or not statistics[0, start + WEIGHT]:
+            continue
+        pooled, low, span = statistics[0, start:], 0.0, 0.0
+        has_blanks = pooled[WEIGHT] < total * (1 - 1e-9)
+        if not room:
+            # Cuts are spread where the rows are, so that one far value does not draw them all away.
+            reach = 3 * np.sqrt(pooled[SQUARES] / pooled[WEIGHT])
+            low = max(pooled[LOW], pooled[MEAN] - reach)
+            span = min(pooled[HIGH], pooled[MEAN] + reach) - low
+        own_gain, own_cut, own_side = 0.0, 0.0, 0
+        for index in range(-int(has_blanks), room if room else N_CUTS * (span > 1e-290)):
+            if index >= 0 and room and pooled[LEVELS + index] < LEAST_SHARE * total:
+                continue
+            cut = (
+                np.inf if index < 0 else float(index) if room else _short(low + span * (index + 1) / (N_CUTS + 1), span)
+            )
+            for side in range(1, -1 if has_blanks and index >= 0 else 0, -1):
+                fill_left(statistics, observed, start, room, cut, side, left)
+                (on_left, weight), on_right = entropy(left, left, 0.0), entropy(observed, left, -1.0)[0]
+                gain = before - on_left - on_right
+                if gain > own_gain * (1 + 1e-9) and LEAST_SHARE <= weight / total <= 1 - LEAST_SHARE:
+                    own_gain, own_cut, own_side = gain, cut, side if has_blanks else int(weight < total / 2)
+        if own_gain > found[GAIN] * (1 + 1e-9):
+            best_column, found[RUNNER_UP] = column, found[GAIN]
+            found[GAIN], found[BEST_CUT], found[BEST_BLANK_SIDE] = own_gain, own_cut, own_side
+        else:
+            found[RUNNER_UP] = max(found[RUNNER_UP], own_gain)
+    return best_column
+
+
+@step
+def n_present(observed: np.ndarray) -> int:
+    count = 0
+    for weight in observed:
+        count += weight > 0
+    return count
+
+
+@step
+def is_settled(found: np.ndarray, total: float, n_classes: int, delta: float, tie: float) -> bool:
+    """Hoeffding's bound: the best column leads by more than chance could, or the lead is too small to matter."""
+    bound = np.log2(n_classes) * np.sqrt(np.log(1 / delta) / (2 * total))
+    return bound < tie or (found[GAIN] - found[RUNNER_UP]) / total / np.log(2) > bound
+
+
+@step
+def mean_shift(statistics: np.ndarray, start: int) -> float:
+    """Half the chi-squared of the classes' means. Unlike a gain from normal curves, it holds for heavy tails too."""
+    pooled, between = statistics[0, start:], 0.0
+    for label in range(1, len(statistics)):
+        own = statistics[label, start:]
+        if own[WEIGHT] >= LEAST_FOR_A_MEAN:
+            between += own[WEIGHT] * (own[MEAN] - pooled[MEAN]) ** 2
+    return between * pooled[WEIGHT] / pooled[SQUARES] / 2
