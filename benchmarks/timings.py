@@ -43,6 +43,21 @@ def reasons(key: str) -> str:
     return command("predict", "model.gw", "new.csv", "--reasons", 3, "--out", "scored.csv")
 
 
+def evaluate(key: str) -> str:
+    """A million rows, beside `predict`: as commands, then as calls on a frame."""
+    X, y = SHARED["adult"].load()
+    model = gw.learner(key).fit(X, y.rename("outcome"))
+    many = X.assign(outcome=y).sample(1_000_000, replace=True, random_state=0)
+    gw.save(model, "model.gw")
+    many.to_csv("new.csv", index=False)
+    commands = command("evaluate", "model.gw", "new.csv"), command("predict", "model.gw", "new.csv", "--out", "out.csv")
+    calls = (
+        min(timeit.repeat(partial(call, many), number=1, repeat=3))
+        for call in (partial(gw.evaluate, model), model.predict)
+    )
+    return "commands: evaluate {}, predict {}; calls: evaluate {:.2f} s, predict {:.2f} s".format(*commands, *calls)
+
+
 def resident_bytes(field: str) -> int:
     return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
 
@@ -98,6 +113,8 @@ TIMINGS = {
     "predict-wine-tree": lambda: tree_prediction("paper/wine_quality.csv"),
     "reasons-scorecard": lambda: reasons("scorecard"),
     "reasons-c45": lambda: reasons("c45"),
+    "evaluate-scorecard": lambda: evaluate("scorecard"),
+    "evaluate-c45": lambda: evaluate("c45"),
     "million-c45": lambda: million_rows("c45"),
     "million-scorecard": lambda: million_rows("scorecard"),
     "adult-scorecard": lambda: fit("scorecard", SHARED["adult"]),

@@ -42,7 +42,7 @@ def evaluate(
     usual, outcome_kind = outcome_column(loaded)
     kinds = dict.fromkeys([target or usual, loaded.target.name], outcome_kind)
     if record := loaded.record:
-        kinds |= {name: own for name, own in ((record.weights, "number"), (record.group, "category")) if name}  # type: ignore[misc]
+        kinds |= {name: own for name, own in ((record.weights, "number"), (record.group, "category")) if name}
     kinds |= options.kinds(kind)[0] | used_kinds(loaded)
     if by is None or by in kinds:  # Then no other column is typed, so none can stop a scheduled job.
         table, text = read_with_text(file, kinds=kinds, **reading)

@@ -139,7 +139,7 @@ def compare(
     metrics, ranking, quoted, seed = experiment.metrics, experiment.ranking, experiment.quoted, experiment.seed
     resampling = by_folds(prepared, folds, repeats, seed)
     splits, findings = resampling.splits, [*prepared.findings, *resampling.findings]
-    asked = {"monotone": monotone, "force": force, "points": points}
+    asked: dict[str, Any] = {"monotone": monotone, "force": force, "points": points}
     scale = {"base_score": base_score, "base_odds": base_odds, "points_to_double": points_to_double}
     asked = {name: value for name, value in asked.items() if value}
     asked |= {name: value for name, value in scale.items() if value is not None}

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import distinct_levels, encode_numbers
@@ -17,7 +18,7 @@ from glasswood.evaluation.cutoffs import separation
 from glasswood.evaluation.diagnostics import calibration, claims
 from glasswood.evaluation.drift import MODERATE, Shift
 from glasswood.evaluation.evaluation import Evaluation
-from glasswood.evaluation.intervals import Estimate, Folds
+from glasswood.evaluation.intervals import CONFIDENCE, Estimate, Folds
 from glasswood.evaluation.metrics import Metric, Tested, metrics_for
 from glasswood.evaluation.segments import segments
 from glasswood.evaluation.survey import Survey
@@ -109,6 +110,9 @@ def evaluate(
 
 def _estimate(values: np.ndarray, groups: np.ndarray | None) -> Estimate:
     """The rows are one fold, which is judged by the spread of its rows or groups."""
+    if groups is None and len(values) > 1 and not np.isnan(mean := float(values.mean())):  # The same, much faster.
+        margin = float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2) * values.std(ddof=1)) / len(values) ** 0.5
+        return Estimate(mean, mean - margin, mean + margin)
     return Folds(np.arange(len(values)), np.zeros(len(values), np.intp), 0.0, groups).estimate(values)
 
 
@@ -210,7 +214,7 @@ def _by_segment(
 def _rules_note(model: Model, frame: pd.DataFrame, tested: Tested, rows: np.ndarray) -> str:
     n_decided = sum(np.count_nonzero(model.deciding_rules(matrix)) for _, matrix in model.inputs.batches(frame))
     note = (
-        f"Policy rules decide {counted(n_decided, 'row')} ({percent(n_decided / len(frame))}). "
+        f"Policy rules decide {counted(int(n_decided), 'row')} ({percent(n_decided / len(frame))}). "
         "All figures are of the model before its rules, as those of training are."
     )
     if not len(rows):

@@ -24,7 +24,7 @@ from glasswood.evaluation.preparation import Prepared
 from glasswood.models.model import Model
 from glasswood.models.record import HeldOut
 from glasswood.models.recording import as_keywords, changed, stated_numbers
-from glasswood.models.summaries import of_scores
+from glasswood.models.summaries import of_held_out_scores
 
 _NO_PART_OF_THE_MODEL = ("data", "n_jobs", "progress")
 _FOUND = {"identifier": "an identifier", "constant": "the same in every row", "wordless": "text without words"}
@@ -81,7 +81,7 @@ class Provenance:
             tuple(calibration(tested, positive).itertuples(index=False, name=None)),
         )
         fields = self.fields | {"command": self.fields["command"] + access * (not self.is_from_shell)}
-        score = model.record.score or of_scores(tested.outputs, positive)
+        score = model.record.score or of_held_out_scores(tested.outputs, positive)
         return replace(model, record=replace(model.record, **fields, held_out=held_out, score=score))
 
 
@@ -127,7 +127,7 @@ def _left_out(names: list[str], given: Mapping[str, Any], prepared: Prepared) ->
     }
     found = {name: _FOUND[each.topic] for each in prepared.findings if each.topic in _FOUND for name in each.columns}
     weights = getattr(given["weights"], "name", given["weights"])
-    roles = {prepared.time: "the time", prepared.group: "the group"}
+    roles: dict[Any, str] = {prepared.time: "the time", prepared.group: "the group"}
     roles |= {weights: "the weights"} if isinstance(weights, str) else {}
     roles |= dict.fromkeys(as_list(given["exclude"]), "excluded") | dict.fromkeys(prepared.protected, "protected")
     reasons = {name: found.get(name) if name in offered else roles.get(name, "not in the formula") for name in names}

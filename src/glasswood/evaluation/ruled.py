@@ -28,7 +28,7 @@ def rule_findings(rules: str | Sequence[str], prepared: Prepared, policy: Policy
         np.count_nonzero(model.deciding_rules(matrix)) for _, matrix in model.inputs.batches(prepared.whole)
     )
     text = (
-        f"Policy rules decide {counted(n_decided, 'training row')} ({percent(n_decided / len(data))}). "
+        f"Policy rules decide {counted(int(n_decided), 'training row')} ({percent(n_decided / len(data))}). "
         "All scores are of the models before the rules."
     )
     findings = [Finding("rules", text, tuple(model.columns_))]

@@ -21,6 +21,7 @@ class Survey:
     def __init__(self, model: Model, frame: pd.DataFrame, segment: np.ndarray | None, n_segments: int) -> None:
         """The frame is aligned, and the model has no policy rules."""
         self.model, self.record, self.watched = model, model.record or Record(), watched(model)
+        self.watched.count_only(self.record.counted_words)
         self.outputs = np.empty((len(frame), model.target.n_outputs))
         self.counts: dict[str, np.ndarray] = {}
         """For each summarised column, a row of counts for each segment."""
@@ -28,8 +29,10 @@ class Survey:
         self.unseen: dict[str, list[str]] = {}
 
         def tally(histogram: Histogram, cells: np.ndarray, rows: slice) -> np.ndarray:
-            bins, width = histogram.bins(cells), len(histogram.counts)
-            places = bins if segment is None else segment[rows] * width + bins
+            if segment is None:
+                return histogram.tally(cells)[None]
+            width = len(histogram.counts)
+            places = segment[rows] * width + histogram.bins(cells)
             return np.bincount(places, minlength=n_segments * width).reshape(n_segments, width)
 
         for rows, matrix in model.inputs.batches(frame):
@@ -89,12 +92,12 @@ class Survey:
     def _count_oddities(self, index: int, cells: np.ndarray) -> None:
         column, profile = self.model.schema.columns[index], self.model.profiles.get(index)
         odd = self.oddities[column.name]
-        odd["blank"] += np.count_nonzero(cells != cells)
+        odd["blank"] += int(np.count_nonzero(cells != cells))
         if column.kind == "category":
-            odd["unseen"] += np.count_nonzero(cells == len(column.levels))
+            odd["unseen"] += int(np.count_nonzero(cells == len(column.levels)))
         elif profile:
-            odd["below"] += np.count_nonzero(cells < profile.low)
-            odd["above"] += np.count_nonzero(cells > profile.high)
+            odd["below"] += int(np.count_nonzero(cells < profile.low))
+            odd["above"] += int(np.count_nonzero(cells > profile.high))
 
     def _name_new_levels(self, frame: pd.DataFrame) -> None:
         """A new level of an ordered column is encoded as a blank, so those are looked at too."""

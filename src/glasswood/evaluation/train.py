@@ -209,13 +209,14 @@ def _entrants(
     for name in (name for point in tried for name in point if name in fixed):
         raise GlasswoodError(f"{name} is both fixed and in the grid. Give it in one place.")
     own = entrant.estimator.get_params()
+    is_sided = any(own.get(name) is not None for name in SIDED_SETTINGS)
     if method == "linear" and all("penalty" not in each for each in (fixed, *tried)):
         if _suits_plain_fit(data, entrant.select):
             entrant = entrant.with_settings({"penalty": 0})
         else:
             text = "With so many terms or words, a plain fit would learn the rows by heart, so a ridge penalty is used."
             findings.append(Finding("settings", text))
-    if own.get("positive", "") is None and any(map(own.get, SIDED_SETTINGS)) and len(data.target.classes) == 2:
+    if own.get("positive", "") is None and is_sided and len(data.target.classes) == 2:
         entrant = entrant.with_settings({"positive": data.target.classes[experiment.policy.fixed.positive]})
     if remark := entrant.estimator.remark(data):
         findings.append(Finding("learner", f"{entrant.name} {remark}."))

@@ -24,10 +24,12 @@ def actual_outcomes(model: Model, frame: pd.DataFrame, name: str | None, notes: 
     """Numbers or the classes' positions, and NaN where there is none. What is left out goes into `notes`."""
     target, (usual, kind) = model.target, outcome_column(model)
     require_columns(frame, [] if name is None else [name], "the target")
+    # A plain fit's target may carry the name of the input that it was computed from.
+    is_input = name is None and target.name in model.kinds_
     name = name or (target.name if target.name in frame else usual)
-    if name not in frame:
+    if name not in frame or is_input:
         notes.append(
-            f"There is no column {printable(name)}, so only drift is measured. "
+            f"There is no outcome column {printable(name)}, so only drift is measured. "
             "If the outcome has another name, give --target (Python: target=)."
         )
         return np.full(len(frame), np.nan)

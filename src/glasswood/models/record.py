@@ -9,6 +9,8 @@ from glasswood.data.schema import Derived
 from glasswood.models.phrases import exact
 from glasswood.models.summaries import Histogram
 
+_SUMMARIES = ("columns", "counted_words", "score")
+
 
 class HeldOut(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """What was expected of the model, from rows that it had not seen."""
@@ -45,11 +47,13 @@ class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     group: str | None = None
     held_out: HeldOut | None = None
     columns: dict[str, Histogram] = {}
+    counted_words: tuple[int, ...] = ()
+    """The columns whose sum stands for a text."""
     score: Histogram | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """In JSON's types, without the summaries."""
-        return to_builtins({name: value for name, value in asdict(self).items() if name not in ("columns", "score")})
+        return to_builtins({name: value for name, value in asdict(self).items() if name not in _SUMMARIES})
 
     def __str__(self) -> str:
         from glasswood.report.record import record_text

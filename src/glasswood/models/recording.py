@@ -26,7 +26,8 @@ def recorded(model: Model, data: Dataset, learner: Any, table: Any = None) -> Mo
     settings, score = learner.get_params(deep=False), None
     if _spreads_new_rows_alike(model, len(data)):
         score = of_scores(model.dataset_outputs(data, sampled_rows(len(data))), model.decision.positive)
-    seed = settings.get("random_state")
+    seed, columns = settings.get("random_state"), watched(model)
+    columns.count_only(common := columns.common_words(data, model.schema))
     record = Record(
         __version__,
         n_rows=len(data),
@@ -34,7 +35,8 @@ def recorded(model: Model, data: Dataset, learner: Any, table: Any = None) -> Mo
         learner_settings={name: as_python(value) for name, value in settings.items()},
         left_out={column.name: "an identifier" for column in data.schema.given if column.kind == "identifier"},
         as_number=stated_numbers(table),
-        columns=summarise_columns(data, model.schema, watched(model)),
+        columns=summarise_columns(data, model.schema, columns),
+        counted_words=common,
         score=score,
     )
     return replace(model, record=record)

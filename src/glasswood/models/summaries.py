@@ -1,6 +1,6 @@
 """How the training rows were spread, in counts that later rows can be held against. No row is kept."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 from msgspec import Struct
@@ -14,6 +14,8 @@ MOST_BINS = 10
 MOST_LEVELS = 20
 LEAST_ROWS_PER_BIN = 10
 MOST_SINGLE_WORDS = 60
+TAIL_ODDS = 3
+"""A tail starts at this multiple of the mean chance's odds."""
 
 
 class Histogram(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -27,6 +29,15 @@ class Histogram(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
         n_edges = len(self.cuts) + len(self.levels)
         if len(self.counts) != n_edges + 2 or n_edges > MOST_LEVELS or min(self.counts) < 0 or not any(self.counts):
             raise ValueError("malformed summary")
+
+    def tally(self, cells: np.ndarray) -> np.ndarray:
+        """The count of each bin, without finding each row's."""
+        n_known = np.count_nonzero(cells == cells)
+        if self.levels:
+            own = np.cumsum([np.count_nonzero(cells == level) for level in self.levels]).tolist()
+        else:
+            own = [np.count_nonzero(cells <= cut) for cut in self.cuts]
+        return np.diff([0, *own, n_known, len(cells)])
 
     def bins(self, cells: np.ndarray) -> np.ndarray:
         """For so few edges, comparing with each is several times faster than a search."""
@@ -67,6 +78,15 @@ def of_scores(outputs: np.ndarray, positive: int) -> Histogram:
     return (of_levels if outputs.shape[1] > 2 else of_amounts)(scores(outputs, positive))
 
 
+def of_held_out_scores(outputs: np.ndarray, positive: int) -> Histogram:
+    """The folds' models had fewer rows and are less sure. That shows in the far tails, so each tail is one bin."""
+    if outputs.shape[1] != 2:
+        return of_scores(outputs, positive)
+    mean = outputs[:, positive].mean()
+    odds = mean / (1 - mean) * np.array([1 / TAIL_ODDS, TAIL_ODDS])
+    return of_amounts(outputs[:, positive].clip(*(odds / (1 + odds))))
+
+
 def scores(outputs: np.ndarray, positive: int) -> np.ndarray:
     """The number, the chance of the positive class, or the likeliest of many."""
     return outputs.argmax(axis=1) if outputs.shape[1] > 2 else outputs[:, min(positive, outputs.shape[1] - 1)]
@@ -84,6 +104,20 @@ class Watched:
             self.words.setdefault(columns[schema.source(index)].name, []).append(index)
         few_words = sum(map(len, self.words.values())) <= MOST_SINGLE_WORDS
         self.places = {columns[index].name: index for index in places if few_words or not columns[index].word}
+
+    def common_words(self, data: Dataset, schema: Schema) -> tuple[int, ...]:
+        """A rare word is in the model because training rows have it, so new rows would always have fewer."""
+        rows, common = sampled_rows(len(data)), []
+        for name, places in self.words.items():
+            words = data.texts[schema.positions[name]]
+            found = words.present[rows][:, words.positions([schema.columns[index].word for index in places])]
+            counts = np.bincount(found.nonzero()[1], minlength=len(places))
+            common += np.array(places)[counts >= LEAST_ROWS_PER_BIN].tolist()
+        return tuple(common)
+
+    def count_only(self, words: Collection[int]) -> None:
+        counted = set(words)
+        self.words = {name: [index for index in own if index in counted] for name, own in self.words.items()}
 
     def cells(self, matrix: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         yield from ((name, matrix[index]) for name, index in self.places.items())

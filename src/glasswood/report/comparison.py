@@ -11,6 +11,7 @@ from glasswood.report.audit import audit_parts
 from glasswood.report.model import drawing
 from glasswood.report.pages import fragment, page
 from glasswood.report.record import cutoff_rows, record_entries, separation_text, stability_rows
+from glasswood.report.terminal import detail_cells
 from glasswood.report.what_if import what_if
 
 MOST_CONFUSION_CLASSES = 15
@@ -37,6 +38,8 @@ def comparison_fragment(result: Comparison) -> str:
 
 def _context(result: Comparison) -> dict[str, Any]:
     own, classes = result.diagnostics[result.verdict.recommended], result.target.classes
+    ranked = result.target.ranked
+    details = detail_cells(result.table, result.metrics)
     boxes = result.versions.index[~result.versions["readable"]]
     return {
         "result": result,
@@ -51,12 +54,13 @@ def _context(result: Comparison) -> dict[str, Any]:
         "best_box": boxes[0] if len(boxes) else None,
         "names": list(result.table.index),
         "scores": wording.score_columns(result.table, result.metrics),
+        "details": details and list(zip(["learner", *map(printable, result.table.index)], *details, strict=True)),
         "legend": wording.legend(result),
         "learner_notes": wording.learner_notes(result),
         "kinds": wording.columns_by_kind(result.kinds),
         "meanings": {metric.title: metric.meaning or _MEANINGS[key] for key, metric in result.metrics.items()},
         "positive": label(classes[result.recommended.decision.positive]) if len(classes) == 2 else None,
-        "confusion": None if own.confusion is None else _confusion(own.confusion),
+        "confusion": None if own.confusion is None else _confusion(own.confusion.iloc[ranked, ranked]),
         "roc": None if own.roc is None else figures.roc(result),
         "calibration": None if own.calibration is None else figures.calibration(result),
         "residuals": None if own.residuals is None else figures.residuals(own.residuals),
