@@ -65,7 +65,7 @@ class Panel(Struct, frozen=True, forbid_unknown_fields=True):
         if not needed:
             return frame
         require_columns(frame, [column.name for column in needed], "whose past the model uses")
-        keys, added = self._keys(frame), {}
+        keys, added = self._keys(frame), dict[str, object]()
         earlier = [keys.get_indexer(keys - lag) for lag in range(1, self.n_lags + 1)]
         for column in (each for each in self.lagged if each in needed):
             values = frame[column.name]

@@ -87,7 +87,7 @@ _GRIDS: dict[str, dict[str, tuple[Any, ...]]] = {
     "perceptron_tree": {"min_leaf": (40, 10)},
     "tan": {"smoothing": (40.0, 10.0, 2.5)},
     "linear_svm": {"cost": (0.25, 0.5, 1.0), "loss": ("L1", "L2")},
-    "hoeffding": {"leaves": ("adaptive_bayes", "perceptron"), "tie": (0.05, 0.15)},
+    "hoeffding": {"leaves": ("adaptive_bayes", "perceptron")},
     "scorecard": {"max_size": (20, 60)},
     "knn": {"k": (45, 15, 5, 1)},
     "svm": {"cost": (1.0, 8.0), "sharpness": (0.25, 1.0, 4.0)},

@@ -84,6 +84,7 @@ class Coder:
     def row(self, case: Mapping[Any, Any], *, learns: bool) -> list[float]:
         """Plain numbers and known levels are read directly, as a frame would take a hundred times as long."""
         cells, places, levels = [np.nan] * len(self.columns), self.places, self.levels
+        cell: float | None
         for name, value in case.items() if not self._derived else ():
             place = places.get(name if type(name) is str else str(name), NONE)
             if place in levels:

@@ -24,6 +24,9 @@ from glasswood.models.recording import recorded
 LEAVES = {"adaptive_bayes": ADAPTIVE_BAYES, "naive_bayes": BAYES, "majority": MAJORITY, "perceptron": PERCEPTRON}
 ROWS_AT_ONCE = 1 << 15
 MOST_TREES = 1000
+USUAL_TIE = 0.05
+SHARE_BEFORE_A_TIE = 1 / 8
+LEAST_BEFORE_A_TIE = 500
 
 
 class HoeffdingClassifier(Classifier):
@@ -33,7 +36,8 @@ class HoeffdingClassifier(Classifier):
         "naive_bayes", "majority" or "perceptron".
     adaptive: whether subtrees are replaced after drift.
     max_leaves: past this, leaves learn on but do not split.
-    grace, delta, tie: the weight between a leaf's checks, the risk of a wrong split, and a tie in bits of gain.
+    grace, delta: the weight between a leaf's checks, and the risk of a wrong split.
+    tie: the gain, in bits, that is too small to wait for. By default 0.05, or in `fit` more for a short table.
     random_state: the order in which `fit` takes the rows. `partial_fit` takes them as they come.
 
     >>> tree = HoeffdingClassifier()
@@ -52,7 +56,7 @@ class HoeffdingClassifier(Classifier):
         max_leaves: int = 1000,
         grace: int = 200,
         delta: float = 1e-7,
-        tie: float = 0.05,
+        tie: float | None = None,
         random_state: int | None = 0,
     ) -> None:
         self.leaves = leaves
@@ -68,14 +72,19 @@ class HoeffdingClassifier(Classifier):
         self.require_count("max_leaves", 1, 10**7)
         self.require_count("grace", 1)
         self.require_number("delta", 1e-300, 1)
-        self.require_number("tie", 0)
+        self.require_number("tie", 0, optional=True)
         self.require_seed()
 
-    def new_stream(self, coder: Coder, target: str, unused: frozenset[int] = frozenset()) -> Stream:
+    def new_stream(self, coder: Coder, target: str, data: Dataset | None = None) -> Stream:
         self.check_parameters()
+        tie = USUAL_TIE
+        if data is not None:  # A table ends, and a leaf that waited as in a stream would never split.
+            patience = max(SHARE_BEFORE_A_TIE * data.weights.sum(), LEAST_BEFORE_A_TIE)
+            tie = max(tie, np.log2(data.target.n_outputs) * np.sqrt(np.log(1 / self.delta) / (2 * patience)))
+        tie, unused = tie if self.tie is None else self.tie, frozenset() if data is None else data.hidden
         kind = LEAVES[self.leaves], bool(self.adaptive), int(getattr(self, "n_trees", 1)), 2 * int(self.max_leaves) - 1
         return Stream(
-            Settings(*kind, float(self.grace), float(self.delta), float(self.tie), self.seed), coder, target, unused
+            Settings(*kind, float(self.grace), float(self.delta), float(tie), self.seed), coder, target, unused
         )
 
     def freeze(self, data: Dataset, limits: Sequence[int] = ()) -> list[Model]:
@@ -89,7 +98,7 @@ class HoeffdingClassifier(Classifier):
         """A table is often sorted by class, so its rows are shuffled unless they have times."""
         data, coder = data.without_absent_classes().with_words(), Coder()
         coder.adopt(data.schema, data.target.classes)
-        stream = self.new_stream(coder, data.target.name, data.hidden)
+        stream = self.new_stream(coder, data.target.name, data)
         order = np.random.default_rng(self.seed).permutation(len(data))
         if data.times is not None:
             order = order[np.argsort(data.times[order], kind="stable")]
@@ -127,14 +136,14 @@ class HoeffdingClassifier(Classifier):
                     f"X has {frame.shape[1]} features, but {self.key} is expecting {len(names)} features as input."
                 )
             frame = frame.set_axis(names, axis=1)
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         matrix, labels = coder.matrix(frame), coder.labels(outcomes)
         self.n_features_in_ = len(coder.columns)
         return stream.learn(matrix, labels, weights)
 
     def learn_one(self, x: Mapping[Any, Any], y: Any, w: float = 1.0) -> None:
         """Learn from one case, given as a dict. A column that it lacks is blank."""
-        own = vars(self)
+        own = self.__dict__
         if not 0 <= w < np.inf:
             raise GlasswoodError(f"The weight is {w!r}. Weights are numbers of zero or more.")
         if "stream_" not in own:
@@ -177,7 +186,7 @@ class OnlineBaggingClassifier(HoeffdingClassifier):
         max_leaves: int = 1000,
         grace: int = 200,
         delta: float = 1e-7,
-        tie: float = 0.05,
+        tie: float | None = None,
         random_state: int | None = 0,
     ) -> None:
         super().__init__(leaves, adaptive, max_leaves, grace, delta, tie, random_state)

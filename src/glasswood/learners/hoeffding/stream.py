@@ -124,7 +124,7 @@ class Stream:
     def form(self) -> Tree | Stack:
         classes, n_trees = self.sorted_classes, self.settings.n_trees
         trees = tuple(frozen_tree(self.state, root, self.settings.leaves, classes) for root in range(n_trees))
-        if n_trees == 1 or len(classes) == 1:
+        if n_trees == 1 or len(classes) == 1 or not any(tree.columns for tree in trees):
             return trees[0]
         names = tuple(f"tree {root + 1}" for root in range(n_trees))
         return Stack(names, trees, np.full((n_trees, len(classes)), 1 / n_trees), np.zeros(len(classes)), True)
