@@ -64,6 +64,8 @@ def read(
     table = _load(reading)
     frame = _as_text(table) if as_text else _typed(_with_expected_names(table, reading), reading)
     frame.attrs["notes"] = reading.notes
+    if reading.as_number:
+        frame.attrs["as_number"] = dict(reading.as_number)
     return frame
 
 

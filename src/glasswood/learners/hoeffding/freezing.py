@@ -57,7 +57,7 @@ def frozen_tree(state: State, root: int, leaves: int, classes: np.ndarray) -> Tr
             if len(lines) > 1 or leaves == PERCEPTRON:
                 models[place] = _additive(lines, classes, totals[place] > 0)
     cases = totals.sum(axis=1)
-    values = np.where(cases[:, None] > 0, totals, 1.0)
+    values = np.where(cases[:, None] > 0, totals, totals[0] if cases[0] else 1.0)
     routes = Routes(np.array(nodes), state.marks[order, CUT], np.array(levels).reshape(-1, 2))
     return Tree(routes, values / values.sum(axis=1, keepdims=True), cases.round(1), {}, dict(sorted(models.items())))
 

@@ -102,8 +102,16 @@ class HoeffdingClassifier(Classifier):
         order = np.random.default_rng(self.seed).permutation(len(data))
         if data.times is not None:
             order = order[np.argsort(data.times[order], kind="stable")]
-        for rows in np.array_split(order, 1 + len(order) // ROWS_AT_ONCE):
-            stream.learn(data.matrix.take(rows, axis=1), data.y[rows], data.weights[rows])
+
+        def feed() -> None:
+            for rows in np.array_split(order, 1 + len(order) // ROWS_AT_ONCE):
+                stream.learn(data.matrix.take(rows, axis=1), data.y[rows], data.weights[rows])
+
+        feed()
+        # A leaf has met only the rows that came after it was made, and a table can be read again.
+        if not self.adaptive and stream.n_leaves > stream.settings.n_trees:
+            with stream.recounting():
+                feed()
         return stream
 
     def _model(self, stream: Stream, data: Dataset | None = None) -> Model:

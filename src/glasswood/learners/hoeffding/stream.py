@@ -1,6 +1,7 @@
 """One stream's trees and codes together: rows in, answers and frozen forms out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +18,10 @@ from glasswood.learners.hoeffding.state import (
     LEFT,
     LOW,
     N_ROWS,
+    NEXT_CHECK,
     NONE,
     RIGHT,
+    SEEN,
     STRIDE,
     WEIGHT,
     Settings,
@@ -79,6 +82,17 @@ class Stream:
         found = Answers(np.empty(len(labels), np.int64), np.empty(len(labels), bool), plain(labels, np.int64))
         self._run(self.state, plain(matrix, np.float64), plain(weights, np.float64), *found)
         return found
+
+    @contextmanager
+    def recounting(self) -> Iterator[None]:
+        """Within it, the leaves start afresh and none splits."""
+        state, settings = self.state, self.settings
+        for cells in (state.counts, state.statistics, state.marks[:, SEEN:], state.windows):
+            cells[:] = 0
+        state.marks[:, NEXT_CHECK], state.tallies[[N_ROWS, STRIDE]] = settings.grace, (0, 1)
+        self.settings = settings._replace(most_nodes=0)
+        yield
+        self.settings = settings
 
     def learn_one(self, case: Mapping[Any, Any], outcome: Any, weight: float) -> None:
         """Cases wait until there are several or an answer is wanted, since a call costs more than a row."""
