@@ -37,18 +37,27 @@ def _coded(cells: pd.Series, is_nominal: bool) -> tuple[str, pd.Series]:
     return f"{{{','.join(map(str, range(len(levels))))}}}", pd.Series(codes, dtype="Int64").mask(codes < 0)
 
 
-def run_weka(learner: str, X: pd.DataFrame, y: pd.Series, task: str, tests: list[np.ndarray]) -> pd.DataFrame:
-    """A row for each test fold: fit_s, leaves, and the mean of its errors (0 or 1, or squared)."""
-    columns = [_coded(cells, cells.dtype.kind not in "fiu") for _, cells in X.items()]
-    columns.append(_coded(y, task == "classification"))
+def arff_text(columns: list[tuple[str, pd.Series]]) -> str:
     header = "".join(f"@attribute a{index} {kind}\n" for index, (kind, _) in enumerate(columns))
     body = pd.concat([cells for _, cells in columns], axis=1).to_csv(header=False, index=False, na_rep="?")
-    folds = np.full(len(y), -1)
+    return f"@relation table\n{header}@data\n{body}"
+
+
+def coded_columns(X: pd.DataFrame, y: pd.Series, task: str) -> list[tuple[str, pd.Series]]:
+    return [
+        *(_coded(cells, cells.dtype.kind not in "fiu") for _, cells in X.items()),
+        _coded(y, task == "classification"),
+    ]
+
+
+def run_weka(learner: str, X: pd.DataFrame, y: pd.Series, task: str, tests: list[np.ndarray]) -> pd.DataFrame:
+    """A row for each test fold: fit_s, leaves, and the mean of its errors (0 or 1, or squared)."""
+    columns, folds = coded_columns(X, y, task), np.full(len(y), -1)
     for fold, test in enumerate(tests):
         folds[test] = fold
     with tempfile.TemporaryDirectory() as folder:
         table_file, folds_file = Path(folder, "table.arff"), Path(folder, "folds.txt")
-        table_file.write_text(f"@relation table\n{header}@data\n{body}")
+        table_file.write_text(arff_text(columns))
         np.savetxt(folds_file, folds, fmt="%d")
         java = ["java", "-Xmx8g", "--add-opens=java.base/java.lang=ALL-UNNAMED", "-cp", _class_path(learner)]
         arguments = [Path(__file__).with_name("WekaRun.java"), table_file, folds_file, f"weka.classifiers.{learner}"]
