@@ -50,8 +50,8 @@ def _close_block(window: np.ndarray) -> bool:
     for bucket in range(int(window[N_BUCKETS]) - 1):
         old_rows += window[BUCKETS + 2 * bucket]
         old_errors += window[BUCKETS + 2 * bucket + 1]
-        scale = doubt * rows / (old_rows * (rows - old_rows))
-        rise = (errors - old_errors) / (rows - old_rows) - old_errors / old_rows
+        inverse = 1 / (old_rows * (rows - old_rows))
+        scale, rise = doubt * rows * inverse, (errors * old_rows - old_errors * rows) * inverse
         excess = abs(rise) - 2 / 3 * scale
         if excess > 0 and excess * excess > 2 * scale * variance:
             n_stale, has_risen = bucket + 1, rise > 0

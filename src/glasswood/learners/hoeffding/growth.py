@@ -38,8 +38,10 @@ from glasswood.learners.hoeffding.state import (
     CUT,
     FIRST_TREE_SIZE,
     FREE_NODE,
+    HIGH,
     LEFT,
     LEVEL_ROOM,
+    LOW,
     N_NODES,
     N_ROWS,
     NEXT_CHECK,
@@ -56,11 +58,12 @@ from glasswood.learners.hoeffding.state import (
     SEEN,
     STRIDE,
     TOTAL,
+    WEIGHT,
     Settings,
     State,
 )
 
-LEAST_TRIAL = 64
+LEAST_TRIAL = 32
 SWITCH_DOUBT = np.log(2 / 0.05)
 
 
@@ -70,19 +73,17 @@ def _side(cell: float, cut: float, blank_side: int, room: int) -> int:
 
 
 @inner_step
-def _descend(links: np.ndarray, marks: np.ndarray, layout: np.ndarray, row: np.ndarray, node: int) -> int:
-    column = links[node, COLUMN]
-    return links[node, LEFT + _side(row[column], marks[node, CUT], links[node, BLANK_SIDE], layout[column, LEVEL_ROOM])]
-
-
-@inner_step
-def _reach(links: np.ndarray, marks: np.ndarray, layout: np.ndarray, row: np.ndarray, root: int) -> tuple[int, int]:
-    """The row's leaf, and the number of nodes on the way."""
-    node, depth = root, 1
-    while links[node, COLUMN] != NONE:
-        node = _descend(links, marks, layout, row, node)
-        depth += 1
-    return node, depth
+def _descend(
+    links: np.ndarray, marks: np.ndarray, layout: np.ndarray, row: np.ndarray, root: int, paths: np.ndarray, start: int
+) -> int:
+    """Put the nodes down to the row's leaf in `paths` from `start` on, and return where they stop."""
+    node, stop, paths[start] = root, start + 1, root
+    while links[node, COLUMN] >= 0:
+        column = links[node, COLUMN]
+        side = _side(row[column], marks[node, CUT], links[node, BLANK_SIDE], layout[column, LEVEL_ROOM])
+        node = paths[stop] = links[node, RIGHT] if side else links[node, LEFT]
+        stop += 1
+    return stop
 
 
 @step
@@ -229,20 +230,17 @@ def run(
     links, marks, counts, statistics, lines, windows, layout, overall, ranks, sample, tallies = state
     row, inputs, found = np.empty(len(layout)), np.empty(len(layout)), np.empty(4)
     scores, plain = np.empty(len(ranks)), np.empty(len(ranks))
-    roots, is_bagged = np.empty(len(links) if settings.adaptive else 1, np.int64), settings.n_trees > 1
-    hosts = np.empty(len(roots), np.int64)
+    roots, hosts, paths = np.empty((3, len(links)), np.int64)
+    ends, is_bagged = np.zeros(settings.n_trees + 1, np.int64), settings.n_trees > 1
     for index in range(first, len(labels)):
         label, given, answer = labels[index], weights[index], NONE
-        if given and not settings.adaptive and len(links) - tallies[N_NODES] < 2 * settings.n_trees:
-            return index
         for column in range(len(row)):
             row[column] = matrix[column, index]
-        if given and settings.adaptive:
-            needed = 0
-            for tree in range(settings.n_trees):
-                needed += 3 * _reach(links, marks, layout, row, tree)[1]
-            if len(links) - tallies[N_NODES] < needed + 3 * settings.n_trees:
-                return index
+        for tree in range(settings.n_trees):
+            ends[tree + 1] = _descend(links, marks, layout, row, tree, paths, ends[tree])
+        # A row may split its leaf, and start or split an alternate at each node on the way.
+        if given and len(links) - tallies[N_NODES] < 2 * (settings.n_trees + ends[-1] * settings.adaptive):
+            return index
         if settings.leaves == PERCEPTRON:
             standardise(overall, layout, row, inputs)
         needs_votes = is_bagged or not given
@@ -252,9 +250,12 @@ def run(
         for tree in range(settings.n_trees):
             weight = given * _poisson(settings.seed, tallies[N_ROWS] * settings.n_trees + tree) if is_bagged else given
             # The tree itself, then each alternate that the row passes.
-            roots[0], n_roots, turn = tree, 1, 0
+            n_roots, turn = 1, 0
             while turn < n_roots:
-                leaf = _reach(links, marks, layout, row, roots[turn])[0]
+                start, stop = ends[tree], ends[tree + 1]
+                if turn:
+                    start, stop = ends[-1], _descend(links, marks, layout, row, roots[turn], paths, ends[-1])
+                leaf = paths[stop - 1]
                 totals, is_plain = counts[leaf, TOTAL], False
                 if settings.leaves == PERCEPTRON:
                     perceptron_scores(lines[leaf], totals, layout, row, inputs, scores)
@@ -280,17 +281,14 @@ def run(
                 if not weight:
                     break
 
-                node = roots[turn]
-                while settings.adaptive:
+                for place in range(start, stop * settings.adaptive):
+                    node = paths[place]
                     has_risen = watch(windows[1 + node], said != label)
                     if not turn and links[node, ALTERNATE] != NONE:
                         hosts[n_roots], roots[n_roots] = node, links[node, ALTERNATE]
                         n_roots += 1
                     elif not turn and has_risen and tallies[FIRST_TREE_SIZE + tree] < 2 * settings.most_nodes:
                         links[node, ALTERNATE] = _new_leaf(state, settings, tree)
-                    if node == leaf:
-                        break
-                    node = _descend(links, marks, layout, row, node)
 
                 if settings.leaves == PERCEPTRON:
                     teach_perceptron(lines[leaf], layout, row, inputs, scores, label, weight)
@@ -319,8 +317,10 @@ def run(
         answers[index], alarms[index] = answer, given > 0 and watch(windows[0], answer != label)
         if given:
             for column in range(len(row)):
-                if layout[column, OFFSET] != NONE and row[column] == row[column]:
-                    add_value(overall[column], np.int64(0), row[column], given)
+                cell = row[column]
+                is_extreme = not overall[column, WEIGHT] or cell < overall[column, LOW] or cell > overall[column, HIGH]
+                if (is_extreme or settings.leaves == PERCEPTRON) and cell == cell and layout[column, OFFSET] != NONE:
+                    add_value(overall[column], 0, cell, given)
             if not tallies[N_ROWS] & (tallies[STRIDE] - 1):
                 _keep_sample(sample, tallies, row, label)
             tallies[N_ROWS] += 1

@@ -37,7 +37,7 @@ def count_row(statistics: np.ndarray, layout: np.ndarray, row: np.ndarray, label
     pooled, own = statistics[0], statistics[1 + label]
     for column in range(len(layout)):
         start, room, cell = layout[column, OFFSET], layout[column, LEVEL_ROOM], row[column]
-        if start == NONE or cell != cell:
+        if start < 0 or cell != cell:
             continue
         if not room:
             add_value(pooled, start, cell, weight)
@@ -45,7 +45,7 @@ def count_row(statistics: np.ndarray, layout: np.ndarray, row: np.ndarray, label
             continue
         pooled[start + WEIGHT] += weight
         own[start + WEIGHT] += weight
-        if cell < room:
+        if 0 <= int(cell) < room:
             place = start + LEVELS + int(cell)
             pooled[start + N_LEVELS] += not pooled[place]
             pooled[place] += weight
@@ -73,11 +73,11 @@ def bayes_scores(
         own, squares, product = statistics[1 + label], 0.0, totals[label] * totals[label]
         for column in range(len(layout)):
             start, room, cell = layout[column, OFFSET], layout[column, LEVEL_ROOM], row[column]
-            if start == NONE or cell != cell:
+            if start < 0 or cell != cell:
                 continue
             weight = own[start + WEIGHT]
             if room:
-                if cell < room and pooled[start + LEVELS + int(cell)] and pooled[start + N_LEVELS] > 1:
+                if 0 <= int(cell) < room and pooled[start + LEVELS + int(cell)] and pooled[start + N_LEVELS] > 1:
                     product *= ((own[start + LEVELS + int(cell)] + 1) / (weight + pooled[start + N_LEVELS])) ** 2
             elif pooled[start + SQUARES] > LEAST_VARIANCE:
                 precision = (weight + 1) / (own[start + SQUARES] * pooled[start + WEIGHT] + pooled[start + SQUARES])

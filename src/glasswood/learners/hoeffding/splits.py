@@ -1,7 +1,5 @@
 """Finding a leaf's best split from its statistics, and deciding whether the rows so far suffice to make it."""
 
-import math
-
 import numpy as np
 
 from glasswood.jit import inner_step, step
@@ -40,6 +38,25 @@ def entropy(first: np.ndarray, second: np.ndarray, sign: float) -> tuple[float, 
 
 
 @inner_step
+def _normal_share(deviations: float) -> float:
+    """The normal distribution function to within 0.001, which is closer than any column follows it."""
+    squared = min(deviations * deviations, 100.0)
+    slope = min(max(deviations, -10.0), 10.0) * (0.798 + squared * (0.12 + 0.02 * squared))
+    return 0.5 + 0.5 * slope / np.sqrt(1 + slope * slope)
+
+
+@inner_step
+def _purity(left: np.ndarray, observed: np.ndarray, total: float) -> tuple[float, float]:
+    """Gini's measure, which ranks a column's cuts without logarithms; and the share that goes left."""
+    weight = on_left = on_right = 0.0
+    for label in range(len(left)):
+        weight += left[label]
+        on_left += left[label] ** 2
+        on_right += (observed[label] - left[label]) ** 2
+    return on_left / weight + on_right / (total - weight), weight / total
+
+
+@inner_step
 def fill_left(
     statistics: np.ndarray, observed: np.ndarray, start: int, room: int, cut: float, blank_side: int, left: np.ndarray
 ) -> None:
@@ -53,18 +70,11 @@ def fill_left(
         elif cut < own[LOW] or cut >= own[HIGH]:
             left[label] = own[WEIGHT] * (cut >= own[HIGH])
         else:
-            width = np.sqrt(2 * own[SQUARES] / own[WEIGHT]) + 1e-300
-            left[label] = own[WEIGHT] * math.erfc((own[MEAN] - cut) / width) / 2
+            left[label] = own[WEIGHT] * _normal_share(
+                (cut - own[MEAN]) * np.sqrt(own[WEIGHT] / (own[SQUARES] + 1e-300))
+            )
         if not blank_side:
             left[label] += observed[label] - own[WEIGHT]
-
-
-@step
-def _short(cut: float, span: float) -> float:
-    """A short decimal nearby, so that the cut that is printed is the cut that runs."""
-    exponent = np.floor(np.log10(span) - 1.49)
-    up, down = 10.0 ** max(exponent, 0.0), 10.0 ** max(-exponent, 0.0)
-    return np.floor(cut * down / up + 0.500013) * up / down + 0.0
 
 
 @step
@@ -85,19 +95,25 @@ def best_split(
             reach = 3 * np.sqrt(pooled[SQUARES] / pooled[WEIGHT])
             low = max(pooled[LOW], pooled[MEAN] - reach)
             span = min(pooled[HIGH], pooled[MEAN] + reach) - low
-        own_gain, own_cut, own_side = 0.0, 0.0, 0
+        # Cuts are short decimals, so that the cut that is printed is the cut that runs.
+        exponent = int(np.floor(np.log10(span) - 1.49)) if span > 1e-290 else 0
+        up, down = 10.0 ** max(exponent, 0), 10.0 ** max(-exponent, 0)
+        own_purity, own_cut, own_side = 0.0, 0.0, 0
         for index in range(-int(has_blanks), room if room else N_CUTS * (span > 1e-290)):
             if index >= 0 and room and pooled[LEVELS + index] < LEAST_SHARE * total:
                 continue
-            cut = (
-                np.inf if index < 0 else float(index) if room else _short(low + span * (index + 1) / (N_CUTS + 1), span)
-            )
+            cut = np.inf if index < 0 else float(index)
+            if index >= 0 and not room:
+                cut = np.floor((low + span * (index + 1) / (N_CUTS + 1)) * (down / up) + 0.500013) * up / down + 0.0
             for side in range(1, -1 if has_blanks and index >= 0 else 0, -1):
                 fill_left(statistics, observed, start, room, cut, side, left)
-                (on_left, weight), on_right = entropy(left, left, 0.0), entropy(observed, left, -1.0)[0]
-                gain = before - on_left - on_right
-                if gain > own_gain * (1 + 1e-9) and LEAST_SHARE <= weight / total <= 1 - LEAST_SHARE:
-                    own_gain, own_cut, own_side = gain, cut, side if has_blanks else int(weight < total / 2)
+                purity, share = _purity(left, observed, total)
+                if purity > own_purity * (1 + 1e-12) and LEAST_SHARE <= share <= 1 - LEAST_SHARE:
+                    own_purity, own_cut, own_side = purity, cut, side if has_blanks else int(share < 0.5)
+        if not own_purity:
+            continue
+        fill_left(statistics, observed, start, room, own_cut, own_side, left)
+        own_gain = before - entropy(left, left, 0.0)[0] - entropy(observed, left, -1.0)[0]
         if own_gain > found[GAIN] * (1 + 1e-9):
             best_column, found[RUNNER_UP] = column, found[GAIN]
             found[GAIN], found[BEST_CUT], found[BEST_BLANK_SIDE] = own_gain, own_cut, own_side

@@ -50,7 +50,7 @@ class State(NamedTuple):
     layout: np.ndarray
     """Where each column's statistics start, or NONE; and its room for levels, which is 0 for a number."""
     overall: np.ndarray
-    """Each column's statistics over the whole stream."""
+    """Each column's extremes over the whole stream and, with perceptrons, its other statistics."""
     ranks: np.ndarray
     """Each class's place in sorted order, which breaks ties."""
     sample: np.ndarray
