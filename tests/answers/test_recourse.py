@@ -221,3 +221,22 @@ def test_bad_limits_are_named(options, message):
     model, declined = on_loans("linear")
     with pytest.raises(gw.GlasswoodError, match=message):
         gw.recourse(model, declined.iloc[0], **{"want": "yes"} | options)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("key", ["scorecard", "linear", "lmt"])
+def test_branch_and_bound_agrees_with_the_integer_program(key, monkeypatch):
+    loans = gw.demo_loans(1500)
+    model = gw.learner(key).fit(loans.drop(columns="repaid"), loans["repaid"])
+    cases = [case for _, case in loans[model.predict(loans) == "no"][:12].iterrows()]
+    limits = [{}, {"max_changes": 2}, {"changeable": list(loans)[:-1]}] * 4
+
+    def costs():
+        advice = [gw.recourse(model, case, "yes", **own) for case, own in zip(cases, limits, strict=True)]
+        return [option.cost for each in advice for option in each.options]
+
+    with monkeypatch.context() as patch:
+        patch.setattr("glasswood.answers.program.milp", None)
+        own = costs()
+    monkeypatch.setattr("glasswood.answers.enumeration.MOST_COLUMNS", -1)
+    assert own == pytest.approx(costs(), rel=1e-6) and len(own) > 12

@@ -14,7 +14,6 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from glasswood.answers.goal import Bound, Unproved
 from glasswood.answers.space import Changes, Region, Space
 from glasswood.models.factors import Factor, Term, Value
-from glasswood.models.terms import TermTable
 
 _OPTIMAL, _INFEASIBLE = 0, 2
 
@@ -26,11 +25,8 @@ class Program:
         self._space, self._bounds = space, bounds
         terms = list(dict.fromkeys(term for bound in bounds for term in bound.sum.terms))
         factors = list(dict.fromkeys(factor for term in terms for factor in term))
-        columns = sorted({*(factor.column for factor in factors), *region} & space.axes.keys())
-        self._runs = {
-            column: [run for bit, run in enumerate(space.runs(column)) if region.get(column, -1) >> bit & 1]
-            for column in columns
-        }
+        self._runs, values = space.ends(region, factors)
+        columns = list(self._runs)
         self._starts = dict(
             zip(columns, np.cumsum([1, *(2 * len(runs) for runs in self._runs.values())]).tolist(), strict=False)
         )
@@ -42,7 +38,7 @@ class Program:
         self._rows: list[tuple[np.ndarray, float, float]] = []
         for column in columns:
             self._add_column(column, may_stay=bool(region.get(column, 1) & 1))
-        self._factors = self._factor_expressions(factors)
+        self._factors = self._factor_expressions(factors, values)
         expressions = {term: self._term_expression(term) for term in terms}
         self._scores = []
         for bound in bounds:
@@ -67,15 +63,14 @@ class Program:
             if run.n_steps:
                 self._rows.append((self._unit(steps) - run.n_steps * self._unit(taken), -np.inf, 0))
 
-    def _factor_expressions(self, factors: list[Factor]) -> dict[Factor, tuple[np.ndarray, float, float]]:
+    def _factor_expressions(
+        self, factors: list[Factor], ends: np.ndarray
+    ) -> dict[Factor, tuple[np.ndarray, float, float]]:
         """Each with its lowest and highest value."""
-        ends = np.repeat(self._space.case, 2 * max(map(len, self._runs.values()), default=1), axis=1)
-        for column, runs in self._runs.items():
-            ends[column, : 2 * len(runs)] = [*(run.first for run in runs), *(run.last for run in runs)]
         found = {}
-        for factor, values in zip(factors, TermTable([(each,) for each in factors]).values(ends), strict=True):
+        for factor, both in zip(factors, ends, strict=True):
             runs = self._runs.get(factor.column, [])
-            values, expression = values[: 2 * len(runs) or 1], self._unit(0) * values[0]
+            values, expression = both.reshape(2, -1)[:, : len(runs) or 1].ravel(), self._unit(0) * both[0]
             if values.min() < values.max():
                 firsts, lasts, start = values[: len(runs)], values[len(runs) :], self._starts[factor.column]
                 slopes = (lasts - firsts) / np.maximum([run.n_steps for run in runs], 1)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from glasswood.answers.enumeration import Enumeration, TooWide
 from glasswood.answers.goal import Bound, Goal, Unproved
 from glasswood.answers.space import Changes, Region, Space
 from glasswood.models.additive import Additive
@@ -32,7 +33,7 @@ class _Lead:
     bounds: tuple[Bound, ...] = ()
     is_final: bool = False
     """Whether a case that is in the region and within the bounds meets the goal."""
-    program: "Program | None" = None
+    program: "Enumeration | Program | None" = None
     solved: Changes | None = None
 
 
@@ -135,11 +136,16 @@ class Proof:
 
     def _settle_sums(self, lead: _Lead) -> Changes | None:
         """A solved lead goes back in at its true cost, and is the answer when it comes out again."""
-        from glasswood.answers.program import Program  # SciPy is slow to load, and plain trees do without it.
-
         if lead.solved is not None and not any(own <= lead.solved.keys() for own in self._found):
             return lead.solved
-        program = lead.program or Program(self._space, lead.region, lead.bounds)
+        try:
+            return self._solve(lead, lead.program or Enumeration(self._space, lead.region, lead.bounds))
+        except TooWide:
+            from glasswood.answers.program import Program  # SciPy is slow to load, and most cases do without it.
+
+            return self._solve(lead, Program(self._space, lead.region, lead.bounds))
+
+    def _solve(self, lead: _Lead, program: "Enumeration | Program") -> Changes | None:
         for margin in MARGINS:
             changes = program.solve(self._most_changes, self._found, margin, self._deadline)
             if changes is None:

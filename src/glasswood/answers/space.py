@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from glasswood.answers.moves import Axis, Run, stay
-from glasswood.models.factors import Blank, Condition, Threshold, Value
+from glasswood.models.factors import Blank, Condition, Factor, Threshold, Value
 from glasswood.models.model import Model
 from glasswood.models.overridden import Clause
 from glasswood.models.parts import factors_of
 from glasswood.models.routes import COLUMN
+from glasswood.models.terms import TermTable
 from glasswood.models.tree import Tree
 
 Region = dict[int, int]
@@ -83,6 +84,20 @@ class Space:
             if not mask & 1
         }
         return sum(run.cost for run in runs.values()), {column: run.first for column, run in runs.items()}
+
+    def ends(self, region: Region, factors: Sequence[Factor]) -> tuple[dict[int, list[Run]], np.ndarray]:
+        """The free columns' runs in the region; and each factor's values at their starts, then at their stops."""
+        columns = sorted({*(factor.column for factor in factors), *region} & self.axes.keys())
+        found = {
+            column: [run for bit, run in enumerate(self.runs(column)) if region.get(column, -1) >> bit & 1]
+            for column in columns
+        }
+        width = max(map(len, found.values()), default=1)
+        ends = np.repeat(self.case, 2 * width, axis=1)
+        for column, runs in found.items():
+            ends[column, : len(runs)] = [run.first for run in runs]
+            ends[column, width : width + len(runs)] = [run.last for run in runs]
+        return found, TermTable([(each,) for each in factors]).values(ends)
 
     def meets(self, changes: Changes, conditions: Sequence[Condition]) -> bool:
         return all(_holds(each, changes.get(each.column, self._cells[each.column])) for each in conditions)
