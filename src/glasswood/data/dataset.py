@@ -50,7 +50,8 @@ class Dataset:
         """The columns that a model may read and that vary, a blank counting as a value."""
         highest_known, lowest_or_blank = np.fmax.reduce(self.matrix, axis=1), self.matrix.min(axis=1)
         varies = ~np.isnan(highest_known) & (highest_known != lowest_or_blank)
-        varies[list(self.hidden)] = False
+        if self.hidden:
+            varies[list(self.hidden)] = False
         return np.flatnonzero(varies)
 
     @property

@@ -126,13 +126,13 @@ def _moments(values: np.ndarray, pulls: np.ndarray, masses: np.ndarray) -> tuple
 @step
 def boost_rows(
     cases: Cases, start: int, stop: int, stopping: Stopping, line: np.ndarray, scores: np.ndarray, work: np.ndarray
-) -> int:
-    """Improve `line` on these rows, whose `scores` it gives, and keep them in step. Returns the number of steps taken.
+) -> None:
+    """Improve `line` on these rows, whose `scores` it gives, and keep them in step.
 
-    `work` has four more rows than there are scores.
+    `work` has five more rows than there are scores.
     """
     n_scores, n_features = len(line), line.shape[1] - 1
-    totals, is_done = work[2, : stop - start], work[3]
+    totals, is_done, is_absent = work[2, : stop - start], work[3], work[-1]
     for row in range(len(totals)):
         totals[row] = n_scores == 1
     for score in range(n_scores):
@@ -143,6 +143,7 @@ def boost_rows(
     n_steps = n_terms = 0
     for feature in range(n_features):
         n_terms += _is_used(line, feature)
+        is_absent[feature] = 0
     for _ in range(stopping.most_rounds):
         earlier = n_steps
         for score in range(n_scores):
@@ -154,9 +155,10 @@ def boost_rows(
             best, chosen, slope, intercept = level, -1, 0.0, pull / mass
             for feature in range(n_features):
                 is_new = not line[score, 1 + feature]
-                if is_new and n_terms >= stopping.most_terms and not _is_used(line, feature):
+                if is_absent[feature] or (is_new and n_terms >= stopping.most_terms and not _is_used(line, feature)):
                     continue
                 first, second, cross = _moments(cases.values[feature, start:stop], work[0], work[1])
+                is_absent[feature] = not second  # Deep in a tree, most levels are.
                 spread, along = second - first * first / mass, cross - first * pull / mass
                 if spread > 1e-7 * second + 1e-9:
                     merit = level + along * along / spread / 2 - is_new * (stopping.new_price - stopping.refit_price)
@@ -173,7 +175,6 @@ def boost_rows(
                 n_steps += 1
         if n_steps == earlier:
             break
-    return n_steps
 
 
 @step
@@ -187,15 +188,14 @@ def _is_used(line: np.ndarray, feature: int) -> bool:
 @kernel
 def boost_down(
     cases: Cases, spans: np.ndarray, parents: np.ndarray, stopping: Stopping, lines: np.ndarray, scores: np.ndarray
-) -> int:
+) -> None:
     """Boost each node's rows on from its parent's line. The root's line and its scores are given."""
-    work, n_steps = np.empty((4 + len(scores), max(scores.shape[1], len(scores)))), 0
+    work = np.empty((5 + len(scores), max(scores.shape[1], len(scores), lines.shape[2])))
     for node in range(len(lines)):
         for score in range(len(scores) if node else 0):
             for index in range(lines.shape[2]):
                 lines[node, score, index] = lines[parents[node], score, index]
-        n_steps += boost_rows(cases, spans[node, 0], spans[node, 1], stopping, lines[node], scores, work)
-    return n_steps
+        boost_rows(cases, spans[node, 0], spans[node, 1], stopping, lines[node], scores, work)
 
 
 def boost(cases: Cases, stopping: Stopping, line: np.ndarray, scores: np.ndarray | None = None) -> np.ndarray:

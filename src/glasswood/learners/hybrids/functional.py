@@ -56,8 +56,8 @@ def grow_functional(data: Dataset, functions: Functions, min_leaf: float, confid
         n_moved = np.count_nonzero((line != node.line)[:, 1:].any(axis=0))
         if len(line) > 1:
             # Of many classes, each one's score is measured against the mean of all.
-            line -= line.mean(axis=0)
-            scores -= scores.mean(axis=0)
+            line -= line.sum(axis=0) / len(line)
+            scores -= scores.sum(axis=0) / len(line)
         decided, totals = scores[0] > 0 if len(line) == 1 else scores.argmax(axis=0), rows.class_weights
         weight, wrong, n_weights = totals.sum(), rows.weights @ (decided != rows.y), node.weights_above + n_moved
         fitted.append(line)

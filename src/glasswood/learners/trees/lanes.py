@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from glasswood.data.dataset import Dataset
-from glasswood.jit import kernel, plain
+from glasswood.jit import kernel, plain, step
 
 ROW = (1 << 32) - 1
 BLANK = (1 << 31) - 1
+CELLS_AT_ONCE = 4096
 
 
 class Lanes(NamedTuple):
@@ -27,14 +28,16 @@ class Lanes(NamedTuple):
 def sort_lanes(data: Dataset) -> Lanes:
     matrix, columns = plain(data.matrix, np.float64), data.usable
     entries = np.empty((len(columns), len(data)), np.int64)
-    n_levels, bases, keys = np.empty(len(columns), np.int64), np.empty(len(columns)), np.empty(len(data))
-    rows = np.empty(len(data), np.int32)
-    for index, column in enumerate(columns.tolist()):
-        described = data.schema.columns[column]
-        n_known_levels = len(described.levels) if described.kind == "category" else 0
-        n_entries, n_levels[index], bases[index] = _gather(matrix[column], n_known_levels, keys, rows)
-        _fill(keys, rows, keys[:n_entries].argsort(), n_known_levels > 0, entries[index])
-    return Lanes(entries, columns, n_levels, bases)
+    described = [data.schema.columns[column] for column in columns.tolist()]
+    n_levels = np.array([len(each.levels) * (each.kind == "category") for each in described], np.int64)
+    lanes = Lanes(entries, columns, n_levels, np.empty(len(columns)))
+    # Short columns are sorted many at a time, since a call would cost more than the sorting.
+    shape = max(min(CELLS_AT_ONCE // len(data), len(columns)), 1), len(data)
+    keys, rows = np.empty(shape), np.empty(shape, np.int32)
+    for first in range(0, len(columns), shape[0]):
+        width = _gather_all(matrix, lanes, first, keys, rows)
+        _fill_all(lanes, first, keys, rows, keys[: len(columns) - first, :width].argsort())
+    return lanes
 
 
 @kernel
@@ -61,7 +64,7 @@ def _gather(cells: np.ndarray, n_levels: int, keys: np.ndarray, rows: np.ndarray
     return n_entries, n_held, base
 
 
-@kernel
+@step
 def _fill(keys: np.ndarray, rows: np.ndarray, order: np.ndarray, has_levels: bool, lane: np.ndarray) -> None:
     lane[0] = ~len(order)
     start, rank, previous = len(lane) - len(order), 0, np.nan
@@ -69,3 +72,30 @@ def _fill(keys: np.ndarray, rows: np.ndarray, order: np.ndarray, has_levels: boo
         key = keys[order[position]]
         rank = BLANK if key == np.inf else int(key) if has_levels else rank + (key != previous)
         lane[start + position], previous = rank << 32 | rows[order[position]], key
+
+
+@kernel
+def _gather_all(matrix: np.ndarray, lanes: Lanes, first: int, keys: np.ndarray, rows: np.ndarray) -> int:
+    """For the lanes from `first` on. Returns the most entries; fewer are padded with keys that sort before all."""
+    width = 0
+    for index in range(first, min(first + len(keys), len(lanes.columns))):
+        own = keys[index - first]
+        found = _gather(matrix[lanes.columns[index]], lanes.n_levels[index], own, rows[index - first])
+        lanes.entries[index, 0], lanes.n_levels[index], lanes.bases[index] = found
+        width = max(width, found[0])
+        for place in range(found[0], len(own) if len(keys) > 1 else 0):
+            own[place] = -np.inf
+    return width
+
+
+@kernel
+def _fill_all(lanes: Lanes, first: int, keys: np.ndarray, rows: np.ndarray, orders: np.ndarray) -> None:
+    for place in range(len(orders)):
+        lane = lanes.entries[first + place]
+        _fill(
+            keys[place],
+            rows[place],
+            orders[place, orders.shape[1] - lane[0] :],
+            lanes.n_levels[first + place] > 0,
+            lane,
+        )
