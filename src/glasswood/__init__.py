@@ -27,6 +27,7 @@ _HOMES = {
     "demo_loans": "data.demo",
     "factors": "exploring.factors",
     "scales": "exploring.scales",
+    "network": "exploring.network.build",
     "validity": "evaluation.validity",
     "learner": "learners.table",
     "load": "models.file",

@@ -19,6 +19,7 @@ from glasswood.cli import (
     export,
     importance,
     learners,
+    network,
     predict,
     rules,
     scales,
@@ -44,6 +45,7 @@ for command in (
     audit.audit,
     scales.scales,
     scales.factors,
+    network.network,
     validity.validity,
     learners.learners,
 ):

@@ -1,0 +1,89 @@
+"""The `network` command."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from glasswood.cli import options
+from glasswood.cli.scales import Blank, Levels, Range, Seed, _answering, _show
+
+
+@options.reads_table
+def network(
+    file: options.TableFile,
+    items: Annotated[
+        list[str] | None, Option(help="Columns, or spans such as A1:O5. [default: all that look like items]")
+    ] = None,
+    exclude: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
+    out: Annotated[Path | None, Option(help="A folder for the page, the GraphML and the tables.")] = None,
+    correlation: Annotated[str, Option(help="pearson or spearman.")] = "pearson",
+    missing: Annotated[str, Option(help="pairwise, or complete for rows that answer every item.")] = "pairwise",
+    gamma: Annotated[float, Option(help="EBIC's liking for few edges, from 0 to 1.")] = 0.5,
+    screen: Annotated[bool, Option(help="Isolate items that relate to the others only by chance.")] = True,
+    bootstraps: Annotated[
+        int | None, Option(help="Resamples; 0 for none. [default: 500, and fewer above 50 items]")
+    ] = None,
+    construct: Annotated[str | None, Option(help="The column of constructs.")] = None,
+    measure: Annotated[str | None, Option(help="The column of their measures.")] = None,
+    source: Annotated[str | None, Option(help="The column of one end of each edge.")] = None,
+    target: Annotated[str | None, Option(help="The column of the other end.")] = None,
+    weight: Annotated[str | None, Option(help="The column of weights.")] = None,
+    domain: Annotated[str | None, Option(help="The column of the construct's or source's domain.")] = None,
+    threshold: Annotated[float, Option(help="The similarity of near-duplicates, and containment of 'within'.")] = 0.8,
+    domains: Annotated[Path | None, Option(help="A table of two columns: node and domain.")] = None,
+    between: Annotated[list[str] | None, Option(help="Two domains to join. [default: every two]")] = None,
+    response_range: Range = None,
+    levels: Levels = None,
+    blank: Blank = None,
+    seed: Seed = 0,
+    jobs: Annotated[int, Option(help="Threads for resampling; -1 for all cores.")] = 1,
+    as_json: options.Json = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Show how measures or constructs relate, as a network.
+
+    FILE holds measures (a column for each item), constructs (columns construct, measure, weight and domain) or
+    edges (source, target and weight).
+    """
+    import glasswood as gw
+    from glasswood.exploring.network.lists import find_columns
+    from glasswood.exploring.network.result import TABLES
+    from glasswood.output import csv_bytes, write_atomically
+
+    if out:
+        options.require_writable_folder(out)
+        written = ["network.html", "network.graphml", *(f"network_{name}.csv" for name in TABLES)]
+        options.protect_inputs([out / name for name in written], [file, *([domains] if domains else [])])
+    table = options.read_and_tell(file, {}, reading)
+    stated: dict[str, Any] = {"construct": construct, "measure": measure, "source": source, "target": target}
+    stated |= {"weight": weight, "domain": domain}
+    columns = {} if items else find_columns(table, stated)[1]
+    if names := [name for role, name in columns.items() if role != "weight" and table[name].dtype.kind != "O"]:
+        # Names such as 1.1 and 1.10 are not numbers.
+        table = gw.read(file, kinds=dict.fromkeys(names, "identifier"), **reading)
+    result = gw.network(
+        table,
+        options.names(items, table.columns) if items else None,
+        exclude=options.names(exclude or [], table.columns),
+        correlation=correlation,
+        missing=missing,
+        gamma=gamma,
+        screen=screen,
+        bootstraps=bootstraps,
+        threshold=threshold,
+        domains=gw.read(domains, as_text=True) if domains else None,
+        between=(between if len(between) == 2 else options.names(between)) if between else None,
+        seed=seed,
+        n_jobs=jobs,
+        **stated,
+        **_answering(response_range, levels, blank),
+    )
+    _show(result, as_json)
+    if out:
+        page = result.report(out / "network.html")
+        result.graphml(out / "network.graphml")
+        for name, own in result.tables().items():
+            write_atomically(out / f"network_{name}.csv", csv_bytes(own))
+        options.tell(f"Wrote {page}, with the GraphML and the tables beside it")
