@@ -16,6 +16,8 @@ _HOMES = {
     "evaluate": "evaluation.evaluate",
     "Evaluation": "evaluation.evaluation",
     "explain": "answers.reasons",
+    "embed": "exploring.embeddings",
+    "explore": "exploring.explore",
     "export": "exports",
     "importance": "answers.importance",
     "reasons": "answers.reasons",

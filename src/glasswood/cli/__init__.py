@@ -16,6 +16,7 @@ from glasswood.cli import (
     demo,
     evaluate,
     explain,
+    explore,
     export,
     importance,
     learners,
@@ -24,6 +25,7 @@ from glasswood.cli import (
     rules,
     scales,
     show,
+    stream,
     train,
     validity,
 )
@@ -33,8 +35,10 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     demo.demo,
     advise.advise,
+    explore.explore,
     compare.compare,
     train.train,
+    stream.stream,
     predict.predict,
     evaluate.evaluate,
     show.show,
