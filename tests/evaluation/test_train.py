@@ -210,8 +210,8 @@ def test_compare_tunes_as_train_does_and_takes_a_formula():
 
 def test_tasks_survive_pickling(monkeypatch):
     options = {"formula": "repaid ~ . + log(income)", "data": LOANS, "method": "cart", "select": 3, "bootstrap": 2}
-    expected, run = gw.train(**options).predictions(), crossvalidation._run_alone
-    monkeypatch.setattr(crossvalidation, "_run_alone", lambda *task: run(*pickle.loads(pickle.dumps(task))))
+    expected, run = gw.train(**options).predictions(), crossvalidation.Experiment.attempt
+    monkeypatch.setattr(crossvalidation.Experiment, "attempt", lambda *task: run(*pickle.loads(pickle.dumps(task))))
     pd.testing.assert_frame_equal(gw.train(**options).predictions(), expected)
 
 

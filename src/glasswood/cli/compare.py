@@ -55,6 +55,7 @@ def compare(
     points_to_double: fitting.PointsToDouble = None,
     seed: fitting.Seed = 0,
     jobs: fitting.Jobs = -1,
+    scheduler: fitting.Scheduler = None,
     as_json: options.Json = False,
     *,
     reading: dict[str, Any],

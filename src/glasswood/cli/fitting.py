@@ -43,7 +43,10 @@ BaseOdds = Annotated[float | None, Option(help="The odds of the positive class a
 PointsToDouble = Annotated[float | None, Option(help="The scorecard's points that double the odds, such as 20.")]
 Seed = Annotated[int, Option(help="Fixes the folds and all that learners draw at random.")]
 Jobs = Annotated[int, Option("--jobs", "--n-jobs", help="Cores to use; -1 for all.")]
-_NO_PART_OF_THE_MODEL = ("file", "out", "jobs", "as_json")
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run the folds on this Dask scheduler's workers, which see the table.")
+]
+_NO_PART_OF_THE_MODEL = ("file", "out", "jobs", "scheduler", "as_json")
 _POINT_SCALE = ("base_score", "base_odds", "points_to_double")
 _AS_GIVEN = (
     "metric",
@@ -59,6 +62,7 @@ _AS_GIVEN = (
     "select_top",
     "positive",
     "seed",
+    "scheduler",
 )
 
 

@@ -11,6 +11,7 @@ from glasswood.data.dataset import Dataset
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
 from glasswood.evaluation.choice import Bootstrap
+from glasswood.evaluation.cluster import spread
 from glasswood.evaluation.comparison import Comparison
 from glasswood.evaluation.crossvalidation import Candidate, Experiment, join_folds, size_limits, steady_arithmetic
 from glasswood.evaluation.cutoffs import separation
@@ -85,6 +86,7 @@ def compare(
     use_protected: bool = False,
     seed: int = 0,
     n_jobs: int | None = -1,
+    scheduler: Any = None,
     progress: bool | None = None,
 ) -> Comparison:
     """Cross-validate learners on the same folds, and recommend the smallest readable model that is as good as any.
@@ -108,6 +110,7 @@ def compare(
     base_score, base_odds, points_to_double: the scale of the scorecard's points.
     rules: policy rules that decide before the model does, such as "no if age < 18"; see `with_rules`.
     protected, favourable, reference: as for `audit`. Protected columns are left out, unless `use_protected`.
+    scheduler: a Dask scheduler's address, or a Client, whose workers then run the folds' fits.
 
     >>> from glasswood import demo_loans
     >>> compare(demo_loans(500), "repaid", learners=["cart", "linear"]).recommended.size_ <= 60
@@ -154,10 +157,14 @@ def compare(
     findings += rule_findings(rules, prepared, policy)
     provenance = Provenance.of(compare, given, prepared)
 
-    with progress_bar(len(entrants) * len(splits), progress) as advance, steady_arithmetic():
+    with (
+        spread(experiment, scheduler, entrants, splits) as running,
+        progress_bar(len(entrants) * len(splits), progress) as advance,
+        steady_arithmetic(),
+    ):
         without_twin, twin_findings = twins(rows, splits)
         findings += giveaways(prepared, seed) + twin_findings
-        candidates, failures = experiment.cross_validate(entrants, splits, advance)
+        candidates, failures = running.cross_validate(entrants, splits, advance)
         experiment.require_defined(candidates[0])
         floor, bootstrap = experiment.floor(candidates), Bootstrap(rows, joined, seed)
         verdict, model = reach_verdict(candidates, floor, quoted, joined, bootstrap, max_size, refit)
@@ -171,7 +178,7 @@ def compare(
             impact = Impact(auditor, prepared, joined.rows, first_round)
             versions["impact_ratio"] = [impact.lowest_ratio(by_name[name]) for name in versions.index]
             scores = list(dict.fromkeys([ranking, metrics["auc"]]))
-            audit = impact.audit(by_name[_audited(verdict.recommended, versions)], scores, experiment, splits)
+            audit = impact.audit(by_name[_audited(verdict.recommended, versions)], scores, running, splits)
         if (chosen := by_name[verdict.recommended].entrant).grid:
             point = experiment.best_point(chosen, np.arange(len(rows)))
             remarks[chosen.name] = "; ".join(

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from glasswood.data.schema import Kind, Target
@@ -16,8 +17,9 @@ from glasswood.evaluation.cutoffs import Separation
 from glasswood.evaluation.diagnostics import Diagnostics
 from glasswood.evaluation.impact import Audit
 from glasswood.evaluation.metrics import Metric
+from glasswood.evaluation.plain import plain
 from glasswood.evaluation.preparation import Finding
-from glasswood.evaluation.scores import held_out_answers, json_types
+from glasswood.evaluation.scores import held_out_answers
 from glasswood.evaluation.verdict import Verdict
 from glasswood.models.file import save
 from glasswood.models.model import Model
@@ -72,7 +74,7 @@ class Comparison:
 
     @property
     def confusion(self) -> pd.DataFrame | None:
-        """The recommended model's held-out decisions (columns) for each actual class (rows)."""
+        """The recommended model's held-out decisions (columns) for each actual class (rows); levels in their order."""
         return self.diagnostics[self.verdict.recommended].confusion
 
     def model(self, name: str) -> Model:
@@ -104,7 +106,8 @@ class Comparison:
             "expected": {key: each._asdict() for key, each in self.verdict.expected.items()},
             "gives_up": {key: each._asdict() for key, each in self.verdict.gives_up.items()},
         }
-        plain = {
+        places = np.argsort(self.target.ranked)  # The bare counts are labelled by "classes" alone.
+        fields = {
             "target": self.target.name,
             "classes": self.target.classes,
             **{name: getattr(self, name) for name in ("n_rows", "kinds", "validation", "metric", "max_size")},
@@ -112,14 +115,14 @@ class Comparison:
             "verdict": verdict,
             "table": self.table.reset_index().to_dict("records"),
             **{name: getattr(self, name) for name in ("skipped", "remarks", "findings")},
-            "confusion": None if self.confusion is None else self.confusion.to_numpy().tolist(),
+            "confusion": None if self.confusion is None else self.confusion.iloc[places, places].to_numpy().tolist(),
             "audit": self.audit and self.audit.to_dict(),
             "separation": self.separation and self.separation.to_dict(),
             "stability": self.stability.to_dict("records"),
             "record": self.recommended.record and self.recommended.record.to_dict(),
             "model": self.recommended.to_dict(),
         }
-        return json_types(plain)
+        return plain(fields)
 
     def _candidate(self, name: str) -> Candidate:
         if name not in self.candidates:

@@ -66,6 +66,26 @@ class _Version(NamedTuple):
     lines: tuple[Line, ...]
 
 
+Task = tuple[Entrant, Split]
+Outcome = list[_Version] | str
+"""A task's versions, or the reason that it failed."""
+
+
+class Pools:
+    """The libraries' thread pools, which are slow to find. In another process they are found anew."""
+
+    def __init__(self) -> None:
+        found = ThreadpoolController()
+        self.blas, self.openmp = found.select(user_api="blas"), found.select(user_api="openmp")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
+
+
+def reason(error: Exception) -> str:
+    return " ".join(str(error).split())[:300] or type(error).__name__
+
+
 def size_limits(max_size: int) -> list[int]:
     return sorted({max_size, *(limit for share in SIZE_LADDER if (limit := int(max_size * share)) >= 3)}, reverse=True)
 
@@ -78,9 +98,9 @@ def join_folds(splits: Sequence[Split], data: Dataset) -> Folds:
 
 
 @contextmanager
-def steady_arithmetic() -> Iterator[None]:
+def steady_arithmetic(pools: ThreadpoolController | None = None) -> Iterator[None]:
     """One thread for each fit, so that sums round the same way whatever `n_jobs` is, and no library's warnings."""
-    with ThreadpoolController().limit(limits=1), warnings.catch_warnings(record=True):
+    with (ThreadpoolController() if pools is None else pools).limit(limits=1), warnings.catch_warnings(record=True):
         warnings.simplefilter("ignore")
         yield
 
@@ -97,6 +117,8 @@ class Experiment:
     n_jobs: int
     limits: Sequence[int] = ()
     """The sizes within which readable learners are also tried."""
+    elsewhere: Callable[["Experiment", Sequence[Task], Callable[[], None]], list[Outcome]] | None = None
+    """Runs the tasks in place of this machine's threads; see `cluster.spread`."""
 
     @classmethod
     def on(
@@ -123,17 +145,12 @@ class Experiment:
         self, entrants: list[Entrant], splits: list[Split], advance: Callable[[], None] = lambda: None
     ) -> tuple[list[Candidate], dict[str, str]]:
         """The candidates, and the reason for each entrant that failed."""
-        for entrant in entrants:
-            if entrant.is_built_in:
-                _warm_up(entrant.estimator.key, self.prepared.task)
         # Unlike learners side by side contend less for the GIL, and the table's slow ones, listed last, start first.
         tasks = [(entrant, split) for split in splits for entrant in reversed(entrants)]
-        run = partial(_run_alone, self, _OpenMP())
-        by_entrant: dict[str, list[list[_Version] | str]] = {entrant.name: [] for entrant in entrants}
-        workers = Parallel(self.n_jobs, backend="threading", return_as="generator", batch_size=1)
-        for (entrant, _), outcome in zip(tasks, workers(delayed(run)(*task) for task in tasks), strict=True):
+        run_all = self.elsewhere or Experiment._run_here
+        by_entrant: dict[str, list[Outcome]] = {entrant.name: [] for entrant in entrants}
+        for (entrant, _), outcome in zip(tasks, run_all(self, tasks, advance), strict=True):
             by_entrant[entrant.name].append(outcome)
-            advance()
 
         candidates: list[Candidate] = []
         failures, folds = {}, join_folds(splits, self.prepared.data)
@@ -147,6 +164,28 @@ class Experiment:
         if "baseline" in failures:
             raise GlasswoodError(f"Even the baseline could not run: {failures['baseline']}")
         return candidates, failures
+
+    def _run_here(self, tasks: Sequence[Task], advance: Callable[[], None]) -> list[Outcome]:
+        self.warm_up([entrant for entrant, _ in tasks])
+        attempt, outcomes = partial(self.attempt, Pools()), []
+        workers = Parallel(self.n_jobs, backend="threading", return_as="generator", batch_size=1)
+        for outcome in workers(delayed(attempt)(*task) for task in tasks):
+            outcomes.append(outcome)
+            advance()
+        return outcomes
+
+    def warm_up(self, entrants: Sequence[Entrant]) -> None:
+        for entrant in entrants:
+            if entrant.is_built_in:
+                _warm_up(entrant.estimator.key, self.prepared.task)
+
+    def attempt(self, pools: Pools, entrant: Entrant, split: Split) -> Outcome:
+        """One task, for a thread here or on a cluster."""
+        try:
+            with pools.openmp.limit(limits=1):  # OpenMP's limit holds only in the thread that sets it.
+                return self.run(entrant, split, self.limits)
+        except Exception as error:
+            return reason(error)
 
     def require_defined(self, baseline: Candidate) -> None:
         if np.isnan(self.ranking.overall(baseline.tested)):
@@ -249,22 +288,3 @@ def _warm_up(key: str, task: str) -> None:
     data = build_dataset(loans[["income", "account"]], loans["age" if task == "regression" else "repaid"], task)
     with suppress(Exception):  # The real fits will report it.
         learner(key, task).freeze(data, [3])[-1].encoded_outputs(data.matrix)
-
-
-class _OpenMP:
-    """OpenMP's thread pools, which are slow to find. In another process they are found anew."""
-
-    def __init__(self) -> None:
-        self.pools = ThreadpoolController().select(user_api="openmp")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), ()
-
-
-def _run_alone(experiment: Experiment, openmp: _OpenMP, entrant: Entrant, split: Split) -> list[_Version] | str:
-    """One task for a worker. A failure comes back as its reason."""
-    try:
-        with openmp.pools.limit(limits=1):  # OpenMP's limit holds only in the thread that sets it.
-            return experiment.run(entrant, split, experiment.limits)
-    except Exception as error:
-        return " ".join(str(error).split())[:300] or type(error).__name__

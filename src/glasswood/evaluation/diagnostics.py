@@ -46,7 +46,7 @@ def diagnose(tested: Tested, target: Target, positive: int) -> Diagnostics:
         if 0 < totals[label] < totals.sum()
     ]
     roc = pd.concat(curves, ignore_index=True) if curves else None
-    return Diagnostics(confusion, roc, calibration(tested, positive))
+    return Diagnostics(confusion.iloc[target.ranked, target.ranked], roc, calibration(tested, positive))
 
 
 def claims(tested: Tested, positive: int) -> tuple[np.ndarray, np.ndarray]:

@@ -9,11 +9,13 @@ import pandas as pd
 
 
 def plain(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """A frame becomes its rows, a series a mapping, and NaN null."""
+    """A frame becomes its rows, a series a mapping, NaN null, and any other object, such as a setting, its repr."""
 
     def converted(value: Any) -> Any:
         if isinstance(value, pd.DataFrame):
             return value.reset_index().to_dict("records")
-        return value.to_dict() if isinstance(value, pd.Series) else np.generic.item(value)
+        if isinstance(value, pd.Series):
+            return value.to_dict()
+        return value.item() if isinstance(value, np.generic) else repr(value)
 
     return msgspec.json.decode(msgspec.json.encode(fields, enc_hook=converted))

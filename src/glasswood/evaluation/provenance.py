@@ -26,7 +26,7 @@ from glasswood.models.record import HeldOut
 from glasswood.models.recording import as_keywords, changed, stated_numbers
 from glasswood.models.summaries import of_held_out_scores
 
-_NO_PART_OF_THE_MODEL = ("data", "n_jobs", "progress")
+_NO_PART_OF_THE_MODEL = ("data", "n_jobs", "scheduler", "progress")
 _FOUND = {"identifier": "an identifier", "constant": "the same in every row", "wordless": "text without words"}
 
 

@@ -1,8 +1,5 @@
 """Tables of held-out scores and answers."""
 
-from typing import Any
-
-import msgspec
 import numpy as np
 import pandas as pd
 
@@ -22,15 +19,6 @@ def held_out_answers(tested: Tested, target: Target, row_labels: pd.Index) -> pd
         answers |= {f"probability_{level_text(each)}": tested.outputs[:, at] for at, each in enumerate(target.classes)}
     weights = {} if tested.weights is None else {"weight": tested.weights}
     return pd.DataFrame({"fold": tested.folds, **answers, **weights}, index=row_labels)
-
-
-def json_types(plain: Any) -> Any:
-    """The round trip turns NaN into None."""
-    return msgspec.json.decode(
-        msgspec.json.encode(
-            plain, enc_hook=lambda value: value.item() if isinstance(value, np.generic) else repr(value)
-        )
-    )
 
 
 def score_table(

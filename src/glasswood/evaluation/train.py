@@ -12,6 +12,7 @@ from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split, three_parts
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.cluster import spread
 from glasswood.evaluation.compare import SIDED_SETTINGS
 from glasswood.evaluation.crossvalidation import Candidate, Experiment, join_folds, steady_arithmetic
 from glasswood.evaluation.cutoffs import separation
@@ -67,6 +68,7 @@ def train(
     rules: str | Sequence[str] = (),
     seed: int = 0,
     n_jobs: int | None = -1,
+    scheduler: Any = None,
     progress: bool | None = None,
     **more_settings: Any,
 ) -> Training:
@@ -121,10 +123,14 @@ def train(
     scoring = splits[1:] if in_parts else splits
     n_tasks = (len(trials) * is_tuned + 2 + bool(prepared.panel)) * len(scoring)
 
-    with progress_bar(n_tasks, progress) as advance, steady_arithmetic():
+    with (
+        spread(experiment, scheduler, [baseline, *panel_baselines(prepared), entrant], splits) as running,
+        progress_bar(n_tasks, progress) as advance,
+        steady_arithmetic(),
+    ):
 
         def tried(entrants: list[Entrant], on: list[Split]) -> list[Candidate]:
-            candidates, failures = experiment.cross_validate(entrants, on, advance)
+            candidates, failures = running.cross_validate(entrants, on, advance)
             for name, reason in failures.items():
                 point = f" with {point_text(entrant.grid[int(name)])}" if name.isdecimal() else ""
                 raise GlasswoodError(f"Cannot train {entrant.name}{point}; {reason}")

@@ -12,8 +12,9 @@ from glasswood.data.dataset import Dataset
 from glasswood.data.schema import Kind, Target
 from glasswood.evaluation.cutoffs import Separation
 from glasswood.evaluation.metrics import Metric, Tested
+from glasswood.evaluation.plain import plain
 from glasswood.evaluation.preparation import Finding
-from glasswood.evaluation.scores import held_out_answers, json_types
+from glasswood.evaluation.scores import held_out_answers
 from glasswood.evaluation.verdict import Assessment
 from glasswood.models.file import save
 from glasswood.models.model import Model
@@ -97,7 +98,7 @@ class Training:
         verdict, names = self.verdict, [name for name in self.table.index.names if name]
         points = self.table.index.to_frame()[names].to_dict("records") or [{}]
         same = ("formula", "method", "n_rows", "kinds", "validation", "metric", "best", "findings")
-        return json_types(
+        return plain(
             {
                 "target": self.target.name,
                 "classes": self.target.classes,

@@ -38,7 +38,6 @@ def comparison_fragment(result: Comparison) -> str:
 
 def _context(result: Comparison) -> dict[str, Any]:
     own, classes = result.diagnostics[result.verdict.recommended], result.target.classes
-    ranked = result.target.ranked
     details = detail_cells(result.table, result.metrics)
     boxes = result.versions.index[~result.versions["readable"]]
     return {
@@ -60,7 +59,7 @@ def _context(result: Comparison) -> dict[str, Any]:
         "kinds": wording.columns_by_kind(result.kinds),
         "meanings": {metric.title: metric.meaning or _MEANINGS[key] for key, metric in result.metrics.items()},
         "positive": label(classes[result.recommended.decision.positive]) if len(classes) == 2 else None,
-        "confusion": None if own.confusion is None else _confusion(own.confusion.iloc[ranked, ranked]),
+        "confusion": None if own.confusion is None else _confusion(own.confusion),
         "roc": None if own.roc is None else figures.roc(result),
         "calibration": None if own.calibration is None else figures.calibration(result),
         "residuals": None if own.residuals is None else figures.residuals(own.residuals),

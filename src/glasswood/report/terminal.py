@@ -9,19 +9,21 @@ from glasswood.evaluation.preparation import Finding
 from glasswood.models.phrases import counted, printable
 from glasswood.report import wording
 from glasswood.report.layout import aligned, hanging
+from glasswood.report.record import separation_text
+
+TABLE_WIDTH = 120
 
 
 def comparison_text(result: Comparison) -> str:
     title = f"Predicting {printable(result.target.name)} from {counted(result.n_rows, 'row')}; {result.validation}."
     marks = [f"{'→' if name == result.verdict.recommended else ' '} {printable(name)}" for name in result.table.index]
-    details = detail_cells(result.table, result.metrics)
     return joined(
         [
             *opening(title, result.kinds, result.findings),
-            aligned(zip(["  learner", *marks], *_cells(result.table, result.metrics), strict=True)),
-            aligned(zip(["  learner", *marks], *details, strict=True)) if details else [],
+            score_lines([["  learner", *marks]], result.table, result.metrics),
             [hanging("", wording.legend(result)), *(hanging("- ", note) for note in wording.learner_notes(result))],
             verdict_lines(result.verdict.headline, result.findings, result.verdict.sentences),
+            [f"{separation_text(result.separation)}, on held-out rows."] if result.separation else [],
             [result.recommended.describe()],
             [repr(result.audit)] if result.audit else [],
         ]
@@ -44,10 +46,16 @@ def verdict_lines(headline: str, findings: list[Finding], sentences: list[str]) 
     return [headline, *(hanging("- ", text) for text in warnings + sentences)]
 
 
-def score_cells(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[list[str]]:
-    """Each column's title and cells."""
-    *scores, fit_time = _cells(table, metrics)
-    return [*scores, *detail_cells(table, metrics), fit_time]
+def score_lines(labels: list[list[str]], table: pd.DataFrame, metrics: dict[str, Metric]) -> list[str]:
+    """The scores, then any details. Columns that do not fit go on below, with the columns of `labels` again."""
+    parts: list[list[list[str]]] = []
+    for columns in (_cells(table, metrics), detail_cells(table, metrics)):
+        for index, column in enumerate(columns):
+            if index and len(aligned(zip(*parts[-1], column, strict=True))[0]) <= TABLE_WIDTH:
+                parts[-1].append(column)
+            else:
+                parts.append([*labels, column])
+    return [line for part in parts for line in ("", *aligned(zip(*part, strict=True)))][1:]
 
 
 def detail_cells(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[list[str]]:

@@ -6,18 +6,18 @@ from glasswood.evaluation.training import Training
 from glasswood.models.phrases import counted, printable
 from glasswood.report.layout import aligned, hanging
 from glasswood.report.record import cutoff_rows, separation_text
-from glasswood.report.terminal import joined, opening, score_cells, verdict_lines
+from glasswood.report.terminal import joined, opening, score_lines, verdict_lines
 
 
 def training_text(result: Training) -> str:
     subject = printable(result.formula if "~" in result.formula else result.target.name)
     title = f"{result.title} for {subject}, from {counted(result.n_rows, 'row')}; {result.validation}."
-    scores = [["", result.method, result.scores.index[1]], *score_cells(result.scores, result.metrics)]
+    scores = score_lines([["", result.method, result.scores.index[1]]], result.scores, result.metrics)
     return joined(
         [
             *opening(hanging("", title), result.kinds, result.findings),
             *(_tuning(result) if len(result.table) > 1 else []),
-            [hanging("", _provenance(result)), *aligned(zip(*scores, strict=True))],
+            [hanging("", _provenance(result)), *scores],
             verdict_lines(result.verdict.headline, result.findings, result.verdict.sentences),
             _cutoffs(result.separation) if result.separation else [],
             [result.describe()],
@@ -35,8 +35,8 @@ def _tuning(result: Training) -> list[list[str]]:
     marks = ["", *("→" * bool(chosen) for chosen in table["chosen"])]
     where = " on the second part" * result.is_split
     choice = f"Chosen by {result.metrics[result.metric].title}: {point_text(result.best)}."
-    rows = zip(marks, *columns, *score_cells(table, result.metrics), strict=True)
-    return [[f"Across the grid{where}:", *aligned(rows), hanging("", choice)]]
+    rows = score_lines([marks, *columns], table, result.metrics)
+    return [[f"Across the grid{where}:", *rows, hanging("", choice)]]
 
 
 def _provenance(result: Training) -> str:
