@@ -1,7 +1,8 @@
 """Communities by short random walks, after Pons and Latapy (2005).
 
 Nodes from which a walk ends in the same places are merged by Ward's method, and the merging is cut where modularity
-is highest. Nothing is drawn at random.
+is highest. An early merge can misplace a node and so hide a community, so the cut is then mended by moving nodes and
+halving groups. Nothing is drawn at random.
 """
 
 import numpy as np
@@ -9,7 +10,10 @@ from scipy.cluster.hierarchy import linkage
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from glasswood.jit import kernel, plain
+
 STEPS = 4
+_LEAST_HALVED, _TIE = 4, 1e-9
 
 
 def communities(weights: np.ndarray, *, is_split: bool = True) -> np.ndarray:
@@ -41,16 +45,57 @@ def _leaders(sizes: np.ndarray, total: float) -> np.ndarray:
     products = profiles @ profiles.T
     squares = np.diag(products) + np.diag(products)[:, None] - 2 * products
     merges = linkage(np.sqrt(squares[np.triu_indices(len(sizes), 1)].clip(0)), "ward")
-    excess = sizes - np.outer(strengths, strengths) / total
-    leaders, firsts = np.arange(len(sizes)), list(range(len(sizes)))
-    best, best_score, score = leaders.copy(), 0.0, 0.0
+    excess = plain(sizes - np.outer(strengths, strengths) / total, np.float64)
+    leaders, firsts, between = np.arange(len(sizes)), list(range(len(sizes))), excess.copy()
+    cuts, gains = [], []
     for pair in merges[:, :2].astype(int).tolist():
         kept, gone = sorted(firsts[each] for each in pair)
         firsts.append(kept)
-        score += excess[kept, gone]
-        excess[kept] += excess[gone]
-        excess[:, kept] += excess[:, gone]
-        leaders[leaders == gone] = kept
-        if score >= best_score - 1e-12 * total:
-            best, best_score = leaders.copy(), score
-    return best
+        gains.append(between[kept, gone])
+        between[kept] += between[gone]
+        between[:, kept] += between[:, gone]
+        leaders = np.where(leaders == gone, kept, leaders)
+        cuts.append(leaders)
+    # Of cuts that score alike, the coarsest is taken.
+    top = len(cuts) - 1 - int(np.argmax(np.cumsum(gains).round(9)[::-1]))
+    _, first_members, positions = np.unique(_mended(excess, cuts[top]), return_index=True, return_inverse=True)
+    return first_members[positions]
+
+
+def _mended(excess: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Halve each group by its leading eigenvector (Newman 2006), let nodes move, and keep what raises modularity."""
+    pulls = np.zeros(len(groups))
+    score, waiting = _settle(excess, groups, pulls), np.unique(groups).tolist()
+    while waiting:
+        own = np.flatnonzero(groups == (label := waiting.pop()))
+        if len(own) < _LEAST_HALVED:
+            continue
+        inner = excess[np.ix_(own, own)]
+        values, vectors = np.linalg.eigh(inner - np.diag(inner.sum(axis=1)))
+        if values[-1] < _TIE:
+            continue
+        trial, unused = groups.copy(), int(np.argmin(np.bincount(groups, minlength=len(groups))))
+        trial[own[vectors[:, -1] * vectors[0, -1] < 0]] = unused
+        if (tried := _settle(excess, trial, pulls)) > score + _TIE:
+            groups, score = trial, tried
+            waiting += [label, unused]
+    return groups
+
+
+@kernel
+def _settle(excess: np.ndarray, groups: np.ndarray, pulls: np.ndarray) -> float:
+    """Move nodes between the groups while that raises modularity, and return it, up to a constant and a factor."""
+    is_moving, score = True, 0.0
+    while is_moving:
+        is_moving, score = False, 0.0
+        for node in range(len(groups)):
+            for other in range(len(groups)):
+                pulls[other] = 0.0
+            for other in range(len(groups)):
+                if other != node:
+                    pulls[groups[other]] += excess[node, other]
+            for other in range(len(groups)):
+                if pulls[groups[other]] > pulls[groups[node]] + _TIE:
+                    groups[node], is_moving = groups[other], True
+            score += pulls[groups[node]]
+    return score
