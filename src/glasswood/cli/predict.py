@@ -1,16 +1,26 @@
+import signal
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from glasswood.cli import options
 from glasswood.errors import GlasswoodError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from glasswood.models.model import Model
+
+    _Part = tuple[pd.DataFrame, pd.DataFrame]
 
 
 @options.reads_table
 def predict(
     model: options.ModelFile,
-    file: options.TableFile,
+    file: Annotated[Path, Argument(metavar="FILE", help="A table of any length, or - for CSV on standard input.")],
     out: Annotated[Path | None, Option(help="A CSV file to write, in place of standard output.")] = None,
     reasons: Annotated[int | None, Option(help="Add this many reasons to each row. [default: 3 with --top]")] = None,
     top: Annotated[int | None, Option(help="Give only a watchlist: so many rows, ranked, with reasons.")] = None,
@@ -23,33 +33,98 @@ def predict(
     reading: dict[str, Any],
 ) -> None:
     """Score a file's rows: each row as it came, then the prediction and the probabilities."""
-    import msgspec
-
-    import glasswood as gw
+    from glasswood.data.files.ahead import ahead
     from glasswood.models.file import load
-    from glasswood.models.scoring import read_cases, scored
-    from glasswood.output import csv_bytes, write_atomically
+    from glasswood.models.scoring import Cases, in_whole_batches, scored
+    from glasswood.output import write_atomically
 
     if watch is not None and top is None:
         raise GlasswoodError("--watch is for a watchlist. Say how long with --top.")
     if out:
-        options.protect_inputs([out], [model, file])
+        options.protect_inputs([out], [model, Path("/dev/stdin") if str(file) == "-" else file])
         if out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".gw", ".sav", ".dta", ".tsv"):
             raise GlasswoodError(f"predict writes CSV, not {out.suffix}. Use --out {out.with_suffix('.csv')}.")
     loaded = load(model)
-    cases, text, notes = read_cases(loaded, file, **reading)
-    more = dict(gw.reasons(loaded, cases, reasons).items()) if reasons and top is None else {}
-    if top is not None:
-        ranked = gw.watchlist(loaded, cases, top, watch, reasons=3 if reasons is None else reasons)
-        cases, text = (each.loc[ranked.index].reset_index(drop=True) for each in (cases, text))
-        more = dict(ranked.drop(columns="prediction").reset_index(drop=True).items())
-    more |= dict(loaded.text_columns(cases).items()) if text_columns else {}
-    table, renamings = scored(loaded, cases, text, more)
-    for note in notes + renamings:
+    source, n_rows, renamings = Cases(loaded, file, **reading), 0, list[str]()
+
+    def tables(parts: "Iterable[_Part]") -> "Iterator[pd.DataFrame]":
+        nonlocal n_rows, renamings
+        if top is None:
+            answered = ((cases, text, _reasons(loaded, cases, reasons)) for cases, text in parts)
+        else:
+            answered = (each for each in [_watchlist(loaded, parts, top, watch, 3 if reasons is None else reasons)])
+        for cases, text, more in answered:
+            more |= dict(loaded.text_columns(cases).items()) if text_columns else {}
+            table, renamings = scored(loaded, cases, text, more)
+            n_rows += len(table)
+            yield table
+
+    with closing(ahead(source if source.chunks.is_piped else in_whole_batches(loaded, source))) as parts:
+        pieces = (_as_json if as_json else _as_csv)(tables(filter(None, parts)))
+        if out:
+            _leave_no_draft()
+            write_atomically(out, pieces)
+        else:
+            for piece in pieces:
+                options.print_content(piece)
+    for note in source.notes + renamings:
         options.tell(note)
-    content = msgspec.json.encode(table.to_dict("records")) + b"\n" if as_json else csv_bytes(table)
     if out:
-        write_atomically(out, content)
-        options.tell(f"Wrote {len(table):,} rows to {out}")
-    else:
-        options.print_content(content)
+        options.tell(f"Wrote {n_rows:,} rows to {out}")
+
+
+def _reasons(model: "Model", cases: "pd.DataFrame", count: int | None) -> dict[str, Any]:
+    import glasswood as gw
+
+    return dict(gw.reasons(model, cases, count).items()) if count else {}
+
+
+def _watchlist(
+    model: "Model", parts: "Iterable[_Part]", top: int, watch: str | None, reasons: int
+) -> "tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]":
+    import pandas as pd
+
+    import glasswood as gw
+
+    rest = iter(parts)
+    cases, text = next(rest)
+    for more_cases, more_text in rest:
+        # The leaders so far stay in the file's order, which breaks ties.
+        leaders = gw.watchlist(model, cases, top, watch, reasons=0).index.sort_values()
+        cases = pd.concat([cases.loc[leaders], more_cases], ignore_index=True)
+        text = pd.concat([text.loc[leaders], more_text], ignore_index=True)
+    ranked = gw.watchlist(model, cases, top, watch, reasons=reasons)
+    cases, text = (each.loc[ranked.index].reset_index(drop=True) for each in (cases, text))
+    return cases, text, dict(ranked.drop(columns="prediction").reset_index(drop=True).items())
+
+
+def _as_csv(tables: "Iterable[pd.DataFrame]") -> Iterator[bytes]:
+    from glasswood.output import csv_bytes
+
+    for index, table in enumerate(tables):
+        yield csv_bytes(table, header=not index)
+
+
+def _as_json(tables: "Iterable[pd.DataFrame]") -> Iterator[bytes]:
+    import msgspec
+
+    for index, table in enumerate(tables):
+        rows = zip(*(cells.tolist() for _, cells in table.items()), strict=True)
+        names = list(table.columns)
+        yield (b"," if index else b"[") + msgspec.json.encode([dict(zip(names, row, strict=True)) for row in rows])[
+            1:-1
+        ]
+    yield b"]\n"
+
+
+def _leave_no_draft() -> None:
+    """Ctrl-C ends the program without unwinding, and a long run's draft can be large."""
+    from glasswood.output import discard_drafts
+
+    if callable(stop := signal.getsignal(signal.SIGINT)):
+
+        def tidy_and_stop(*cause: Any) -> None:
+            discard_drafts()
+            stop(*cause)
+
+        signal.signal(signal.SIGINT, tidy_and_stop)

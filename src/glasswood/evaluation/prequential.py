@@ -13,6 +13,7 @@ from glasswood.models.phrases import counted
 
 FIRST_SPAN = 100
 MOST_POINTS = 1000
+RECENT_POINTS = 10
 MOST_LISTED_DRIFTS = 1000
 
 
@@ -53,6 +54,12 @@ class Prequential:
     def accuracy(self) -> float:
         """A new model has no answer for the first row, which counts as wrong."""
         return self.n_right / max(self.n_rows, 1)
+
+    @property
+    def recent_accuracy(self) -> float:
+        """Over the curve's last few points."""
+        spans = self.right_by_span[-RECENT_POINTS:]
+        return sum(spans) / max(self.n_rows - self.span * (len(self.right_by_span) - len(spans)), 1)
 
     @property
     def baselines(self) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """Scoring a file with a frozen model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from typing import Any
 
@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from glasswood.data.encoding import distinct_levels, encode_levels, loose
-from glasswood.data.files import read_with_text
+from glasswood.data.files.chunks import Chunks
 from glasswood.data.files.reading import folded
-from glasswood.data.schema import Kind
+from glasswood.data.schema import Column, Kind
+from glasswood.models.inputs import batch_size
 from glasswood.models.model import Model
 from glasswood.models.phrases import counted, either
 
@@ -29,15 +30,61 @@ def used_kinds(model: Model) -> dict[str, Kind]:
 
 def read_cases(model: Model, path: str | PathLike[str], **reading: Any) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The rows read with the model's kinds, and as they were written; and notes on the reading and on new levels."""
-    typed, text = read_with_text(path, kinds=used_kinds(model), **reading)
-    # The columns that the model ignores stay as text; with them present, a missing one gets a useful suggestion.
-    cases = pd.concat([typed, text.drop(columns=typed.columns, errors="ignore")], axis=1)
-    notes = [*typed.attrs["notes"], *_level_notes(model, typed)]
-    if model.panel and (past := [name for name in model.columns_ if name in model.panel.sources]):
-        cases = model.panel.with_history(cases, past)  # Before any row is parted from its history.
-        if n_lacking := int(cases[past].isna().all(axis=1).sum()):
-            notes.append(f"For {counted(n_lacking, 'row')} the file holds no earlier period, so the past is blank.")
-    return cases, text, notes
+    source = Cases(model, path, is_whole=True, **reading)
+    [(cases, text)] = source
+    return cases, text, source.notes
+
+
+class Cases:
+    """As `read_cases`, a chunk at a time. A panel comes whole, since each row needs its history."""
+
+    def __init__(self, model: Model, path: str | PathLike[str], *, is_whole: bool = False, **reading: Any) -> None:
+        self.model, self._kinds = model, used_kinds(model)
+        self.chunks = Chunks(path, kinds=self._kinds, is_whole=is_whole or bool(model.panel), **reading)
+        # A policy rule asks for its own levels, and any other is simply not one of them.
+        learned = set(model.without_rules.columns_)
+        self._levels = [_Levels(each) for each in model.schema.columns if each.has_levels and each.name in learned]
+        self._n_without_past = 0
+
+    def __iter__(self) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+        model = self.model
+        for chunk in self.chunks:
+            typed, text = self.chunks.typed(chunk, self._kinds), self.chunks.text(chunk)
+            for levels in self._levels:
+                levels.add(typed)
+            # The columns that the model ignores stay as text; with them present, a missing one gets a suggestion.
+            cases = pd.concat([typed, text.drop(columns=typed.columns, errors="ignore")], axis=1)
+            if model.panel and (past := [name for name in model.columns_ if name in model.panel.sources]):
+                cases = model.panel.with_history(cases, past)  # Before any row is parted from its history.
+                self._n_without_past = int(cases[past].isna().all(axis=1).sum())
+            yield cases, text
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [*self.chunks.reading.notes, *(note for levels in self._levels for note in levels.notes())]
+        if n_rows := self._n_without_past:
+            notes.append(f"For {counted(n_rows, 'row')} the file holds no earlier period, so the past is blank.")
+        return notes
+
+
+def in_whole_batches(
+    model: Model, parts: Iterable[tuple[pd.DataFrame, pd.DataFrame]]
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Cut where the model would cut the whole table: a matrix product's last digit can depend on a row's place."""
+    size, waiting = batch_size(model.schema), None
+    for part in parts:
+        if waiting:
+            n_ready = len(waiting[0]) // size * size
+            if n_ready:
+                yield waiting[0].iloc[:n_ready], waiting[1].iloc[:n_ready]
+            cases, text = (
+                pd.concat([old.iloc[n_ready:], new], ignore_index=True) for old, new in zip(waiting, part, strict=True)
+            )
+            waiting = cases, text
+        else:
+            waiting = part
+    if waiting:
+        yield waiting
 
 
 def scored(
@@ -59,21 +106,36 @@ def scored(
     return pd.concat([text, pd.DataFrame(answers)], axis=1), notes
 
 
-def _level_notes(model: Model, cases: pd.DataFrame) -> Iterator[str]:
-    for column in model.schema.columns:
-        if column.has_levels and column.name in cases:
-            codes, texts = distinct_levels(cases[column.name])
-            positions = encode_levels(np.arange(len(texts)), texts, column)
-            known, exact = positions < len(column.levels), set(column.levels)
-            # That true is True, and 07 is 7, goes without saying.
-            words = [index for index, text in enumerate(texts) if text not in exact and loose(text) == folded(text)]
-            if respelt := [index for index in words if known[index]]:
-                readings = [
-                    f"{texts[i]!r} as {column.levels[int(positions[i])]!r}" for i in respelt[:MOST_NAMED_LEVELS]
-                ]
-                yield f"In {column.name}, other spellings were read as in training, such as {either(readings, 'and')}."
-            new = [index for index, text in enumerate(texts) if text.strip() and not known[index]]
-            if new:
-                examples = either([repr(texts[index]) for index in new[:MOST_NAMED_LEVELS]], "and")
-                n_rows = counted(np.isin(codes, new).sum(), "row")
-                yield f"In {n_rows}, {column.name} has a level not seen in training, such as {examples}."
+class _Levels:
+    """A column's levels that training did not have, or had in another spelling."""
+
+    def __init__(self, column: Column) -> None:
+        self.column, self.n_new_rows = column, 0
+        self.new: list[str] = []
+        self.respelt: list[str] = []
+
+    def add(self, cases: pd.DataFrame) -> None:
+        column = self.column
+        if column.name not in cases:
+            return
+        codes, texts = distinct_levels(cases[column.name])
+        positions = encode_levels(np.arange(len(texts)), texts, column)
+        known, exact = positions < len(column.levels), set(column.levels)
+        # That true is True, and 07 is 7, goes without saying.
+        respelt = [
+            f"{text!r} as {column.levels[int(positions[index])]!r}"
+            for index, text in enumerate(texts)
+            if known[index] and text not in exact and loose(text) == folded(text)
+        ]
+        new = [index for index, text in enumerate(texts) if text.strip() and not known[index]]
+        self.respelt = list(dict.fromkeys(self.respelt + respelt))[:MOST_NAMED_LEVELS]
+        self.new = list(dict.fromkeys(self.new + [repr(texts[index]) for index in new]))[:MOST_NAMED_LEVELS]
+        self.n_new_rows += int(np.isin(codes, new).sum())
+
+    def notes(self) -> Iterator[str]:
+        name = self.column.name
+        if self.respelt:
+            yield f"In {name}, other spellings were read as in training, such as {either(self.respelt, 'and')}."
+        if self.new:
+            n_rows = counted(self.n_new_rows, "row")
+            yield f"In {n_rows}, {name} has a level not seen in training, such as {either(self.new, 'and')}."

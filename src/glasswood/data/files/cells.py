@@ -22,17 +22,23 @@ SAMPLED_COLUMNS = 200
 BLANKS = pa.array(["", "NA"], TEXT)
 # As serial dates: 1927 to 2064 under a name that speaks of a date, and otherwise 2000 to 2039.
 NAMED_SERIALS, UNNAMED_SERIALS = (10_000, 60_000), (36_526, 51_135)
+TYPES = {"i": "number", "f": "number", "M": "date", "b": "boolean"}
 DATE_WORDS = {"date", "dob", "born", "birthday", "timestamp", "datum", "fecha"}
 
 
 def type_cells(table: Table, reading: Reading) -> pd.DataFrame:
-    mark = reading.decimal or _file_mark(table)
+    if not reading.rows_before:
+        reading.file_mark = reading.decimal or _file_mark(table)
+    mark = reading.file_mark
     plain = {} if reading.as_number else dict(_plain_numbers(table, mark, reading))
     columns = {
         name: plain[name] if name in plain else TextColumn(name, table, reading).typed(mark) for name in table.columns
     }
     for name, values in columns.items():
-        if name not in reading.kinds and _could_be_serial_dates(name, values):
+        if name in reading.kinds or reading.held[name].type:
+            continue
+        reading.held[name].type = TYPES.get(values.dtype.kind, "words")
+        if _could_be_serial_dates(name, values):
             reading.note(f"the numbers could be a spreadsheet's dates; to read dates, use {kind_option('date')}.", name)
     return pd.DataFrame(columns, index=pd.RangeIndex(len(table.row_numbers)))
 
@@ -60,24 +66,35 @@ def _file_mark(table: Table) -> str | None:
 
 
 def _plain_numbers(table: Table, mark: str | None, reading: Reading) -> Iterator[tuple[str, np.ndarray]]:
-    names = [name for name in table.columns if reading.kinds.get(name, "number") == "number"]
+    def could_be_plain(name: str) -> bool:
+        held = reading.held[name]
+        is_number = reading.kinds.get(name, held.type) in (None, "number")
+        return is_number and held.marks <= {mark} and "%" not in held.units
+
+    names = list(filter(could_be_plain, table.columns))
     convert = partial(_convert, height=len(table.row_numbers), mark=mark)
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         converted = [
             each for block in pool.map(convert, blocks([table.columns[name] for name in names])) for each in block
         ]
-    for name, (values, has_na, has_comma) in zip(names, converted, strict=True):
+    for name, (values, has_na, has_mark) in zip(names, converted, strict=True):
         if values is None:
             continue
         if has_na:
             note_placeholders(name, ["NA"], reading)
-        if has_comma and not reading.decimal:
+        if has_mark and mark:
+            reading.held[name].marks.add(mark)
+        if "" not in reading.held[name].units and len(rows := np.flatnonzero(np.abs(values) > 0)):
+            reading.held[name].units[""] = (
+                f"{table.columns[name][rows[0]].as_py()!r} in row {table.row_numbers[rows[0]]:,}"
+            )
+        if has_mark and mark == "," and not reading.decimal:
             reading.note(DECIMAL_COMMA_NOTE, name)
         yield name, values
 
 
 def _convert(block: pa.Array, height: int, mark: str | None) -> list[tuple[np.ndarray | None, bool, bool]]:
-    """For each column of a block: its numbers if all are plain, whether it has NA, whether it has a decimal comma."""
+    """For each column of a block: its numbers if all are plain, whether it has NA, whether it has the decimal mark."""
 
     def has_any(mask: pa.Array) -> np.ndarray:
         return np.asarray(as_numpy(mask).reshape(-1, height).any(axis=1))
@@ -89,11 +106,10 @@ def _convert(block: pa.Array, height: int, mark: str | None) -> list[tuple[np.nd
     if not is_plain.any():
         return [(None, False, False)] * len(is_plain)
     texts = block if is_number.false_count == 0 else pc.if_else(is_number, block, None)
-    has_comma = np.zeros_like(is_plain)
+    has_mark = has_any(pc.match_substring(block, mark)) if mark else np.zeros_like(is_plain)
     if mark == ",":
-        has_comma = has_any(pc.match_substring(block, ","))
         texts = pc.replace_substring(texts, ",", ".")
     has_na = has_any(pc.equal(block, "NA"))
     numbers = as_numpy(texts.cast(pa.float64())).reshape(-1, height)
     values = [narrowed(row) if plain else None for row, plain in zip(numbers, is_plain, strict=True)]
-    return list(zip(values, has_na, has_comma, strict=True))
+    return list(zip(values, has_na, has_mark, strict=True))

@@ -17,6 +17,7 @@ from glasswood.data.files.reading import (
     DAY_ORDER_OPTIONS,
     TEXT_KINDS,
     Reading,
+    UndecidedError,
     as_word,
     kind_option,
     listing,
@@ -42,7 +43,9 @@ Parsed = TypeVar("Parsed", Number, Date)
 
 def note_placeholders(name: str, found: Iterable[str], reading: Reading) -> None:
     remedy = reading.remedy(name, "keep them", "category")
-    reading.note(f"cells with {listing(sorted(found))} were read as blank{remedy}", name)
+    known = reading.held[name].placeholders
+    known.update(found)
+    reading.note(f"cells with {listing(sorted(known))} were read as blank{remedy}", name, "placeholders")
 
 
 def narrowed(numbers: np.ndarray) -> np.ndarray:
@@ -54,7 +57,8 @@ def narrowed(numbers: np.ndarray) -> np.ndarray:
 class TextColumn:
     def __init__(self, name: str, table: Table, reading: Reading) -> None:
         self.name, self.table, self.reading = name, table, reading
-        self.kind = reading.kinds.get(name)
+        self.held = reading.held[name]
+        self.kind = reading.kinds.get(name) or self.held.type
         written = table.columns[name].dictionary_encode()
         tidied = composed(trim(written.dictionary)).dictionary_encode()
         self.levels = tidied.dictionary
@@ -73,6 +77,10 @@ class TextColumn:
 
     def typed(self, file_mark: str | None) -> Any:
         """The column's values. `file_mark` is the decimal mark that the rest of the file shows."""
+        if self.kind == "words":
+            return self.texts()
+        if self.kind == "boolean":
+            return self.booleans()
         if self.kind == "date":
             return self.dates()
         if self.kind == "number" or (not self.kind and self.is_blank.all()):
@@ -91,7 +99,13 @@ class TextColumn:
 
     def booleans(self) -> Any:
         words = pc.utf8_lower(self.levels)
-        if not (as_numpy(pc.is_in(words, pa.array(BOOLEANS, TEXT))) | self.is_missing).all():
+        fits = as_numpy(pc.is_in(words, pa.array(BOOLEANS, TEXT))) | self.is_missing
+        if not fits.all():
+            if self.kind:
+                raise self._error(
+                    f"{self._cell(int(fits.argmin()))}, where earlier rows are true or false. Correct or empty the "
+                    f"cell, or read the column as text with {kind_option('category', self.name)}."
+                )
             return None
         self._note_placeholders()
         values, is_missing = as_numpy(pc.equal(words, "true"))[self.codes], self.is_missing[self.codes]
@@ -182,7 +196,8 @@ class TextColumn:
         remedies: list[str] = [f"give the word a value with {number_option(words[0])}"] if noun == "number" else []
         if self.kind or is_slip or is_repeated_header:
             more = f" Nor are {n_strays - 1:,} more cells." if n_strays > 1 else ""
-            remedies += [] if self.kind else [f"read the column as text with {kind_option('category', self.name)}"]
+            if self.name not in self.reading.kinds:
+                remedies.append(f"read the column as text with {kind_option('category', self.name)}")
             remedy = ", or ".join(["Correct or empty the cell", *remedies])
             raise self._error(f"{self._cell(strays[0])}, which is not a {noun}.{more} {remedy}.")
         if 2 * n_found >= n_strays:
@@ -210,11 +225,13 @@ class TextColumn:
         return True
 
     def _check_units(self, numbers: dict[int, Number]) -> None:
-        example_of = {number.unit: level for level, number in numbers.items() if any(number.values.values())}
+        levels = {number.unit: level for level, number in numbers.items() if any(number.values.values())}
+        self.held.units |= {unit: self._cell(level) for unit, level in levels.items() if unit not in self.held.units}
+        example_of = dict(self.held.units)
         if "%" not in example_of:
             example_of.pop("", None)
         if len(example_of) > 1:
-            first, second, *_ = map(self._cell, example_of.values())
+            first, second, *_ = example_of.values()
             raise self._error(
                 f"{first} and {second}, which are in different units. "
                 f"Write them alike, or read the column as text with {kind_option('category', self.name)}."
@@ -224,7 +241,14 @@ class TextColumn:
             self._note(f"{change}{self._remedy('keep the text', 'category')}")
 
     def _decimal_mark(self, numbers: dict[int, Number], file_mark: str | None) -> str:
-        shown = marks_shown(numbers.values())
+        shown = marks_shown(numbers.values()) | self.held.marks
+        if len(self.held.marks) == 1 < len(shown):
+            [held] = self.held.marks
+            other = next(level for level, number in numbers.items() if held not in number.values)
+            raise self._error(
+                f"{self._cell(other)}, but earlier rows were read with {held!r} as the decimal mark. Write the numbers "
+                f"alike, or name the mark with {option('decimal', ',')} or {option('decimal', '.')}."
+            )
         doubtful = next((level for level, number in numbers.items() if number.is_ambiguous), None)
         mark = next(iter(shown)) if len(shown) == 1 else None if shown else file_mark
         if doubtful is not None and not mark:
@@ -234,7 +258,8 @@ class TextColumn:
                 readings = " or ".join(f"{value:g}" for value in sorted(numbers[doubtful].values.values()))
                 raise self._error(
                     f"{self._cell(doubtful)}, which could be {readings}. "
-                    f"Name the decimal mark with {option('decimal', ',')} or {option('decimal', '.')}."
+                    f"Name the decimal mark with {option('decimal', ',')} or {option('decimal', '.')}.",
+                    is_open=not shown,
                 )
             if has_point:
                 self._note(
@@ -244,13 +269,16 @@ class TextColumn:
             self._note(DECIMAL_COMMA_NOTE)
         elif any(set(number.digits) & set(",' ") for number in numbers.values()):
             self._note(f"marks between thousands were left off; for a decimal comma, use {option('decimal', ',')}.")
+        self.held.marks = shown or (set() if doubtful is None else {mark or "."})
         return mark or "."
 
     def _day_first(self, dates: dict[int, Date]) -> bool:
-        example_of = {order: level for level, date in dates.items() if len(date.values) == 1 for order in date.values}
+        levels = {order: level for level, date in dates.items() if len(date.values) == 1 for order in date.values}
+        example_of = {order: self._cell(level) for order, level in levels.items()} | self.held.day_orders
+        self.held.day_orders = example_of
         if len(example_of) > 1:
             raise self._error(
-                f"{self._cell(example_of[True])}, with the day first, and {self._cell(example_of[False])}, "
+                f"{example_of[True]}, with the day first, and {example_of[False]}, "
                 "with the month first. Write the dates alike."
             )
         for day_first in example_of:
@@ -259,7 +287,7 @@ class TextColumn:
         for level, date in dates.items():
             if date.is_ambiguous:
                 readings = " or ".join(f"{value.day} {value:%B %Y}" for value in date.values.values())
-                raise self._error(f"{self._cell(level)}, which could be {readings}. Use {DAY_ORDER_OPTIONS}.")
+                raise self._error(f"{self._cell(level)}, which could be {readings}. Use {DAY_ORDER_OPTIONS}.", True)
         return True
 
     def _note_placeholders(self) -> None:
@@ -275,5 +303,6 @@ class TextColumn:
     def _cell(self, level: int) -> str:
         return f"{self.levels[level].as_py()!r} in row {self.table.row_numbers[np.argmax(self.codes == level)]:,}"
 
-    def _error(self, finding: str) -> GlasswoodError:
-        return GlasswoodError(f"Column {self.name!r} has {finding}")
+    def _error(self, finding: str, is_open: bool = False) -> GlasswoodError:
+        message = f"Column {self.name!r} has {finding}"
+        return UndecidedError(message, self.name) if is_open else GlasswoodError(message)

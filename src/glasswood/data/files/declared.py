@@ -35,11 +35,13 @@ def _column(name: str, values: pd.Series, reading: Reading) -> Any:
     ):
         return values
     cells = _texts(values)
-    column = TextColumn(name, Table({name: cells}, np.arange(1, len(cells) + 1), Grid([cells])), reading)
+    column = TextColumn(
+        name, Table({name: cells}, reading.rows_before + np.arange(1, len(cells) + 1), Grid([cells])), reading
+    )
     if kind or column.stated:
         return column.typed(file_mark=None)
     sample = column.levels.filter(~column.is_missing)[:SAMPLED_ROWS].to_pylist()
-    if sample and all(map(parse_number, sample)):
+    if sample and not reading.rows_before and all(map(parse_number, sample)):
         reading.note(f"the file declares the numbers to be text; to read numbers, use {kind_option('number')}.", name)
     return column.texts()
 
@@ -58,6 +60,9 @@ def _native(values: pd.Series) -> pd.Series:
 
 
 def _texts(values: pd.Series) -> pa.Array:
+    if isinstance(values.dtype, pd.StringDtype) or values.dtype.kind in "iu":
+        cells = pa.array(values).cast(TEXT).fill_null("")
+        return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
     codes, levels = pd.factorize(values.map(str, na_action="ignore") if infer_dtype(values) == "mixed" else values)
     # A blank has code -1, which picks the last text.
     return pa.array([*map(written, levels), ""], TEXT).take(codes % (len(levels) + 1))

@@ -1,9 +1,11 @@
 """A text file's bytes as text."""
 
+import codecs
 import gzip
 import re
+from collections.abc import Iterable, Iterator
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from glasswood.data.files.reading import Reading, option
 from glasswood.errors import GlasswoodError
@@ -21,14 +23,44 @@ def text_of(reading: Reading) -> str:
     if reading.path.suffix.lower() == ".gz":
         with reading.parsing("a gzip file"):
             content = gzip.decompress(content)
-    if reading.encoding:
+    if not reading.encoding:
+        return str(_match(content, reading))
+    try:
+        return content.decode(reading.encoding).removeprefix("\ufeff")
+    except (LookupError, UnicodeError) as error:
+        raise _unreadable(reading, reading.encoding, error) from error
+
+
+def texts_of(blocks: Iterable[bytes], reading: Reading) -> Iterator[str]:
+    """Blocks that end where lines do, as text. The first that is not plain ASCII shows the encoding."""
+    encoding, decoder, n_lines = reading.encoding, None, 0
+    for block in blocks:
+        if not encoding and (not block.isascii() or b"\0" in block[:SIGNATURE_LENGTH]):
+            # In UTF-16 and UTF-32, the rest of the line's end is in the next block.
+            encoding = _match(block + b"\0" * (-len(block) % 4 * (b"\0" in block)), reading).encoding
         try:
-            return content.decode(reading.encoding).removeprefix("\ufeff")
+            if encoding and not decoder:
+                decoder = codecs.getincrementaldecoder(encoding)()
+            text = decoder.decode(block, final=False) if decoder else block.decode("ascii")
+        except UnicodeDecodeError as error:
+            line = n_lines + error.object.count(b"\n", 0, error.start) + 1
+            raise _unreadable(reading, encoding, f"{error.reason} on line {line:,}") from error
         except (LookupError, UnicodeError) as error:
-            raise GlasswoodError(
-                f"{reading.path.name} cannot be read as {reading.encoding} ({error}). "
-                f"Name another encoding, such as {option('encoding', 'cp1252')}."
-            ) from error
+            raise _unreadable(reading, encoding, error) from error
+        yield text if n_lines else text.removeprefix("\ufeff")
+        n_lines += block.count(b"\n")
+    if decoder and decoder.getstate()[0]:
+        raise _unreadable(reading, encoding, "it ends within a character")
+
+
+def _unreadable(reading: Reading, encoding: str | None, cause: object) -> GlasswoodError:
+    return GlasswoodError(
+        f"{reading.path.name} cannot be read as {encoding} ({cause}). "
+        f"Name another encoding, such as {option('encoding', 'cp1252')}."
+    )
+
+
+def _match(content: bytes, reading: Reading) -> CharsetMatch:
     matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=MESS_LIMIT, preemptive_behaviour=False)
     match = min(matches, key=lambda each: ENCODINGS.index(each.encoding), default=None)
     if match is None or "\0" in str(match)[:SIGNATURE_LENGTH]:
@@ -44,4 +76,4 @@ def text_of(reading: Reading) -> str:
             f"The text was read as {match.encoding}{example}; "
             f"if letters look wrong, name another encoding, such as {option('encoding', 'cp1250')}."
         )
-    return text
+    return match

@@ -3,7 +3,10 @@
 import csv
 import io
 import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 from clevercsv import Detector
@@ -17,14 +20,51 @@ SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bar
 SNIFFED_CHARACTERS = 20_000
 SNIFFED_LINES = 60
 BLOCK_BYTES = 1 << 24
+LONGEST_ROW = 1 << 26
+LINE_ENDS = "\r\n\x1a"
 
 
 def load(reading: Reading) -> Grid:
-    text = text_of(reading).rstrip("\r\n\x1a")
+    text = text_of(reading).rstrip(LINE_ENDS)
     if not text or text.isspace():
         raise GlasswoodError(f"{reading.path.name} is empty. Export it again.")
-    separator = reading.separator or _sniff(text, reading)
-    return _split_regular(text, separator) or _split_irregular(text, separator, reading)
+    return _Splitter(text, reading).split(text, is_last=True)[0]
+
+
+def grids_of(texts: Iterable[str], reading: Reading, is_late: Callable[[], bool]) -> Iterator[Grid | None]:
+    """The rows of a text that comes in pieces, as soon as each is whole.
+
+    An empty piece is a pause, which is passed on as None. `is_late` ends the wait for a full sample of the dialect.
+    """
+    splitter, rest, n_rows, n_tried = None, "", 0, 0
+    for piece in chain(texts, [None]):
+        rest += piece or ""
+        if piece == "":
+            yield None
+        if piece is not None:
+            if (
+                not splitter
+                and len(rest) < SNIFFED_CHARACTERS
+                and not (not piece and is_late() and "\n" in rest.strip())
+            ):
+                continue
+            if piece and len(rest) < 2 * n_tried:  # Or a quotation mark left open would take for ever.
+                continue
+        # The end of the last line waits with the next, since it may be half of a pair or the end of the file.
+        text = rest[: None if piece is None else max(rest.rfind("\n"), rest.rfind("\r"), 0)].rstrip(LINE_ENDS)
+        if not text or (not splitter and text.isspace()):
+            continue
+        splitter = splitter or _Splitter(text, reading)
+        start = (2 if text.startswith("\r\n") else 1) if n_rows else 0
+        grid, unfinished = splitter.split(text[start:], is_last=piece is None or len(text) > LONGEST_ROW)
+        n_tried = len(unfinished)
+        if grid.columns:
+            done = text[: len(text) - n_tried]
+            rest = rest[len(done) - (n_tried and (2 if done.endswith("\r\n") else 1)) :]
+            grid.rows_above, n_rows = n_rows, n_rows + grid.height
+            yield grid
+    if not n_rows:
+        raise GlasswoodError(f"{reading.path.name} is empty. Export it again.")
 
 
 def _sniff(text: str, reading: Reading) -> str:
@@ -44,8 +84,6 @@ def _sniff(text: str, reading: Reading) -> str:
 
 def _split_regular(text: str, separator: str) -> Grid | None:
     """Arrow's fast parser, for a file with one row to a line and the same number of fields in each."""
-    if '"' in text and f'{separator} "' in text:
-        return None
     first_line = re.match(r"[^\r\n]*", text)
     assert first_line
     # A stray quote would swallow the lines after it, which shows as too few rows; the extra line shows one at the end.
@@ -60,27 +98,41 @@ def _split_regular(text: str, separator: str) -> Grid | None:
         )
     except pa.ArrowInvalid:
         return None
-    if len(table) != content.count(b"\n") + 1:
+    if len(table) != np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) + 1:
         return None
     return Grid([column.chunk(0)[:-1] for column in table.combine_chunks().columns], separator=separator)
 
 
-def _split_irregular(text: str, separator: str, reading: Reading) -> Grid:
-    padded_quotes = separator != "\t" and f'{separator} "' in text
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=padded_quotes, strict=True)
-    last_good_line = 0
+class _Splitter:
+    def __init__(self, start: str, reading: Reading) -> None:
+        self.separator, self.reading = reading.separator or _sniff(start, reading), reading
+        self.n_lines, self.has_padded_quotes = 0, False
 
-    def counted(row: list[str]) -> list[str]:
-        nonlocal last_good_line
-        last_good_line = rows.line_num
-        return row
+    def split(self, text: str, *, is_last: bool) -> tuple[Grid, str]:
+        """The rows, and the text of a last one whose quotation mark is still open."""
+        self.has_padded_quotes |= '"' in text and f'{self.separator} "' in text
+        if not self.has_padded_quotes and (grid := _split_regular(text, self.separator)):
+            self.n_lines += grid.height
+            return grid, ""
+        csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
+        lines, skips = io.StringIO(text, newline=""), self.has_padded_quotes and self.separator != "\t"
+        n_lines = n_characters = 0
 
-    try:
-        columns, widths = columns_of(map(counted, rows))
-    except csv.Error as error:
-        raise GlasswoodError(
-            f"A quotation mark on line {last_good_line + 1:,} of {reading.path.name} is not closed at the end of its "
-            f'field. Close it, and write a quotation mark inside a quoted field as "".'
-        ) from error
-    return Grid(columns, widths, separator)
+        def whole_rows() -> Iterator[list[str]]:
+            nonlocal n_lines, n_characters
+            rows = csv.reader(lines, delimiter=self.separator, skipinitialspace=skips, strict=True)
+            try:
+                for row in rows:
+                    n_lines, n_characters = rows.line_num, lines.tell()
+                    yield row or [""]
+            except csv.Error as error:
+                if is_last or lines.tell() < len(text):
+                    raise GlasswoodError(
+                        f"A quotation mark on line {self.n_lines + n_lines + 1:,} of {self.reading.path.name} is not "
+                        "closed at the end of its field. Close it, and write a quotation mark inside a quoted "
+                        'field as "".'
+                    ) from error
+
+        columns, widths = columns_of(whole_rows())
+        self.n_lines += n_lines
+        return Grid(columns, widths, self.separator), text[n_characters:]

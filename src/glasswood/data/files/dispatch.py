@@ -1,6 +1,6 @@
 """From a path to a frame, by way of the reader that its suffix names."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -61,8 +61,8 @@ def read(
     reading = Reading(
         Path(path), kinds or {}, sheet, header_row, last_row, separator, encoding, decimal, day_first, as_number or {}
     )
-    table = _load(reading)
-    frame = _as_text(table) if as_text else _typed(_with_expected_names(table, reading), reading)
+    table = load_table(reading)
+    frame = text_frame(table) if as_text else typed_frame(with_expected_names(table, reading), reading)
     frame.attrs["notes"] = reading.notes
     if reading.as_number:
         frame.attrs["as_number"] = dict(reading.as_number)
@@ -77,16 +77,14 @@ def read_with_text(
     The other columns are never typed, so nothing in them can stop the reading.
     """
     reading = Reading(Path(path), kinds, **options)
-    table = _load(reading)
-    named = _with_expected_names(table, reading)
-    known = named.select(kinds) if isinstance(named, Table) else named[[name for name in named if name in kinds]]
-    typed = _typed(known, reading)
+    table = load_table(reading)
+    typed = typed_frame(with_expected_names(table, reading), reading, kinds)
     typed.attrs["notes"] = reading.notes
-    return typed, _as_text(table)
+    return typed, text_frame(table)
 
 
-def _load(reading: Reading) -> Table | pd.DataFrame:
-    """A table of text, or a frame if the format declares its own types."""
+def reader_of(reading: Reading) -> str:
+    """The module for a file that can be opened."""
     path = reading.path = reading.path.expanduser()
     try:
         if path.is_dir():
@@ -99,15 +97,20 @@ def _load(reading: Reading) -> Table | pd.DataFrame:
     module = next((module for suffix, module in READERS.items() if path.name.lower().endswith(suffix)), None)
     if module is None:
         raise GlasswoodError(f"The format of {path.name} is not known. Its name must end in {', '.join(READERS)}.")
-    loaded = import_module(f"{__package__}.{module}").load(reading)
+    return module
+
+
+def load_table(reading: Reading) -> Table | pd.DataFrame:
+    """A table of text, or a frame if the format declares its own types."""
+    loaded = import_module(f"{__package__}.{reader_of(reading)}").load(reading)
     if not isinstance(loaded, pd.DataFrame):
         return find_table(loaded, reading)
     if loaded.empty:
-        raise GlasswoodError(f"{path.name} has no rows of data.")
+        raise GlasswoodError(f"{reading.path.name} has no rows of data.")
     return loaded
 
 
-def _with_expected_names(table: Table | pd.DataFrame, reading: Reading) -> Table | pd.DataFrame:
+def with_expected_names(table: Table | pd.DataFrame, reading: Reading) -> Table | pd.DataFrame:
     names = reading.respelt(table.columns)
     if not names:
         return table
@@ -117,9 +120,11 @@ def _with_expected_names(table: Table | pd.DataFrame, reading: Reading) -> Table
     return table.rename(columns=names)
 
 
-def _typed(table: Table | pd.DataFrame, reading: Reading) -> pd.DataFrame:
+def typed_frame(table: Table | pd.DataFrame, reading: Reading, names: Container[str] | None = None) -> pd.DataFrame:
+    if names is not None:
+        table = table.select(names) if isinstance(table, Table) else table[[name for name in table if name in names]]
     return type_cells(table, reading) if isinstance(table, Table) else apply_kinds(table, reading)
 
 
-def _as_text(table: Table | pd.DataFrame) -> pd.DataFrame:
+def text_frame(table: Table | pd.DataFrame) -> pd.DataFrame:
     return table.as_text() if isinstance(table, Table) else frame_as_text(table)

@@ -26,6 +26,8 @@ class Grid:
     """Cells that a spreadsheet holds as numbers, so that their point is a decimal point whatever else it holds."""
     stored_errors: Collection[str] = ()
     """Cells that a spreadsheet holds as failed formulas, which are values of no kind."""
+    rows_above: int = 0
+    """The rows of the file that come before these."""
 
     @property
     def height(self) -> int:
@@ -33,6 +35,16 @@ class Grid:
 
     def row(self, index: int) -> list[str]:
         return [column[index].as_py().strip(PADDING) for column in self.columns]
+
+    def between(self, start: int, stop: int | None = None) -> "Grid":
+        widths = None if self.widths is None else self.widths[start:stop]
+        columns = [column[start:stop] for column in self.columns]
+        return replace(self, columns=columns, widths=widths, rows_above=self.rows_above + start)
+
+    def filled(self) -> np.ndarray:
+        """For each column and row, whether the cell holds anything."""
+        filled = np.concatenate([as_numpy(pc.not_equal(block, "")) for block in blocks(self.columns)])
+        return filled.reshape(-1, self.height)
 
 
 @dataclass
@@ -50,6 +62,20 @@ class Table:
 
     def as_text(self) -> pd.DataFrame:
         return pa.table(self.columns).to_pandas()
+
+
+def joined(grids: Sequence[Grid]) -> Grid:
+    """Consecutive parts of a text file as one."""
+    width, widths = max(len(grid.columns) for grid in grids), None
+    if any(grid.widths is not None or len(grid.columns) < width for grid in grids):
+        widths = np.concatenate(
+            [np.full(grid.height, len(grid.columns)) if grid.widths is None else grid.widths for grid in grids]
+        )
+    padded = [
+        grid.columns + [pa.repeat(pa.scalar("", TEXT), grid.height) for _ in range(width - len(grid.columns))]
+        for grid in grids
+    ]
+    return replace(grids[0], columns=[pa.concat_arrays(parts) for parts in zip(*padded, strict=True)], widths=widths)
 
 
 def columns_of(rows: Iterable[Sequence[str]]) -> tuple[list[pa.Array], np.ndarray]:

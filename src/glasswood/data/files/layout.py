@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,11 +17,13 @@ from glasswood.data.files.dates import parse_date
 from glasswood.data.files.grid import PADDING, TEXT, Grid, Table, as_numpy, blocks, trim
 from glasswood.data.files.numbers import parse_number
 from glasswood.data.files.reading import Reading, folded, listing, option
+from glasswood.data.files.sums import Sums
 from glasswood.errors import GlasswoodError
 
 # Titles and notes are looked for this far from each end, in this many columns.
 EDGE_ROWS = 50
 EDGE_COLUMNS = 40
+HEAD_CELLS = 1_000_000
 TOTAL = re.compile(r"((grand|overall) )?(totals?|sum|average|mean|summe|gesamt|totaal|totale|итого|合計|合计):?", re.I)
 NOTE = re.compile(
     r"(sources?|notes?|exported|generated|printed)( ?:|$| (on|at|by|from) )|[*#©†] ?\w+ |```|\(\d+ rows?\b", re.I
@@ -29,28 +32,63 @@ BRACKETED = re.compile(r"[(\[].*[)\]]")
 Row = list[str]
 
 
-def find_table(grid: Grid, reading: Reading) -> Table:
-    filled = np.concatenate([as_numpy(pc.not_equal(block, "")) for block in blocks(grid.columns)])
-    filled = filled.reshape(-1, grid.height)
-    for name, row, lowest in (("header_row", reading.header_row, 0), ("last_row", reading.last_row, 1)):
-        if row is not None and not lowest <= row <= grid.height:
+class Heading(NamedTuple):
+    """What the top of a table settles for all its rows."""
+
+    names: dict[int, str]
+    """By position in the file."""
+    model_row: int
+    """The row, from 1, whose fields every other should match."""
+    n_needed: int
+    n_fields: int
+
+    def table(self, grid: Grid, filled: np.ndarray, rows: np.ndarray, reading: Reading) -> Table:
+        self._check_widths(grid, filled, rows, reading)
+        is_unbroken = rows[-1] - rows[0] + 1 == len(rows)
+        columns = {
+            name: grid.columns[index].slice(rows[0], len(rows)) if is_unbroken else grid.columns[index].take(rows)
+            for index, name in self.names.items()
+        }
+        return Table(columns, grid.rows_above + rows + 1, grid)
+
+    def _check_widths(self, grid: Grid, filled: np.ndarray, rows: np.ndarray, reading: Reading) -> None:
+        """A field too many or too few shifts the rest of its row into the wrong columns."""
+        if (widths := grid.widths) is None:
+            return
+        is_short = (widths[rows] < self.n_needed) & filled[:, rows].any(axis=0)
+        for row in rows[is_short | filled[self.n_fields :, rows].any(axis=0)][:1]:
             raise GlasswoodError(
-                f"{option(name, row)} is outside {reading.path.name}: rows run from 1 to {grid.height:,}."
+                f"Row {grid.rows_above + row + 1:,} of {reading.path.name} has {widths[row]:,} fields, but row "
+                f"{self.model_row:,} has {self.n_fields:,}. Correct the row, putting quotes around any value that "
+                f"holds the separator, or use {option('separator', 'X')}, {option('header_row', 'N')} or "
+                f"{option('last_row', 'N')}."
             )
-    if not filled.any():
-        raise GlasswoodError(f"{reading.path.name} is empty: no cell has a value.")
-    layout = _Layout(grid, filled, reading)
-    header = layout.header() if reading.header_row is None else reading.header_row - 1
-    rows = layout.data_rows(header)
-    names = [unicodedata.normalize("NFC", name) for name in grid.row(header)] if header >= 0 else [""] * len(filled)
-    if grid.widths is not None:
-        _check_widths(grid.widths, filled, header, rows, reading)
-    is_unbroken = rows[-1] - rows[0] + 1 == len(rows)
-    has_data = np.asarray(filled[:, rows].any(axis=1))
-    used = [index for index, name in enumerate(names) if name or has_data[index]]
-    columns = (grid.columns[i].slice(rows[0], len(rows)) if is_unbroken else grid.columns[i].take(rows) for i in used)
-    unique = unique_names({index: names[index] for index in used}, reading)
-    return Table(dict(zip(unique, columns, strict=True)), rows + 1, grid)
+
+
+def find_table(grid: Grid, reading: Reading) -> Table:
+    require_rows(reading, grid.height)
+    layout = Layout(grid, reading)
+    header, rows = layout.top()
+    if not layout.is_one_column:
+        rows = layout.without_ending(rows, layout.width)
+        note_empty_rows(rows[-1] - rows[0] + 1 - len(rows), reading)
+    return layout.heading(header, rows).table(grid, layout.filled, rows, reading)
+
+
+def head_rows(most: int, width: int) -> int:
+    """How many rows decide how a table is read in chunks."""
+    return min(most, max(HEAD_CELLS // width, 4 * EDGE_ROWS))
+
+
+def require_rows(reading: Reading, height: int) -> None:
+    for name, row, lowest in (("header_row", reading.header_row, 0), ("last_row", reading.last_row, 1)):
+        if row is not None and not lowest <= row <= height:
+            raise GlasswoodError(f"{option(name, row)} is outside {reading.path.name}: rows run from 1 to {height:,}.")
+
+
+def note_empty_rows(count: int, reading: Reading) -> None:
+    if count:
+        reading.note(f"{count:,} empty {'row was' if count == 1 else 'rows were'} skipped among the data.")
 
 
 def unique_names(names: dict[int, str], reading: Reading) -> list[str]:
@@ -67,19 +105,6 @@ def unique_names(names: dict[int, str], reading: Reading) -> list[str]:
     if (made_up := [name for name in unique if name not in written]) and reading.header_row != 0:
         reading.note(f"Columns whose name is blank or repeated are called {listing(made_up)}; name them in the file.")
     return list(unique)
-
-
-def _check_widths(widths: np.ndarray, filled: np.ndarray, header: int, rows: np.ndarray, reading: Reading) -> None:
-    """A field too many or too few shifts the rest of its row into the wrong columns."""
-    model = header if header >= 0 else rows[0]
-    needed = np.flatnonzero(filled[:, model]).max(initial=0) + 1
-    is_short = (widths[rows] < needed) & filled[:, rows].any(axis=0)
-    for row in rows[is_short | filled[widths[model] :, rows].any(axis=0)][:1]:
-        raise GlasswoodError(
-            f"Row {row + 1:,} of {reading.path.name} has {widths[row]:,} fields, but row {model + 1:,} has "
-            f"{widths[model]:,}. Correct the row, putting quotes around any value that holds the separator, "
-            f"or use {option('separator', 'X')}, {option('header_row', 'N')} or {option('last_row', 'N')}."
-        )
 
 
 @lru_cache(maxsize=4096)
@@ -99,12 +124,13 @@ def _span(rows: np.ndarray) -> str:
     return f"Row {first:,} was" if first == last else f"Rows {first:,} to {last:,} were"
 
 
-class _Layout:
-    def __init__(self, grid: Grid, filled: np.ndarray, reading: Reading) -> None:
-        self.grid, self.filled, self.reading = grid, filled, reading
-        self.fill = filled.sum(axis=0)
+class Layout:
+    def __init__(self, grid: Grid, reading: Reading) -> None:
+        self.grid, self.filled, self.reading = grid, grid.filled(), reading
+        self.fill = self.filled.sum(axis=0)
         self.occupied = np.flatnonzero(self.fill[: reading.last_row])
-        self.edge_columns = [grid.columns[index] for index in np.flatnonzero(filled.any(axis=1))[:EDGE_COLUMNS]]
+        self.edge = np.flatnonzero(self.filled.any(axis=1))[:EDGE_COLUMNS]
+        self.edge_columns = [grid.columns[index] for index in self.edge]
 
     def cells(self, rows: np.ndarray) -> list[Row]:
         columns = (column.take(rows).to_pylist() for column in self.edge_columns)
@@ -160,21 +186,42 @@ class _Layout:
             )
         return int(top[chosen])
 
-    def data_rows(self, header: int) -> np.ndarray:
+    def top(self) -> tuple[int, np.ndarray]:
+        """The row of names or -1, and the rows from the first of data on. Sets `width` and `is_one_column`."""
+        reading = self.reading
+        if not self.filled.any():
+            raise GlasswoodError(f"{reading.path.name} is empty: no cell has a value.")
+        header = self.header() if reading.header_row is None else reading.header_row - 1
         rows = self.occupied[self.occupied > header]
         if not len(rows):
-            raise GlasswoodError(f"{self.reading.path.name} has no rows of data below the names in row {header + 1}.")
-        width = self.fill[max(header, 0) : rows[:EDGE_ROWS][-1] + 1].max()
-        if self.filled[:, max(header, 0) :].any(axis=1).sum() == 1:
+            raise GlasswoodError(f"{reading.path.name} has no rows of data below the names in row {header + 1}.")
+        self.width = int(self.fill[max(header, 0) : rows[:EDGE_ROWS][-1] + 1].max())
+        self.is_one_column = self.filled[:, max(header, 0) :].any(axis=1).sum() == 1
+        if self.is_one_column:
             # With one column, an empty line is a row whose value is missing.
-            return np.arange(header + 1, self.reading.last_row or self.grid.height)
-        if self.reading.header_row is None:
-            rows = self._without_units(rows)
-        if self.reading.last_row is None:
-            rows = self._without_totals(self._without_notes(rows, width))
-        if n_empty := rows[-1] - rows[0] + 1 - len(rows):
-            self.reading.note(f"{n_empty:,} empty {'row was' if n_empty == 1 else 'rows were'} skipped among the data.")
-        return rows
+            return header, np.arange(header + 1, min(reading.last_row or self.grid.height, self.grid.height))
+        return header, self._without_units(rows) if reading.header_row is None else rows
+
+    def heading(self, header: int, rows: np.ndarray) -> Heading:
+        grid, model = self.grid, header if header >= 0 else int(rows[0])
+        names = [unicodedata.normalize("NFC", name) if header >= 0 else "" for name in grid.row(model)]
+        has_data = np.asarray(self.filled[:, rows].any(axis=1))
+        used = {index: name for index, name in enumerate(names) if name or has_data[index]}
+        n_needed = int(np.flatnonzero(self.filled[:, model]).max(initial=0)) + 1
+        n_fields = len(names) if grid.widths is None else int(grid.widths[model])
+        return Heading(dict(zip(used, unique_names(used, self.reading), strict=True)), model + 1, n_needed, n_fields)
+
+    def without_ending(self, rows: np.ndarray, width: int) -> np.ndarray:
+        return self._without_totals(self._without_notes(rows, width)) if self.reading.last_row is None else rows
+
+    def could_end(self, row: int, width: int) -> bool:
+        """False if this row, and so every row above it, is data whatever comes below."""
+        [cells] = self.cells(np.array([row]))
+        words = [cell for cell in cells if cell and not _is_value(cell)]
+        could_be_total = (
+            len(words) == 1 and TOTAL.fullmatch(words[0]) if words else self.fill[row] < max(width, len(cells))
+        )
+        return bool(2 * self.fill[row] <= width or could_be_total)
 
     def _without_units(self, rows: np.ndarray) -> np.ndarray:
         first, *below = self.cells(rows[:EDGE_ROWS])
@@ -255,8 +302,8 @@ class _Layout:
         if words[0] in valued or (is_sum_label and (lacks_words or any(self._is_sum(i, rows) for i in numbers))):
             return True
         self.reading.note(
-            f"Row {rows[-1] + 1:,} says {label!r} but could be data, so it was kept; "
-            f"to leave it out, use {option('last_row', int(rows[-2]) + 1)}."
+            f"Row {self.grid.rows_above + rows[-1] + 1:,} says {label!r} but could be data, so it was kept; "
+            f"to leave it out, use {option('last_row', self.grid.rows_above + int(rows[-2]) + 1)}."
         )
         return False
 
@@ -265,15 +312,14 @@ class _Layout:
 
     def _is_sum(self, column: int, rows: np.ndarray) -> bool:
         """Whether the last row holds the sum of the others, under either decimal mark."""
-        *parts, total = map(parse_number, trim(self.edge_columns[column].take(rows)).to_pylist())
-        for mark, stated in total.values.items() if total else ():
-            terms = [part.values.get(mark, 0) for part in parts if part]
-            if np.count_nonzero(terms) > 1 and stated and np.isclose(sum(terms), stated, rtol=1e-4, atol=0):
-                return True
-        return False
+        total = parse_number(self.edge_columns[column][rows[-1]].as_py().strip(PADDING))
+        return total is not None and self._sums(column, rows[:-1]).add_up_to(total)
+
+    def _sums(self, column: int, rows: np.ndarray) -> Sums:
+        return Sums().plus(self.edge_columns[column].take(rows))
 
     def _cut(self, rows: np.ndarray, first_dropped: int, what: str) -> np.ndarray:
-        dropped = rows[rows >= first_dropped]
+        dropped = self.grid.rows_above + rows[rows >= first_dropped]
         self.reading.note(
             f"{_span(dropped)} skipped as {what} ({next(filter(None, self.grid.row(first_dropped)))[:40]!r}); "
             f"to read on, use {option('last_row', int(dropped[-1]) + 1)}."

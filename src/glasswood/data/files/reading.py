@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,6 +17,31 @@ LISTED = 4
 DAY_ORDER_OPTIONS = "--day-first or --month-first (Python: day_first=True or False)"
 
 
+class UndecidedError(GlasswoodError):
+    """The rows at hand could be read in two ways, and later ones may show which."""
+
+    def __init__(self, message: str, column: str = "") -> None:
+        super().__init__(message)
+        self.column = column
+
+
+@dataclass
+class Held:
+    """What a column's rows have settled so far, and to which the rest of a file that is read in chunks is held."""
+
+    type: str | None = None
+    """Of a column with no stated kind: "number", "date", "boolean" or "words"."""
+    marks: set[str] = field(default_factory=set)
+    units: dict[str, str] = field(default_factory=dict)
+    """For each unit, a cell that has it. Likewise for each order of day and month."""
+    day_orders: dict[bool, str] = field(default_factory=dict)
+    placeholders: set[str] = field(default_factory=set)
+    spellings: dict[str, str] | None = None
+    """The usual spelling of each level, in a column whose spellings are merged."""
+    respelt: dict[str, str] = field(default_factory=dict)
+    are_initials: bool = False
+
+
 @dataclass
 class Reading:
     path: Path
@@ -29,7 +54,11 @@ class Reading:
     decimal: str | None = None
     day_first: bool | None = None
     as_number: Mapping[str, float | None] = field(default_factory=dict)
-    _columns_by_note: dict[str, list[str]] = field(default_factory=dict, init=False)
+    rows_before: int = field(default=0, init=False)
+    """The rows of data in earlier chunks."""
+    file_mark: str | None = field(default=None, init=False)
+    held: defaultdict[str, Held] = field(default_factory=lambda: defaultdict(Held), init=False)
+    _notes: dict[tuple[str, str | None], str] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         for name, kind in self.kinds.items():
@@ -46,9 +75,9 @@ class Reading:
         if self.separator is not None and not (self.separator.isascii() and len(self.separator.strip('"\r\n')) == 1):
             raise GlasswoodError(f'The separator is one character, such as ";", or "tab"; not {self.separator!r}.')
 
-    def note(self, sentence: str, column: str | None = None) -> None:
-        """Record a decision. The same decision about many columns makes one sentence."""
-        self._columns_by_note.setdefault(sentence, []).extend([] if column is None else [column])
+    def note(self, sentence: str, column: str | None = None, topic: str = "") -> None:
+        """Record a decision, in place of any on the same topic. The same one about many columns makes one sentence."""
+        self._notes[topic or sentence, column] = sentence
 
     def respelt(self, names: Iterable[str]) -> dict[str, str]:
         """For each name that differs from an expected one only in case or spacing, and is alone in that: the latter."""
@@ -65,11 +94,14 @@ class Reading:
 
     @property
     def notes(self) -> list[str]:
+        columns_by_note: dict[str, list[str]] = {}
+        for (_, column), sentence in self._notes.copy().items():
+            columns_by_note.setdefault(sentence, []).extend([] if column is None else [column])
         return [
             f"In {listing(columns)}, {sentence.replace('COLUMN', columns[0]) if len(columns) == 1 else sentence}"
             if columns
             else sentence
-            for sentence, columns in self._columns_by_note.items()
+            for sentence, columns in columns_by_note.items()
         ]
 
     @contextmanager
