@@ -37,7 +37,7 @@ def network(
     levels: Levels = None,
     blank: Blank = None,
     seed: Seed = 0,
-    jobs: Annotated[int, Option(help="Threads for resampling; -1 for all cores.")] = 1,
+    jobs: Annotated[int, Option("--jobs", "--n-jobs", help="Cores for resampling; -1 for all.")] = 1,
     as_json: options.Json = False,
     *,
     reading: dict[str, Any],

@@ -20,6 +20,7 @@ MOST_RATINGS = 12
 LEAST_PAIRS = 3
 FEW_DIFFER = 5
 BLANK_RULE = "Each pair of items uses the rows that answer both."
+_SEARCHED_ROWS, _MOST_PARTS, _SPARE_ROWS = 5000, 30, 15
 _CODES_FOR_BLANKS = (8, 9, 77, 88, 97, 98, 99, 888, 997, 998, 999, 9999)
 
 
@@ -204,7 +205,26 @@ def _usual_range(answers: np.ndarray) -> tuple[float, float]:
 
 def _redundant(values: pd.DataFrame) -> tuple[str, list[str]] | None:
     """A column that others give to within rounding, and those others."""
-    complete = values.dropna()
+    if len(complete := values.dropna()) > values.shape[1] + 1:
+        return _dependent(complete)
+    # Too few rows are complete to try all columns at once. Try each with its nearest, then as a total of all the rest.
+    values = values.head(_SEARCHED_ROWS)
+    is_known = values.notna().to_numpy()
+    for nearest in np.argsort(-np.nan_to_num(np.abs(correlations(pair_sums(centred(values))))))[:, :_MOST_PARTS]:
+        n_complete = np.logical_and.accumulate(is_known[:, nearest], axis=1).sum(axis=0)
+        own = nearest[n_complete >= 2 * np.arange(len(nearest)) + _SPARE_ROWS]
+        if found := _dependent(values.iloc[:, np.sort(own)].dropna()):
+            return found
+    totals, counts = values.sum(axis=1), values.count(axis=1)
+    for name, column in values.items():
+        for summary in (totals - column, (totals - column) / (counts - 1)):
+            sums = pair_sums(centred(pd.DataFrame({"own": column, "rest": summary})))
+            if sums[0, 0, 1] >= _SPARE_ROWS and correlations(sums)[0, 1] > 0.999:
+                return str(name), list(values.columns.drop(name))
+    return None
+
+
+def _dependent(complete: pd.DataFrame) -> tuple[str, list[str]] | None:
     complete = complete.loc[:, complete.max() > complete.min()]
     n_rows, n_items = complete.shape
     if not 1 < n_items < n_rows - 1:

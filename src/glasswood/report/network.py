@@ -17,7 +17,6 @@ NOUNS = {"measures": "item", "constructs": "construct", "edges": "node"}
 _SHOWN, _MOST_MEMBERS = 5, 30
 _TITLES = {
     "expected_influence": "influence",
-    "stability": "same community",
     "kept": "resamples that keep it",
     "low": "95% from",
     "high": "to",
@@ -43,7 +42,9 @@ def findings(result: "Network") -> list[str]:
         if ranked[column].round(9).nunique() > 1 or 0 < len(ranked) < len(result.central):
             is_unsteady = result.stability is not None and result.stability.loc[column, "cs"] < 0.25
             found.append(f"{lead}: {named(list(ranked.index[:3]))}{' (an unstable ranking)' * bool(is_unsteady)}.")
-    found.append(f"Isolated: {named(result.isolated)}." if result.isolated else f"No {NOUNS[result.kind]} is isolated.")
+    if len(result.edges):
+        alone = result.isolated
+        found.append(f"Isolated: {named(alone)}." if alone else f"No {NOUNS[result.kind]} is isolated.")
     if result.pairs is not None:
         for relation, lead, link in (("near-duplicate", "Near-duplicates", "≈"), ("within", "Narrower", "within")):
             own = result.pairs[result.pairs["relation"] == relation]

@@ -59,7 +59,7 @@ def _parts(result: "Network") -> dict[str, Any]:
         "findings": words.findings(result),
         "graph": _graph(result),
         "communities": words.community_lines(result, 2 * _MOST_ROWS),
-        "nodes": words.node_rows(result, nodes, ["domain", "community", "stability", *_FIGURES]),
+        "nodes": words.node_rows(result, nodes, [*_FIGURES, "domain", "community", "stability"]),
         "bridges": words.node_rows(
             result, result.bridges.head(5), ["bridging", "bridge_strength", "betweenness", "degree"]
         ),
@@ -96,7 +96,7 @@ def _graph(result: "Network") -> Markup:
     return graph_figure(drawn, edges, list(colours), caption=caption, show_labels=len(nodes) <= _MOST_LABELS)
 
 
-@figure("Each edge's weight with its 95% bootstrap interval", 3.6, 2.9, (0.55, 0.45, 0.1, 0.1))
+@figure("Each edge's weight with its 95% bootstrap interval", 3.6, 2.9, (0.72, 0.45, 0.1, 0.1))
 def _intervals(axes: Axes, edges: pd.DataFrame) -> None:
     ranked = edges.sort_values("weight", ascending=False, ignore_index=True)
     ranked = ranked.iloc[np.unique(np.linspace(0, len(ranked) - 1, _MOST_INTERVALS).astype(int))]

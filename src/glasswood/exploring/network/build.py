@@ -118,7 +118,7 @@ def _listed_network(listing: Listing, threshold: float, domains: Any, between: A
         require_few_edges(widest * (widest - 1) // 2)
         found = overlap(size, first, members, given, weights)
         weights = found.similarity * (1 - np.eye(size))
-        require_few_edges(np.count_nonzero(weights) // 2)
+        require_few_edges(int(np.count_nonzero(weights)) // 2)
         notes.append("An edge is two constructs' similarity: the weight they share over the weight that either has.")
     groups = communities(weights)
     stated = stated if domains is None else stated | read_domains(domains, nodes)

@@ -28,7 +28,10 @@ class Path(NamedTuple):
 
 
 def lasso_path(correlations: np.ndarray, n_rows: float, gamma: float, *, is_whole: bool = False) -> Path:
-    """Unless `is_whole`, the path ends where even a perfect fit could not pay for its edges."""
+    """Unless `is_whole`, the path ends where even a perfect fit could not pay for its edges.
+
+    A singular matrix has no best fit. Its path ends in its second half, once it trails by an edge for every item.
+    """
     matrix, size = plain(correlations, np.float64), len(correlations)
     highest = max(np.abs(matrix - np.eye(size)).max(), 1e-12)
     penalties = highest * LOWEST_SHARE ** (np.arange(N_PENALTIES) / (N_PENALTIES - 1))
@@ -159,8 +162,11 @@ def _walk(
             for item in range(size):
                 for other in range(size):
                     best_fitted[item, other], best_slopes[item, other] = fitted[item, other], slopes[item, other]
-        floor = n_rows * (perfect + size) + price * _LASTING_SHARE * n_edges[position]
-        if is_regular and not is_whole and floor > ebic[chosen]:
+        if is_regular:
+            is_hopeless = n_rows * (perfect + size) + price * _LASTING_SHARE * n_edges[position] > ebic[chosen]
+        else:
+            is_hopeless = 2 * position >= len(penalties) and ebic[position] > ebic[chosen] + price * size
+        if is_hopeless and not is_whole:
             break
     if chosen:
         _descend(matrix, penalties[chosen], _FINAL_TOLERANCE, best_fitted, best_slopes, implied)

@@ -77,7 +77,7 @@ def _notes(whole: Estimate, names: pd.Index, settings: Settings) -> list[str]:
         f"EBIC (gamma {settings.gamma:g}, sample size {whole.n_rows:,.0f}) chose the penalty "
         f"{whole.path.penalties[whole.path.chosen]:.3g} from {N_PENALTIES}."
     ]
-    if dropped := np.count_nonzero(whole.path.partials != whole.weights) // 2:
+    if dropped := int(np.count_nonzero(whole.path.partials != whole.weights)) // 2:
         notes.append(
             f"Related to the others no more than by chance, and so isolated: {named(list(names[whole.is_noise]))}. "
             f"To keep the lasso's {counted(dropped, 'edge')} there: --no-screen (Python: screen=False)."
@@ -92,8 +92,11 @@ def _warnings(whole: Estimate, counts: pd.DataFrame) -> list[str]:
             f"{whole.n_rows:,.0f} rows are few for {n_items} items. Only strong edges can show, and an absent edge "
             "is no evidence of independence."
         )
-    elif not whole.weights.any():
-        warnings.append("No edge is strong enough to tell from chance.")
+    if not whole.weights.any():
+        warnings.append(
+            "No edge is strong enough for EBIC to keep. "
+            + ("The items relate no more than by chance." if whole.is_noise.all() else "Try fewer items, or --gamma 0.")
+        )
     if whole.is_repaired:
         warnings.append(
             "Taken from different rows, the correlations contradict each other (their matrix is not positive "
