@@ -70,6 +70,7 @@ _ENTRIES = (
     Entry("mcs", "Model class selection", False, "hybrids.mcs", "MCSClassifier", is_default=False),
     Entry("meta_tree", "Meta decision tree", False, "stacking", "MetaTreeClassifier", is_default=False),
     Entry("stacking", "Stacking", False, "stacking", "StackingClassifier", "StackingRegressor", is_default=False),
+    Entry("mapper", "Local models", False, "mapper.learner", "MapperClassifier", "MapperRegressor", is_default=False),
 )
 LEARNERS = {entry.key: entry for entry in _ENTRIES}
 
@@ -96,6 +97,7 @@ _GRIDS: dict[str, dict[str, tuple[Any, ...]]] = {
     "boosting": {"max_leaves": (4, 12, 31)},
     "rbf": {"sharpness": (0.15, 0.5, 1.5)},
     "mcs": {"min_leaf": (45, 15)},
+    "mapper": {"intervals": (2, 4, 8)},
 }
 
 

@@ -10,6 +10,7 @@ from glasswood.data.schema import Target
 from glasswood.models import phrases
 from glasswood.models.additive import Additive, Scale
 from glasswood.models.base import apply_link
+from glasswood.models.atlas import Patchwork
 from glasswood.models.composites import Handover, Stack, Switch, confidence_schema
 from glasswood.models.factors import OneOf, Threshold, Value
 from glasswood.models.model import Model
@@ -288,6 +289,9 @@ def black_box_text(model: Model) -> str:
             f"{printable(name)} {weights.mean():.2f}" for name, weights in zip(form.names, form.weights, strict=True)
         ]
         blend = f" It blends, with these mean weights: {', '.join(parts)}."
+    if isinstance(form, Patchwork):
+        fitted = f"{sum(map(bool, form.local)):,} of {phrases.counted(len(form.local), 'node')}"
+        blend = f" It blends a global {printable(form.base)} model with local ones in {fitted}."
     return f"A black box, which cannot be read{' whole' * bool(skeleton(model))}.{blend} It uses: {used}."
 
 

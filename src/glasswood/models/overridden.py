@@ -7,10 +7,11 @@ import numpy as np
 from msgspec import Struct
 
 from glasswood.data.schema import Schema
+from glasswood.models.atlas import Patchwork
 from glasswood.models.base import Form, require, require_finite, set_size
 from glasswood.models.composites import Handover, Member, Stack, Switch
 
-LearnedForm = Member | Stack | Switch | Handover
+LearnedForm = Member | Stack | Switch | Handover | Patchwork
 Sign = Literal["<", "<=", ">", ">=", "is", "is not"]
 COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 
