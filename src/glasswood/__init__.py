@@ -32,6 +32,8 @@ _HOMES = {
     "network": "exploring.network.build",
     "validity": "evaluation.validity",
     "learner": "learners.table",
+    "map": "exploring.map",
+    "Map": "exploring.map_result",
     "load": "models.file",
     "prequential": "evaluation.prequential",
     "watchlist": "answers.watchlist",

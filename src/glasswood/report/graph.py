@@ -41,12 +41,14 @@ def graph_figure(
     caption: str = "",
     show_labels: bool = True,
     pull_by_weight: bool = True,
+    noun: str = "",
 ) -> Markup:
     """Draw nodes (indexed by id: label, size, details and the colouring columns) and edges (source, target, weight).
 
     A circle's area follows its size. Details are text, or a mapping from headings to text. A colouring of numbers is
     a scale, centred on zero if any is negative; any other is a set of levels; blanks are white. Negative edges are
     dashed and orange. With `pull_by_weight`, strong edges are shorter; otherwise the drawing keeps the graph's shape.
+    A `noun` goes before each label, except in the drawing.
     """
     ends = np.column_stack([nodes.index.get_indexer(edges[end]) for end in ("source", "target")])
     weights = edges["weight"].to_numpy(float)
@@ -65,7 +67,7 @@ def graph_figure(
             "x": round(x, 1),
             "y": round(y, 1),
             "r": round(radius, 1),
-            "label": printable(str(label)),
+            "label": printable(f"{noun} {label}" if noun else label),
             "short": clipped(printable(str(label)), 16),
             "details": details if isinstance(details, Mapping) else {"": details},
             "fills": [scheme["fills"][at] for scheme in schemes] or [ACCENT],

@@ -1,0 +1,83 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from glasswood.cli import fitting, options
+from glasswood.errors import GlasswoodError
+
+
+@options.reads_table
+def map(
+    file: options.TableFile,
+    target: Annotated[str | None, Option(help="An outcome: it colours the nodes, and local models are tested.")] = None,
+    out: Annotated[Path | None, Option(help="A folder for map.html, map.graphml and the tables.")] = None,
+    lens: Annotated[
+        list[str] | None,
+        Option(help="One or two of density, eccentricity, pca, pca2 and the columns' names. [default: density]"),
+    ] = None,
+    intervals: Annotated[int | None, Option(help="How many along each lens. [default: by the count of rows]")] = None,
+    overlap: Annotated[float, Option(help="The share of an interval that the next one also covers.")] = 0.4,
+    spacing: Annotated[str, Option(help="Intervals of equal counts, or of equal widths.")] = "counts",
+    distance: Annotated[str, Option(help="euclidean, manhattan, chebyshev or cosine.")] = "euclidean",
+    clusterer: Annotated[str, Option(help="gaps, single, dbscan, kmeans or none.")] = "gaps",
+    clusters: Annotated[int, Option(help="How many kmeans makes in each slice.")] = 2,
+    bandwidth: Annotated[float | None, Option(help="The density's, in standard deviations. [default: chosen]")] = None,
+    learners: Annotated[list[str] | None, Option(help="Learners to test. [default: cart,svm,forest,mlp]")] = None,
+    no_compare: Annotated[bool, Option("--no-compare", help="Let the target only colour the graph.")] = False,
+    max_rows: Annotated[int, Option(help="The most rows to train on.")] = 6000,
+    group: Annotated[str | None, Option(help="Hold out together the rows that share this column's value.")] = None,
+    no_group: fitting.NoGroup = False,
+    time: fitting.Time = None,
+    task: fitting.Task = None,
+    kind: options.Kinds = None,
+    exclude: fitting.Exclude = None,
+    seed: Annotated[int, Option(help="Fixes all that is drawn at random.")] = 0,
+    jobs: fitting.Jobs = -1,
+    as_json: options.Json = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Draw a table's shape as a graph, and test whether local models help."""
+    import glasswood as gw
+    from glasswood.exploring.map_result import OUTPUT_FILES
+
+    if group and no_group:
+        raise GlasswoodError("--group and --no-group contradict each other. Give one of them.")
+    if learners and no_compare:
+        raise GlasswoodError("--learners and --no-compare contradict each other. Give one of them.")
+    if out:
+        options.require_writable_folder(out)
+        options.protect_inputs([out / name for name in OUTPUT_FILES], [file])
+    file_kinds, kinds = options.kinds(kind)
+    table = options.read_and_tell(file, file_kinds, reading)
+    table.index = range(1, len(table) + 1)  # Commands count rows from 1.
+    result = gw.map(
+        table,
+        target,
+        lens=options.names(lens or [], table.columns) or None,
+        intervals=intervals,
+        overlap=overlap,
+        spacing=spacing,
+        distance=distance,
+        clusterer=clusterer,
+        clusters=clusters,
+        bandwidth=bandwidth,
+        learners=[] if no_compare else options.names(learners or []) or None,
+        max_rows=max_rows,
+        group=False if no_group else group,
+        time=time,
+        task=task,
+        kinds=kinds,
+        exclude=options.names(exclude or [], table.columns),
+        seed=seed,
+        n_jobs=jobs,
+        progress=True,
+    )
+    written = result.save(out) if out else []
+    if as_json:
+        options.print_json(result.to_dict())
+    else:
+        print(result, end="\n\n", flush=True)
+    files = ", ".join(str(path) for path in written)
+    options.tell(f"Wrote {files}" if out else "To see the graph and keep the tables, add --out FOLDER.")

@@ -1,0 +1,225 @@
+"""A table's shape as a Mapper graph, and whether models fitted within its nodes beat one fitted to all rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.dataset import Dataset
+from glasswood.data.frames import as_frame
+from glasswood.data.inference import Kinds
+from glasswood.errors import GlasswoodError
+from glasswood.evaluation.crossvalidation import steady_arithmetic
+from glasswood.evaluation.preparation import Prepared, prepare
+from glasswood.evaluation.resampling import by_folds, require_count
+from glasswood.exploring.map_comparison import LEARNERS, LEAST_TESTED, compare_locally, named_learners
+from glasswood.exploring.map_nodes import node_means, outcome_columns, traits
+from glasswood.exploring.map_result import Map
+from glasswood.exploring.points import features_of, unlabelled
+from glasswood.learners.mapper.cover import Spacing
+from glasswood.learners.mapper.graph import USUAL_OVERLAP, Graph, Settings, build_graph
+from glasswood.learners.mapper.learner import LEAST_ROWS
+from glasswood.learners.mapper.lenses import COLUMN_PREFIX, TITLES
+from glasswood.learners.mapper.nerve import membership, nerve
+from glasswood.models.atlas import ColumnLens, DensityLens, Distance, EccentricityLens, lens_values
+from glasswood.models.phrases import counted, named, printable
+
+MOST_TRAINED = 6000
+HELD_OUT_PER_TRAINED = 5
+"""No more rows are tested than this many times `max_rows`."""
+
+
+def map(
+    table: Any,
+    target: str | None = None,
+    *,
+    lens: str | Sequence[str] | None = None,
+    intervals: int | None = None,
+    overlap: float = USUAL_OVERLAP,
+    spacing: Spacing = "counts",
+    distance: Distance = "euclidean",
+    clusterer: Any = "gaps",
+    clusters: int = 2,
+    bandwidth: float | None = None,
+    learners: str | Sequence[Any] | None = None,
+    max_rows: int = MOST_TRAINED,
+    group: str | bool | None = None,
+    time: str | None = None,
+    task: str | None = None,
+    kinds: Kinds | None = None,
+    exclude: str | Sequence[str] = (),
+    seed: int = 0,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+) -> Map:
+    """Slice the rows by a lens, cluster each slice into nodes, and link the nodes that share rows.
+
+    `lens` is one or two of "density", "eccentricity", "pca", "pca2" and the columns' names. By default it is the
+    density, or "pca" where the density is flat. `clusterer` is "gaps", "single", "dbscan", "kmeans" (into `clusters`),
+    "none" or a scikit-learn clusterer.
+
+    With a `target`, the graph is built from at most `max_rows` training rows, and each of `learners` is fitted to all
+    of those and within each node. Both are scored on the same held-out rows, which `group` and `time` keep apart as in
+    `compare`. With `learners=[]`, the target only colours a graph of all rows.
+    """
+    settings = Settings(lens, intervals, overlap, spacing, distance, clusterer, clusters, bandwidth)
+    seed, max_rows = require_count("seed", seed, 0), require_count("max_rows", max_rows, LEAST_ROWS)
+    if n_jobs == 0:
+        raise GlasswoodError("n_jobs is 0. Give the number of cores to use, or -1 for all.")
+    frame = as_frame(table)[0]
+    if target is None:
+        given = {"group": group, "time": time, "task": task, "learners": learners}
+        for name in (name for name, value in given.items() if value):
+            raise GlasswoodError(f"--{name} is for comparing local models. Give --target too (Python: target=).")
+        data, labels = unlabelled(frame, kinds=kinds, exclude=exclude), frame.index
+        notes = [printable(note) for note in frame.attrs.get("notes", ())]
+    else:
+        prepared = prepare(frame, target, task=task, kinds=kinds, exclude=exclude, group=group, time=time)
+        data, labels, notes = prepared.data, prepared.frame.index, [finding.text for finding in prepared.findings]
+    wanted = () if target is None else LEARNERS if learners is None else learners
+    wanted = wanted if isinstance(wanted, list | tuple) else [wanted]
+
+    if not wanted:
+        features_of(data)  # It refuses a table in which nothing varies.
+        graph = build_graph(data, settings, seed)
+        return _described(data, graph, graph, labels, settings, len(frame), notes, target is not None)
+    bases = named_learners(wanted, prepared.task, seed, 2 * max_rows)
+    train_rows, test_rows, validation = _split(prepared, max_rows, seed, notes)
+    with steady_arithmetic():
+        train = data.take(train_rows).without_absent_classes().with_words()
+        features_of(train)
+        for name, base in list(bases.items()):
+            if (reason := base.objection(train)) and learners is None:
+                notes.append(f"Skipped {name}: {reason}.")
+                del bases[name]
+        data = replace(data, schema=train.schema, matrix=data.matrix_for(train.schema), texts={})
+        graph = build_graph(train, settings, seed, to_save=True)
+        result = _described(data, graph, _with_all_rows(graph, data, train_rows), labels, settings, len(frame), notes)
+        comparison = compare_locally(bases, train, data.take(test_rows), graph, validation, n_jobs or 1, progress)
+    return replace(result, comparison=comparison)
+
+
+def _split(prepared: Prepared, max_rows: int, seed: int, notes: list[str]) -> tuple[np.ndarray, np.ndarray, str]:
+    """One split, since a node exists in one graph alone: the last of three folds, which in time order is the latest."""
+    data, random = prepared.data, np.random.default_rng(seed)
+    train, test = by_folds(prepared, 3, 1, seed).splits[-1] if len(data) > LEAST_ROWS else (np.arange(0),) * 2
+    remedy = "For the graph alone, give --no-compare (Python: learners=[])."
+    if len(train) < LEAST_ROWS or len(test) < LEAST_TESTED:
+        raise GlasswoodError(
+            f"There are too few rows to compare local models: that takes {LEAST_ROWS} to train on and {LEAST_TESTED} "
+            f"to hold out. {remedy}"
+        )
+    if len(train) > max_rows:
+        notes.append(
+            f"The graph and all models use a random {max_rows:,} of the {len(train):,} training rows. "
+            "For more: --max-rows (Python: max_rows=)."
+        )
+    train, test = (
+        np.sort(random.permutation(rows)[:most])
+        for rows, most in ((train, max_rows), (test, HELD_OUT_PER_TRAINED * max_rows))
+    )
+    if np.ptp(data.y[train]) == 0:
+        raise GlasswoodError(
+            f"{data.target.name!r} is the same in every training row, so no model can differ. {remedy}"
+        )
+    parts = [f"the latest by {printable(prepared.time)}"] if prepared.time else []
+    parts += [f"whole groups of {printable(prepared.group)}"] if prepared.group else []
+    return train, test, f"{', '.join(parts) or 'drawn at random'}, seed {seed}"
+
+
+def _with_all_rows(graph: Graph, data: Dataset, train_rows: np.ndarray) -> Graph:
+    """The other rows are routed into the nodes, which they do not change."""
+    values, is_other = lens_values(graph.atlas.space, graph.atlas.lenses, data.matrix), np.ones(len(data), bool)
+    is_other[train_rows] = False
+    routed = zip(graph.members, graph.atlas.members(data.matrix, values), strict=True)
+    members = [np.sort(np.concatenate([train_rows[own], rows[is_other[rows]]])) for own, rows in routed]
+    return graph._replace(values=values, members=members)
+
+
+def _described(
+    data: Dataset,
+    built: Graph,
+    whole: Graph,
+    labels: pd.Index,
+    settings: Settings,
+    n_rows: int,
+    notes: list[str],
+    has_target: bool = True,
+) -> Map:
+    """Links come from the rows that built the graph, and the nodes' figures from all rows."""
+    if not built.members:
+        raise GlasswoodError(
+            "No row is in a node: the lens is blank, or the clusterer calls every row noise. Choose another."
+        )
+    links, pieces, loops = nerve(membership(built.members, len(built.values)))
+    held, index = membership(whole.members, len(data)), pd.RangeIndex(1, 1 + len(built.members), name="node")
+    lens_means = node_means(held, whole.values)
+    apart, means = traits(held, built.atlas.space, data.schema, data.matrix)
+    columns = {
+        "size": held.sum(axis=1),
+        **({"trained": [len(rows) for rows in built.members]} if built is not whole else {}),
+        "piece": pieces + 1,
+        **(outcome_columns(held, data) if has_target else {}),
+        **dict(zip(["mean_lens", "mean_lens_2"], lens_means.T, strict=False)),
+        "apart": apart,
+    }
+    titles = [
+        data.schema.columns[lens.column].name if isinstance(lens, ColumnLens) else TITLES[name]
+        for name, lens in zip(built.lens_names, built.atlas.lenses, strict=True)
+    ]
+    n_placed = int(np.count_nonzero(np.bincount(held.indices)))
+    rows = labels.to_flat_index().take(held.indices).rename("row")
+    return Map(
+        nodes=pd.DataFrame(columns, index),
+        edges=pd.DataFrame(links + np.array([1, 1, 0]), columns=["source", "target", "weight"]),
+        members=pd.Series(index.repeat(np.diff(held.indptr)), rows, name="node"),
+        lens=pd.DataFrame(whole.values, labels, titles),
+        means=means.set_axis(index),
+        n_rows=n_rows,
+        left_out=n_rows - n_placed,
+        loops=loops,
+        settings=_as_used(built, settings),
+        notes=[*notes, *_notes(data, built, settings, len(data) - n_placed, has_target)],
+        target=data.target if has_target else None,
+    )
+
+
+def _as_used(graph: Graph, settings: Settings) -> dict[str, Any]:
+    bounds = np.array([cell.bounds for cell in graph.atlas.cells])
+    return {
+        "lens": graph.lens_names,
+        "intervals": [len(np.unique(own, axis=0)) for own in bounds.swapaxes(0, 1)],
+        "overlap": float(settings.overlap),
+        "spacing": settings.spacing,
+        "distance": settings.distance,
+        "clusterer": " ".join(str(settings.clusterer).split()),
+        "bandwidth": next((lens.bandwidth for lens in graph.atlas.lenses if isinstance(lens, DensityLens)), None),
+    }
+
+
+def _notes(data: Dataset, graph: Graph, settings: Settings, n_unplaced: int, has_target: bool) -> list[str]:
+    notes, read = [], {data.schema.source(index) for index in graph.atlas.columns}
+    unread = [each for at, each in enumerate(data.schema.given) if at not in read and at not in data.hidden]
+    if names := [each.name for each in unread if not has_target or each.kind == "text"]:
+        notes.append(f"Not in the graph, as text, identifiers or the same in every row: {named(names)}.")
+    if settings.lens is None and graph.lens_names != ["density"]:
+        notes.append(
+            "The rows are about as dense everywhere, so the lens is the first principal component. "
+            'To slice by density all the same: --lens density (Python: lens="density").'
+        )
+    for name, lens in zip(graph.lens_names, graph.atlas.lenses, strict=True):
+        if settings.lens is not None and name in TITLES and name in data.schema.positions:
+            notes.append(f"The lens {name} is computed. For the column of that name, give {COLUMN_PREFIX}{name}.")
+        if isinstance(lens, DensityLens | EccentricityLens) and len(lens.references) < len(graph.values):
+            notes.append(f"The {name} is measured against a random {len(lens.references):,} rows.")
+    if settings.clusterer != "none" and len(graph.values) > settings.landmarks:
+        notes.append(
+            f"A slice of over {settings.landmarks:,} rows is clustered on a random {settings.landmarks:,}, "
+            "and each other row joins the nearest of those."
+        )
+    if n_unplaced:
+        causes = "a blank lens, noise to the clusterer, or a part of the cover that no training row reached"
+        notes.append(f"In no node: {counted(n_unplaced, 'row')} ({causes}).")
+    return notes
