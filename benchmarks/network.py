@@ -2,7 +2,7 @@
 
 Needs GLASSWOOD_DATA, and Debian's r-cran-qgraph. Both get the same correlations and number of rows, and choose among
 the same 100 penalties. Times are medians of repeated calls, after one call that is not timed. `whole` solves all 100
-penalties, as qgraph does; `default` stops where no denser network can win, as `gw.network` does.
+penalties, as qgraph does; `default` stops once EBIC is far behind its best, as `gw.network` does.
 """
 
 import os
