@@ -26,7 +26,7 @@ def keys(methods):
 def run_python(plan, method, table):
     names = {"table": table}
     exec("\n".join([*plan.start, method.command]), names)
-    return names["groups" if plan.aim == "group" else "points"]
+    return np.asarray(names["groups" if plan.aim == "group" else "points"])
 
 
 @pytest.mark.parametrize(("target", "task"), [("repaid", "classification"), ("debt_ratio", "regression")])
@@ -82,6 +82,14 @@ def test_a_table_of_distances_is_mapped():
     table = pd.DataFrame(cdist(places, places)).add_prefix("to ")
     (plan,) = gw.advise(table, aim="reduce").plans
     assert np.corrcoef(pdist(run_python(plan, plan.suited[0], table)), pdist(places))[0, 1] > 0.99
+
+
+def test_the_explore_command_keeps_the_target_out_and_the_stated_kinds():
+    table = numbers(30, 1).assign(zone=[10, 20, 30] * 10, y=["a", "b"] * 15)
+    (plan,) = gw.advise(table, "y", "reduce", kinds={"zone": "category"}).plans
+    assert "gw.explore(" in plan.start[-1]
+    expected = gw.embed(table[["x0"]].assign(zone=["p", "q", "r"] * 10)).coordinates
+    assert np.allclose(pdist(run_python(plan, plan.suited[0], table)), pdist(expected))
 
 
 def test_text_alone_is_grouped_by_its_words():

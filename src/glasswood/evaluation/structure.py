@@ -1,11 +1,12 @@
-"""Methods that group rows or reduce columns, and the scikit-learn lines that run them."""
+"""Methods that group rows or reduce columns, and the commands that run them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from glasswood.data.inference import infer
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
 from glasswood.evaluation.suggestions import Method, Plan
@@ -13,7 +14,7 @@ from glasswood.models.phrases import named
 
 FEWEST_ROWS = 4
 NEIGHBOUR_ROWS = 100
-MOST_LEVELS = 50
+MOST_SPECTRAL_ROWS = 10_000
 MOST_TOPICS = 20
 
 
@@ -22,9 +23,8 @@ class _Recipe(NamedTuple):
     key: str
     title: str
     why: str
-    code: str
+    embedding: str
     needs_neighbours: bool = False
-    most_rows: float = np.inf
 
 
 _RECIPES = (
@@ -32,110 +32,138 @@ _RECIPES = (
         "group",
         "kmeans",
         "k-means",
-        "It finds compact groups at any size, each with a centre that describes it. Try several numbers of groups.",
-        "groups = cluster.KMeans(3, n_init=10, random_state=0).fit_predict(X)",
+        "It finds compact groups at any size, suggests how many, and describes each.",
+        "pca",
     ),
     _Recipe(
         "group",
         "spectral",
-        "Spectral clustering",
+        "Spectral clustering, in Python",
         "It follows chains of near neighbours, so it finds long or curved groups that k-means would cut.",
-        'groups = cluster.SpectralClustering(3, affinity="nearest_neighbors", random_state=0).fit_predict(X)',
+        "pca",
         needs_neighbours=True,
-        most_rows=10_000,
     ),
     _Recipe(
         "reduce",
         "pca",
         "Principal components",
         "It keeps the most variation at any size, and each axis is a weighted sum of columns that you can read.",
-        "points = decomposition.PCA(2, random_state=0).fit_transform(X)",
+        "pca",
     ),
     _Recipe(
         "reduce",
         "mds",
         "Multidimensional scaling",
         "It draws a map that keeps the distances between rows, though its axes mean nothing.",
-        "points = manifold.smacof(metrics.pairwise_distances(X), n_init=1, random_state=0)[0]",
-        most_rows=2_000,
+        "metric",
     ),
     _Recipe(
         "reduce",
         "isomap",
         "Isomap",
         "It measures distance along near neighbours, so it unrolls a curved shape that principal components flatten.",
-        "points = manifold.Isomap(n_neighbors=10).fit_transform(X)",
+        "isomap",
         needs_neighbours=True,
-        most_rows=5_000,
     ),
     _Recipe(
         "reduce",
         "spectral",
         "Spectral embedding",
         "It keeps near neighbours together, which shows groups better than distances.",
-        "points = manifold.SpectralEmbedding(n_neighbors=10, random_state=0).fit_transform(X)",
+        "spectral",
         needs_neighbours=True,
-        most_rows=10_000,
-    ),
-)
-_DISTANCE_RECIPES = (
-    _Recipe(
-        "group",
-        "linkage",
-        "Average linkage",
-        "It joins the nearest groups in turn, and needs only their distances. Try several numbers of groups.",
-        'groups = cluster.AgglomerativeClustering(3, metric="precomputed", linkage="average").fit_predict(X)',
-    ),
-    _Recipe(
-        "reduce",
-        "mds",
-        "Multidimensional scaling",
-        "It draws the map whose distances come nearest to those in the table.",
-        "points = manifold.smacof(X, n_init=4, random_state=0)[0]",
     ),
 )
 _TITLES = {"group": "To group the rows", "reduce": "To reduce the columns"}
+_LEADS = {
+    "group": "This clusters the rows, and says whether the groups are distinct:",
+    "reduce": "This draws the rows by every method, and says how faithful each drawing is:",
+}
 
 
-def structure_methods(frame: pd.DataFrame, columns: Sequence[Column], aim: str, opening: list[str]) -> Plan:
-    """`opening` is the Python that puts the frame in `table`."""
+def structure_methods(
+    frame: pd.DataFrame,
+    columns: Sequence[Column],
+    aim: str,
+    opening: list[str],
+    shell_command: Callable[..., str] | None = None,
+) -> Plan:
+    """`columns` are all but the target, and `opening` is the Python that puts the frame in `table`.
+
+    `shell_command` words a command for the user's file. Without it, the commands are Python.
+    """
     if len(frame) < FEWEST_ROWS:
         raise GlasswoodError(f"It takes at least {FEWEST_ROWS} rows to {aim} a table, and this has {len(frame)}.")
     varying = [column for column in columns if frame[column.name].nunique() > 1]
-    numbers = [column.name for column in varying if column.kind == "number"]
-    levelled = [column.name for column in varying if column.has_levels and len(column.levels) <= MOST_LEVELS]
+    used = [column.name for column in varying if column.is_usable]
     texts = [column.name for column in varying if column.kind == "text"]
-    recipes: Sequence[_Recipe] = _RECIPES
-    has_two_axes = True
-    if _are_distances(frame[numbers]):
-        recipes, used, how = _DISTANCE_RECIPES, numbers, "The table holds the distances between its rows."
-        steps = [f"X = {_selection(frame, used)}.to_numpy(float)"]
-    elif numbers or levelled:
-        used, how = numbers + levelled, "Numbers are scaled alike, with the mean for a blank; a level counts as 0 or 1."
-        has_two_axes = len(used) > 1
-        parts = [f"{_selection(frame, numbers)}.astype(float).apply(lambda x: (x - x.mean()) / x.std()).fillna(0)"]
-        parts = parts * bool(numbers)
-        parts += [f'pd.get_dummies({_selection(frame, levelled)}.astype("category"), dtype=float)'] * bool(levelled)
-        steps = ["import pandas as pd", f"X = pd.concat([{', '.join(parts)}], axis=1).to_numpy()"]
-    elif texts:
-        used, how = texts[:1], "The text is weighed by its words, and these are condensed into topics."
+    if not (used or texts):
+        raise GlasswoodError(f"No column of numbers, categories or text varies, so there is nothing to {aim}.")
+    inputs, lead = {column.name for column in columns}, _LEADS[aim]
+    target = next((name for name in frame.columns if name not in inputs), None)
+    source, steps = "table" + _keywords(exclude=target, kinds=_stated_kinds(frame, columns)), []
+    recipes = [recipe for recipe in _RECIPES if recipe.aim == aim]
+    if not used:
+        used, source, shell_command = texts[:1], "topics, scale='none'", None
+        lead = f"The text is weighed by its words, and these are condensed into topics. {lead}"
         steps = [
+            "from sklearn.decomposition import TruncatedSVD",
             "from sklearn.feature_extraction.text import TfidfVectorizer",
             f'words = TfidfVectorizer().fit_transform(table[{texts[0]!r}].fillna(""))',
-            f"X = decomposition.TruncatedSVD(min({MOST_TOPICS}, *words.shape), random_state=0).fit_transform(words)",
+            f"topics = TruncatedSVD(min({MOST_TOPICS}, *words.shape), random_state=0).fit_transform(words)",
         ]
-    else:
-        raise GlasswoodError(f"No column of numbers, categories or text varies, so there is nothing to {aim}.")
-    if left_out := sorted({column.name for column in columns} - set(used)):
-        how += f" Left out: {named(left_out)}."
+    elif _are_distances(frame[[column.name for column in varying if column.kind == "number"]]):
+        recipes = [recipe for recipe in recipes if recipe.key != "pca"]
+        lead = f"The table holds the distances between its rows. {lead}"
+        if len(frame.columns) - (target is not None) > len(frame) + 1:  # More than a column of names.
+            others = [name for name in frame.columns if name not in used or frame[name].dtype.kind not in "fiu"]
+            source, shell_command = f"table{_keywords(exclude=others)}", None
+        used = list(inputs)
+    if left_out := sorted(inputs - set(used)):
+        lead = f"Left out: {named(left_out)}. {lead}"
+
+    opening = [*(opening or ["import glasswood as gw"]), *steps]
     suited, unsuited = [], []
-    for recipe in (each for each in recipes if each.aim == aim):
-        if objection := _objection(recipe, len(frame), has_two_axes):
+    for recipe in recipes:
+        if objection := _objection(recipe, len(frame), len(used) > 1 or bool(steps)):
             unsuited.append(Method(recipe.key, recipe.title, objection))
+            continue
+        if (recipe.aim, recipe.key) == ("group", "spectral"):
+            command = "; ".join([*opening * bool(shell_command), *_spectral_clustering(source)])
+        elif shell_command:
+            command = shell_command("explore", [], {}, target=target, methods=recipe.embedding, out="explored")
+        elif aim == "group":
+            command = f"groups = gw.explore({source}, methods=[]).clusters.labels"
         else:
-            suited.append(Method(recipe.key, recipe.title, recipe.why, recipe.code))
-    start = [*opening, "from sklearn import cluster, decomposition, manifold, metrics", *steps]
-    return Plan(aim, _TITLES[aim], f"{how} In Python, first:", start, suited, unsuited=unsuited)
+            command = f"points = gw.embed({source}, method={recipe.embedding!r}).coordinates"
+        suited.append(Method(recipe.key, recipe.title, recipe.why, command))
+    if shell_command:
+        start = [shell_command("explore", [], {}, target=target, out="explored")]
+    else:
+        start = [*opening, f"print(gw.explore({source}))"]
+    return Plan(aim, _TITLES[aim], lead, start, suited, unsuited=unsuited)
+
+
+def _spectral_clustering(source: str) -> list[str]:
+    return [
+        "from sklearn.cluster import SpectralClustering",
+        f"X = gw.embed({source}, dimensions={MOST_TOPICS}).coordinates",
+        'groups = SpectralClustering(3, affinity="nearest_neighbors", random_state=0).fit_predict(X)',
+    ]
+
+
+def _keywords(**options: Any) -> str:
+    return "".join(f", {name}={value!r}" for name, value in options.items() if value)
+
+
+def _stated_kinds(frame: pd.DataFrame, columns: Sequence[Column]) -> dict[str, Any]:
+    """Those that the frame alone would not give."""
+    inferred = set(infer(frame, counters=True)[0])
+    return {
+        column.name: list(column.levels) if column.kind == "ordered" else column.kind
+        for column in columns
+        if column not in inferred
+    }
 
 
 def _objection(recipe: _Recipe, n_rows: int, has_two_axes: bool) -> str | None:
@@ -143,7 +171,8 @@ def _objection(recipe: _Recipe, n_rows: int, has_two_axes: bool) -> str | None:
         return "It needs at least two columns."
     if recipe.needs_neighbours and n_rows < NEIGHBOUR_ROWS:
         return f"Under {NEIGHBOUR_ROWS} rows, a row's nearest neighbours are not near."
-    return f"It is too slow past {recipe.most_rows:,} rows." if n_rows > recipe.most_rows else None
+    is_slow = (recipe.aim, recipe.key) == ("group", "spectral") and n_rows > MOST_SPECTRAL_ROWS
+    return f"It is too slow past {MOST_SPECTRAL_ROWS:,} rows." if is_slow else None
 
 
 def _are_distances(numbers: pd.DataFrame) -> bool:
@@ -151,10 +180,3 @@ def _are_distances(numbers: pd.DataFrame) -> bool:
         return False
     square = numbers.to_numpy(float, na_value=np.nan)
     return bool((square >= 0).all() and (square == square.T).all() and not square.diagonal().any())
-
-
-def _selection(frame: pd.DataFrame, names: list[str]) -> str:
-    """The shorter of two ways to pick these columns."""
-    wanted = set(names)
-    rest = [name for name in frame.columns if name not in wanted]
-    return min(f"table[{names!r}]", f"table.drop(columns={rest!r})" if rest else "table", key=len)

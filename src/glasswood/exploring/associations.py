@@ -14,7 +14,8 @@ from glasswood.exploring.spaces import blocks
 MOST_LEVELS = 50
 MOST_BANDS = 10
 PLOTTED_CLASSES = 8
-FEWEST_PAIRED = 3
+FEWEST_PAIRED = 10
+"""Where blanks leave a pair fewer rows than this, chance would often make it the closest."""
 SHUFFLES = 19
 """By chance, the true order of the target beats this many shuffles one time in twenty."""
 
@@ -28,7 +29,7 @@ class Outcome(NamedTuple):
 
 def association_tables(data: Dataset, columns: list[int], rows: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The matrix, and its pairs from the strongest. Each pair uses the rows that have both values."""
-    own, cells = [data.schema.columns[index] for index in columns], data.matrix[np.ix_(columns, rows)]
+    own, cells = [data.schema.columns[index] for index in columns], data.matrix[np.ix_(np.array(columns), rows)]
     codes = {
         place: pooled_levels(each, cells[place], MOST_LEVELS)[0]
         for place, each in enumerate(own)
@@ -37,7 +38,7 @@ def association_tables(data: Dataset, columns: list[int], rows: np.ndarray) -> t
     amounts = [place for place in range(len(own)) if place not in codes]
     ranked = pd.DataFrame(cells[amounts].T).rank()
     matrix, ranks = np.eye(len(own)), ranked.to_numpy().T
-    matrix[np.ix_(amounts, amounts)] = ranked.corr(min_periods=FEWEST_PAIRED)
+    matrix[np.ix_(amounts, amounts)] = ranked.corr()
     for place, levels in codes.items():
         matrix[place, amounts] = matrix[amounts, place] = [_correlation_ratio(levels, each) for each in ranks]
     for one, other in combinations(codes, 2):
@@ -45,6 +46,8 @@ def association_tables(data: Dataset, columns: list[int], rows: np.ndarray) -> t
 
     names, known = [each.name for each in own], (~np.isnan(cells)).astype(float)
     shared, measures = known @ known.T, ("spearman", "correlation_ratio", "cramers_v")
+    matrix[shared < min(FEWEST_PAIRED, len(rows))] = np.nan
+    np.fill_diagonal(matrix, 1)
     pairs = [
         (
             names[one],
@@ -70,7 +73,7 @@ def _adjusted(share: np.ndarray, n_rows: int, n_groups: np.ndarray | int) -> np.
 def _correlation_ratio(codes: np.ndarray, values: np.ndarray) -> float:
     both = (codes >= 0) & ~np.isnan(values)
     codes, values = codes[both], values[both]
-    if len(values) < FEWEST_PAIRED or not np.ptp(values) or not np.ptp(codes):
+    if not len(values) or not np.ptp(values) or not np.ptp(codes):
         return np.nan
     values, counts = values - values.mean(), np.bincount(codes)
     between = (np.square(np.bincount(codes, values)) / np.maximum(counts, 1)).sum()
@@ -108,10 +111,9 @@ def related_columns(data: Dataset, outcome: Outcome, rows: np.ndarray, seed: int
     n_rows, cells, rng = len(rows), outcome.cells[rows], np.random.default_rng(seed)
     if is_classes := outcome.column.kind == "category":
         values = pooled_levels(outcome.column, cells, MOST_LEVELS)[0]
-        totals = np.bincount(values)
     else:
         values = pd.Series(cells).rank().to_numpy() - (n_rows + 1) / 2
-        totals = np.zeros(1)
+    totals = np.bincount(values) if is_classes else np.zeros(1)
     level = np.square(totals).sum() / n_rows
     variance = (n_rows if is_classes else values @ values) - level
     orders = [values, *(rng.permutation(values) for _ in range(SHUFFLES))]

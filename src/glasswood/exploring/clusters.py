@@ -18,9 +18,9 @@ from glasswood.evaluation.plain import plain
 from glasswood.exploring import layouts
 from glasswood.exploring.spaces import MOST_COMPONENTS, Cloud, Distances, Space, among, blocks, sampled
 from glasswood.learners.trees.cart import CARTClassifier
-from glasswood.models.factors import merged
+from glasswood.models.factors import Blank, Condition, merged
 from glasswood.models.model import Model
-from glasswood.models.phrases import condition_text, named
+from glasswood.models.phrases import BLANK_MARK, condition_text, named
 from glasswood.models.tree import Tree
 
 MOST_TRIED = 10
@@ -99,7 +99,11 @@ def find_clusters(space: Space, k: int | None, seed: int) -> Clusters:
     silhouette, even = choices.at[k, "silhouette"], _even_silhouette(points[scored], k, seed)
     is_clear = silhouette >= max(CLEAR_SILHOUETTE, even + CLEAR_LEAD)
     separation = "clear" if is_clear else "weak" if silhouette >= even + WEAK_LEAD else "none"
-    notes = [f"The clusters' centres come from a random {len(fitted):,} rows."] * (len(fitted) < n_rows)
+    notes = []
+    if len(fitted) < n_rows:
+        notes.append(f"Clusters are found in a random {len(fitted):,} rows; then every row joins the nearest.")
+    if isinstance(space, Cloud) and (n_grown := _tree_rows(space.data)) < n_rows:
+        notes.append(f"The clusters' trees are grown on a random {n_grown:,} rows, and their rules checked on all.")
     series = pd.Series(labels, space.index, name="cluster")
     return Clusters(k, suggested, separation, even, choices, table, series, trees, notes)
 
@@ -129,8 +133,12 @@ def _even_silhouette(points: np.ndarray, k: int, seed: int) -> float:
     return max(_silhouette(pairwise_distances(cloud), _k_means(cloud, k, seed).labels_) for cloud in clouds)
 
 
+def _tree_rows(data: Dataset) -> int:
+    return int(np.clip(TREE_CELLS // len(data.matrix), 200, FITTED_ROWS))
+
+
 def _trees(data: Dataset, labels: np.ndarray, seed: int) -> dict[int, Model]:
-    rows = sampled(len(data), int(np.clip(TREE_CELLS // len(data.matrix), 200, FITTED_ROWS)), seed)
+    rows = sampled(len(data), _tree_rows(data), seed)
     sample, trees = replace(data, texts={}).take(rows), {}
     for cluster in range(1, labels.max() + 1):
         inside = labels[rows] == cluster
@@ -158,6 +166,15 @@ def _rule(model: Model, data: Dataset, inside: np.ndarray) -> dict[str, Any]:
             parent = int(routes.parents[node])
             conditions.append(routes.condition(parent, routes.children(parent).index(node)))
             node = parent
-        paths.append(" and ".join(condition_text(each, model.schema) for each in merged(reversed(conditions))))
+        paths.append(" and ".join(_condition_text(each, data) for each in merged(reversed(conditions))))
     met = np.isin(leaves, chosen)
     return {"rule": "; or ".join(paths), "precision": inside[met].mean(), "recall": met[inside].mean()}
+
+
+def _condition_text(condition: Condition, data: Dataset) -> str:
+    """The rule describes these rows, so it speaks of blanks only where they have some."""
+    text = condition_text(condition, data.schema)
+    if isinstance(condition, Blank) or not condition.blank:
+        return text
+    text = text.removesuffix(f" {BLANK_MARK}")
+    return f"{text} (or blank)" if np.isnan(data.matrix[condition.column]).any() else text

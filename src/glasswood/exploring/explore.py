@@ -133,7 +133,7 @@ def _with_columns(
     if len(detailed) > DETAILED_COLUMNS:
         which = "that come first"
         if result.related is not None:
-            detailed = [data.schema.positions[name] for name in (result.target, *result.related.index)]
+            detailed = [data.schema.positions[name] for name in (str(result.target), *result.related.index)]
             which = "most related to the target"
         elif cloud:
             weights = cloud.pca.explained_variance_[:2] @ np.square(cloud.pca.components_[:2])

@@ -96,7 +96,7 @@ def span_text(column: Column, low: float, high: float) -> str:
 
 def distributions(data: Dataset, columns: list[int]) -> pd.DataFrame:
     """A row for each bar. Bars are equally wide; a number's bar holds its `low`, and only the last holds its `high`."""
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for index in columns:
         column, cells = data.schema.columns[index], data.matrix[index]
         known = cells[~np.isnan(cells)]
@@ -110,10 +110,8 @@ def distributions(data: Dataset, columns: list[int]) -> pd.DataFrame:
             ]
             continue
         low, span = known.min(), np.ptp(known)
-        if is_whole := not (known % 1).any():  # Bars that held unequal numbers of values would look like a comb.
-            width = np.ceil((span + 1) / MOST_BARS)
-        else:
-            width = span / MOST_BARS
+        is_whole = not (known % 1).any()  # Bars that held unequal numbers of values would look like a comb.
+        width = np.ceil((span + 1) / MOST_BARS) if is_whole else span / MOST_BARS
         counts = np.bincount(np.minimum((known - low) / (width or 1), MOST_BARS - 1).astype(np.intp))
         edges = low + width * np.arange(len(counts) + 1)
         for start, stop, count in zip(edges[:-1], edges[1:], counts, strict=True):

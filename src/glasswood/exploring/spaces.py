@@ -119,8 +119,8 @@ class Cloud:
         parts += ["a blank is taken as typical, and marked by a 1"] * (Blank in kinds)
         used = self.features.columns | self.data.hidden
         unused = [name for index, name in enumerate(self.data.schema.names) if index not in used]
-        left_out = f"Left out of distances, as text, identifiers or constants: {named(unused)}."
-        return [f"In distances between rows, {'; '.join(parts)}."] + [left_out] * bool(unused)
+        left_out = [f"Left out of distances, as text, identifiers or constants: {named(unused)}."] if unused else []
+        return [f"In distances between rows, {'; '.join(parts)}.", *left_out]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from glasswood.models.phrases import BLANK_MARK, BLANK_NOTE, counted, named, percent, printable, rounded
+from glasswood.models.phrases import counted, named, percent, printable, rounded
 from glasswood.report.canvas import clipped
 from glasswood.report.estimates import bullets, fixed, joined
 from glasswood.report.layout import aligned, hanging
@@ -82,7 +82,7 @@ def cluster_verdict(clusters: "Clusters") -> str:
     verdict = {
         "clear": f"K-means finds {k} clusters that lie well apart",
         "weak": f"K-means finds {k} clusters, weakly separated",
-        "none": f"K-means finds no natural groups: its {k} clusters are slices of one cloud",
+        "none": f"K-means finds no distinct groups: its {k} clusters are hardly further apart than slices of one cloud",
     }[clusters.separation]
     other = f" The suggested number is {clusters.suggested}." * (k != clusters.suggested)
     return f"{verdict} (silhouette {score}; an even cloud scores {fixed(clusters.even_silhouette)}).{other}"
@@ -95,7 +95,7 @@ def cluster_description(row: pd.Series) -> str:
         return "No short rule sets it apart."
     return (
         f"{row['rule']}. The rule covers {percent(row['recall'])} of the cluster, and {percent(row['precision'])} of "
-        f"the rows that meet it belong." + f" {BLANK_NOTE}" * (f" {BLANK_MARK}" in row["rule"])
+        "the rows that meet it belong."
     )
 
 

@@ -46,7 +46,7 @@ def dots(coordinates: pd.DataFrame, colours: np.ndarray, with_names: bool) -> Do
 
 def _placed_names(places: np.ndarray, names: list[str]) -> list[tuple[int, int, str]]:
     """Each name goes on the side of its dot where it covers the least."""
-    taken, placed = [(x, y, 4, 4) for x, y in places], []
+    taken, placed = [(x, y, 4.0, 4.0) for x, y in places], []
     for (x, y), name in zip(places, names, strict=True):
         across, down = LETTER_WIDTH * len(name) / 2, LINE_HEIGHT / 2
         sides = [(0, -1), (0, 1), (1, 0), (-1, 0), (0.8, -1), (-0.8, -1), (0.8, 1), (-0.8, 1)]
@@ -90,7 +90,7 @@ def against_target(axes: Axes, bands: pd.DataFrame, colours: list[str]) -> None:
             axes.hlines(places, end - own, end, color=colour, linewidth=min(115 / len(bands), 18))
         axes.set_xlim(0, 1 if len(colours) > 1 else None)
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
     axes.set_yticks(places, [short(name, 24) for name in bands.index], fontsize=8)
     axes.set_ylim(len(bands) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)

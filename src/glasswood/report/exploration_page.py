@@ -33,7 +33,7 @@ def exploration_fragment(result: Exploration) -> str:
 def _heading(result: Exploration) -> str:
     if result.columns is None:
         return "Exploring a table of distances"
-    return "Exploring the table" + ("" if result.target is None else f" and its {printable(result.target)}")
+    return "Exploring a table" + ("" if result.target is None else f", with {printable(result.target)} as the target")
 
 
 def _context(result: Exploration) -> dict[str, Any]:
