@@ -15,7 +15,7 @@ from glasswood.models.phrases import named
 FEWEST_ROWS = 4
 NEIGHBOUR_ROWS = 100
 MOST_SPECTRAL_ROWS = 10_000
-MOST_TOPICS = 20
+MOST_AXES = 20
 
 
 class _Recipe(NamedTuple):
@@ -110,7 +110,7 @@ def structure_methods(
             "from sklearn.decomposition import TruncatedSVD",
             "from sklearn.feature_extraction.text import TfidfVectorizer",
             f'words = TfidfVectorizer().fit_transform(table[{texts[0]!r}].fillna(""))',
-            f"topics = TruncatedSVD(min({MOST_TOPICS}, *words.shape), random_state=0).fit_transform(words)",
+            f"topics = TruncatedSVD(min({MOST_AXES}, *words.shape), random_state=0).fit_transform(words)",
         ]
     elif _are_distances(frame[[column.name for column in varying if column.kind == "number"]]):
         recipes = [recipe for recipe in recipes if recipe.key != "pca"]
@@ -147,7 +147,7 @@ def structure_methods(
 def _spectral_clustering(source: str) -> list[str]:
     return [
         "from sklearn.cluster import SpectralClustering",
-        f"X = gw.embed({source}, dimensions={MOST_TOPICS}).coordinates",
+        f"X = gw.embed({source}, dimensions={MOST_AXES}).coordinates",
         'groups = SpectralClustering(3, affinity="nearest_neighbors", random_state=0).fit_predict(X)',
     ]
 

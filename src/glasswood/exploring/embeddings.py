@@ -73,6 +73,10 @@ class Embedding:
     def title(self) -> str:
         return METHODS[self.method].title
 
+    @property
+    def has_landmarks(self) -> bool:
+        return self.variance is None and self.n_fitted < len(self.coordinates)
+
     def to_dict(self) -> dict[str, Any]:
         coordinates = {"rows": list(map(str, self.coordinates.index)), **self.coordinates.to_dict("list")}
         return plain(vars(self) | {"coordinates": coordinates})

@@ -180,6 +180,8 @@ def _with_shape(
             result.embeddings[method] = embedder.embed(method, 2, neighbours, METHODS[method].landmarks // 2)
         except GlasswoodError as error:
             notes.append(str(error))
+    if partial := [f"{each.title} {each.n_fitted:,}" for each in result.embeddings.values() if each.has_landmarks]:
+        notes.append(f"Random landmarks set some layouts, and the other rows are placed in them: {', '.join(partial)}.")
     if outcome:
         cells = outcome.cells[rows]
         if outcome.column.has_levels:

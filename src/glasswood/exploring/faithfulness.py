@@ -14,6 +14,11 @@ MOST_PAIRS = 100_000
 SHEPARD_BANDS = 20
 
 
+def _ranks(distances: np.ndarray) -> np.ndarray:
+    """Errors of rounding break no ties."""
+    return rankdata(distances.round(10))
+
+
 class Judge:
     """Holds the true distances between some rows, so that every layout is measured against the same ones."""
 
@@ -21,7 +26,7 @@ class Judge:
         self.unit = distances.max() or 1.0
         self.pairs = squareform(distances, checks=False) / self.unit
         self.ranked = sampled(len(self.pairs), MOST_PAIRS, 0)
-        self.pair_ranks = rankdata(self.pairs[self.ranked])
+        self.pair_ranks = _ranks(self.pairs[self.ranked])
         # Rows that are equally near share the better rank, and a row is no neighbour of itself.
         self.nearness = rankdata(distances + np.diag(np.full(len(distances), np.inf)), "min", axis=1)
 
@@ -30,7 +35,7 @@ class Judge:
         with np.errstate(invalid="ignore", divide="ignore"):
             figures = {
                 "trustworthiness": self._trustworthiness(drawn),
-                "rank_correlation": np.corrcoef(self.pair_ranks, rankdata(drawn[self.ranked]))[0, 1],
+                "rank_correlation": np.corrcoef(self.pair_ranks, _ranks(drawn[self.ranked]))[0, 1],
                 "stress": np.sqrt(np.maximum(1 - (true @ drawn) ** 2 / (true @ true) / (drawn @ drawn), 0)),
             }
             if method == "sammon":
