@@ -112,3 +112,12 @@ def test_text_alone_is_grouped_by_its_words():
 def test_bad_requests_name_the_remedy(options, message):
     with pytest.raises(gw.GlasswoodError, match=message):
         gw.advise(gw.demo_loans(50), **options)
+
+
+def test_a_file_gets_explore_commands_that_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    numbers(30, 3).to_csv("my rows.csv", sep=":", index=False)
+    (plan,) = gw.advise("my rows.csv", "x2", "reduce", separator=":").plans
+    assert plan.start == ["glasswood explore 'my rows.csv' --target x2 --out explored --separator :"]
+    assert CliRunner().invoke(app, shlex.split(plan.suited[1].command)[1:]).exit_code == 0
+    assert list(pd.read_csv("explored/coordinates.csv")) == ["row", "metric_1", "metric_2"]

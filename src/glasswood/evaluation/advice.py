@@ -70,7 +70,8 @@ def advise(
         if aim:
             raise GlasswoodError(ask)
         notes.append(ask)
-    plans = [structure_methods(frame, columns, each, source.opening) for each in ([aim] if aim else AIMS[1:])]
+    shell = None if path is None else source.command
+    plans = [structure_methods(frame, columns, each, source.opening, shell) for each in ([aim] if aim else AIMS[1:])]
     return Suggestions(len(frame), _kind_counts(columns), plans, notes)
 
 
