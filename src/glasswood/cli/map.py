@@ -23,7 +23,7 @@ def map(
     clusterer: Annotated[str, Option(help="gaps, single, dbscan, kmeans or none.")] = "gaps",
     clusters: Annotated[int, Option(help="How many kmeans makes in each slice.")] = 2,
     bandwidth: Annotated[float | None, Option(help="The density's, in standard deviations. [default: chosen]")] = None,
-    learners: Annotated[list[str] | None, Option(help="Learners to test. [default: cart,svm,forest,mlp]")] = None,
+    learners: Annotated[list[str] | None, Option(help="Which to test. [default: linear,cart,svm,forest,mlp]")] = None,
     no_compare: Annotated[bool, Option("--no-compare", help="Let the target only colour the graph.")] = False,
     max_rows: Annotated[int, Option(help="The most rows to train on.")] = 6000,
     group: Annotated[str | None, Option(help="Hold out together the rows that share this column's value.")] = None,
@@ -50,7 +50,7 @@ def map(
         options.require_writable_folder(out)
         options.protect_inputs([out / name for name in OUTPUT_FILES], [file])
     file_kinds, kinds = options.kinds(kind)
-    table = options.read_and_tell(file, file_kinds, reading)
+    table = gw.read(file, kinds=file_kinds, **reading)
     table.index = range(1, len(table) + 1)  # Commands count rows from 1.
     result = gw.map(
         table,

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from glasswood.data.dataset import Dataset
+from glasswood.data.files.tidying import tidied
+from glasswood.data.folds import Split
 from glasswood.data.frames import as_frame
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
 from glasswood.evaluation.crossvalidation import steady_arithmetic
 from glasswood.evaluation.preparation import Prepared, prepare
 from glasswood.evaluation.resampling import by_folds, require_count
-from glasswood.exploring.map_comparison import LEARNERS, LEAST_TESTED, compare_locally, named_learners
+from glasswood.exploring.map_comparison import LEARNERS, LEAST_TESTED, Trial, compare_locally, named_learners
 from glasswood.exploring.map_nodes import node_means, outcome_columns, traits
 from glasswood.exploring.map_result import Map
 from glasswood.exploring.points import features_of, unlabelled
@@ -27,6 +29,8 @@ from glasswood.models.atlas import ColumnLens, DensityLens, Distance, Eccentrici
 from glasswood.models.phrases import counted, named, printable
 
 MOST_TRAINED = 6000
+ENOUGH_TESTED = 1000
+"""Rows, or groups."""
 HELD_OUT_PER_TRAINED = 5
 """No more rows are tested than this many times `max_rows`."""
 
@@ -73,8 +77,9 @@ def map(
         given = {"group": group, "time": time, "task": task, "learners": learners}
         for name in (name for name, value in given.items() if value):
             raise GlasswoodError(f"--{name} is for comparing local models. Give --target too (Python: target=).")
+        frame, changes = tidied(frame, [name for name, kind in (kinds or {}).items() if isinstance(kind, str)])
         data, labels = unlabelled(frame, kinds=kinds, exclude=exclude), frame.index
-        notes = [printable(note) for note in frame.attrs.get("notes", ())]
+        notes = [printable(change) for change in changes]
     else:
         prepared = prepare(frame, target, task=task, kinds=kinds, exclude=exclude, group=group, time=time)
         data, labels, notes = prepared.data, prepared.frame.index, [finding.text for finding in prepared.findings]
@@ -85,48 +90,64 @@ def map(
         features_of(data)  # It refuses a table in which nothing varies.
         graph = build_graph(data, settings, seed)
         return _described(data, graph, graph, labels, settings, len(frame), notes, target is not None)
-    bases = named_learners(wanted, prepared.task, seed, 2 * max_rows)
-    train_rows, test_rows, validation = _split(prepared, max_rows, seed, notes)
+    bases = named_learners(wanted, prepared.task, seed, max_rows)
+    splits = _splits(prepared, max_rows, seed, notes)
     with steady_arithmetic():
-        train = data.take(train_rows).without_absent_classes().with_words()
-        features_of(train)
+        trials = [_trial(data, split, settings, seed) for split in splits]
+        train, _, graph = trials[-1]
         for name, base in list(bases.items()):
-            if (reason := base.objection(train)) and learners is None:
+            if learners is None and (reason := base.objection(train)):
                 notes.append(f"Skipped {name}: {reason}.")
                 del bases[name]
-        data = replace(data, schema=train.schema, matrix=data.matrix_for(train.schema), texts={})
-        graph = build_graph(train, settings, seed, to_save=True)
-        result = _described(data, graph, _with_all_rows(graph, data, train_rows), labels, settings, len(frame), notes)
-        comparison = compare_locally(bases, train, data.take(test_rows), graph, validation, n_jobs or 1, progress)
+        data = _as_trained(data, train)
+        whole = _with_all_rows(graph, data, splits[-1][0])
+        result = _described(data, graph, whole, labels, settings, len(frame), notes)
+        comparison = compare_locally(bases, trials, _validation(prepared, seed), n_jobs or 1, progress)
     return replace(result, comparison=comparison)
 
 
-def _split(prepared: Prepared, max_rows: int, seed: int, notes: list[str]) -> tuple[np.ndarray, np.ndarray, str]:
-    """One split, since a node exists in one graph alone: the last of three folds, which in time order is the latest."""
-    data, random = prepared.data, np.random.default_rng(seed)
-    train, test = by_folds(prepared, 3, 1, seed).splits[-1] if len(data) > LEAST_ROWS else (np.arange(0),) * 2
-    remedy = "For the graph alone, give --no-compare (Python: learners=[])."
-    if len(train) < LEAST_ROWS or len(test) < LEAST_TESTED:
+def _splits(prepared: Prepared, max_rows: int, seed: int, notes: list[str]) -> list[Split]:
+    """Three folds, or the last alone if it tests enough. In time order, the last is the latest."""
+    data, remedy = prepared.data, "For the graph alone, give --no-compare (Python: learners=[])."
+    folds = by_folds(prepared, 3, 1, seed).splits if len(data) > LEAST_ROWS else []
+    if not folds or len(folds[-1][0]) < LEAST_ROWS or len(folds[-1][1]) < LEAST_TESTED:
         raise GlasswoodError(
             f"There are too few rows to compare local models: that takes {LEAST_ROWS} to train on and {LEAST_TESTED} "
             f"to hold out. {remedy}"
         )
+    train, test = folds[-1]
     if len(train) > max_rows:
         notes.append(
             f"The graph and all models use a random {max_rows:,} of the {len(train):,} training rows. "
             "For more: --max-rows (Python: max_rows=)."
         )
-    train, test = (
-        np.sort(random.permutation(rows)[:most])
-        for rows, most in ((train, max_rows), (test, HELD_OUT_PER_TRAINED * max_rows))
-    )
-    if np.ptp(data.y[train]) == 0:
-        raise GlasswoodError(
-            f"{data.target.name!r} is the same in every training row, so no model can differ. {remedy}"
-        )
-    parts = [f"the latest by {printable(prepared.time)}"] if prepared.time else []
-    parts += [f"whole groups of {printable(prepared.group)}"] if prepared.group else []
-    return train, test, f"{', '.join(parts) or 'drawn at random'}, seed {seed}"
+
+    def sample(rows: np.ndarray, most: int) -> np.ndarray:
+        return np.sort(np.random.default_rng(seed).permutation(rows)[:most])
+
+    n_units = len(test if data.groups is None else np.unique(data.groups[test]))
+    folds = folds if n_units < ENOUGH_TESTED else folds[-1:]
+    *earlier, last = [(sample(train, max_rows), sample(test, HELD_OUT_PER_TRAINED * max_rows)) for train, test in folds]
+    if np.ptp(data.y[last[0]]) == 0:
+        raise GlasswoodError(f"{data.target.name!r} is the same in every training row: nothing to learn. {remedy}")
+    return [*(each for each in earlier if np.ptp(data.y[each[0]]) and len(data.take(each[0]).usable)), last]
+
+
+def _validation(prepared: Prepared, seed: int) -> str:
+    parts = [f"in order of {printable(prepared.time)}"] if prepared.time else []
+    parts += [f"grouped by {printable(prepared.group)}"] if prepared.group else []
+    return f"{', '.join(parts) or 'at random'}, seed {seed}"
+
+
+def _trial(data: Dataset, split: Split, settings: Settings, seed: int) -> Trial:
+    train = data.take(split[0]).without_absent_classes().with_words()
+    features_of(train)
+    return Trial(train, _as_trained(data.take(split[1]), train), build_graph(train, settings, seed, to_save=True))
+
+
+def _as_trained(data: Dataset, train: Dataset) -> Dataset:
+    """With a column for each word that training chose."""
+    return replace(data, schema=train.schema, matrix=data.matrix_for(train.schema), texts={})
 
 
 def _with_all_rows(graph: Graph, data: Dataset, train_rows: np.ndarray) -> Graph:
@@ -165,10 +186,8 @@ def _described(
         **dict(zip(["mean_lens", "mean_lens_2"], lens_means.T, strict=False)),
         "apart": apart,
     }
-    titles = [
-        data.schema.columns[lens.column].name if isinstance(lens, ColumnLens) else TITLES[name]
-        for name, lens in zip(built.lens_names, built.atlas.lenses, strict=True)
-    ]
+    read = [data.schema.columns[lens.column] if isinstance(lens, ColumnLens) else None for lens in built.atlas.lenses]
+    titles = [column.name if column else TITLES[name] for name, column in zip(built.lens_names, read, strict=True)]
     n_placed = int(np.count_nonzero(np.bincount(held.indices)))
     rows = labels.to_flat_index().take(held.indices).rename("row")
     return Map(
@@ -176,6 +195,7 @@ def _described(
         edges=pd.DataFrame(links + np.array([1, 1, 0]), columns=["source", "target", "weight"]),
         members=pd.Series(index.repeat(np.diff(held.indptr)), rows, name="node"),
         lens=pd.DataFrame(whole.values, labels, titles),
+        lens_columns=read,
         means=means.set_axis(index),
         n_rows=n_rows,
         left_out=n_rows - n_placed,

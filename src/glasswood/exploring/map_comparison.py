@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from glasswood.learners.mapper.learner import base_learner, local_model
 from glasswood.models.atlas import Patchwork
 from glasswood.models.decision import Decision
 
-LEARNERS = ("cart", "svm", "forest", "mlp")
+LEARNERS = ("linear", "cart", "svm", "forest", "mlp")
 LEAST_TESTED = 10
 """A node with fewer held-out rows is not judged."""
 LEAST_RUNS = 30
@@ -38,8 +38,13 @@ class LocalComparison:
     """The same scores for each learner and node, of the node's own model on the node's held-out rows."""
     metric: Metric
     validation: str
-    n_trained: int
+    n_splits: int
     n_held_out: int
+    """In all splits."""
+    n_trained: int
+    """The rows that built the graph that is shown."""
+    n_routed: int
+    """The rows held out from that graph, on which its nodes are tested."""
 
 
 def named_learners(learners: Sequence[Any], task: str, seed: int, n_rows: int) -> dict[str, Learner]:
@@ -52,40 +57,53 @@ def named_learners(learners: Sequence[Any], task: str, seed: int, n_rows: int) -
     return {f"{base.key}#{at + 1}" if keys.count(base.key) > 1 else base.key: base for at, base in enumerate(bases)}
 
 
+class Trial(NamedTuple):
+    """One split. `test` has the schema of `train`, and may have classes that it lacks."""
+
+    train: Dataset
+    test: Dataset
+    graph: Graph
+
+
 def compare_locally(
-    bases: dict[str, Learner], train: Dataset, test: Dataset, graph: Graph, validation: str, n_jobs: int, progress: Any
+    bases: dict[str, Learner], trials: list[Trial], validation: str, n_jobs: int, progress: bool | None
 ) -> LocalComparison:
-    """`test` has the schema of `train`, and may have classes that it lacks."""
+    """All trials count towards the overall answer. A node exists in one graph alone, which is the last trial's."""
+    train, test, graph = trials[-1]
     metric = metrics_for(test, Decision())["rmse" if test.target.is_numeric else "accuracy"]
-    routed, units = graph.atlas.members(test.matrix), _units(test)
-    with progress_bar(len(bases) * (1 + len(routed)), progress) as advance:
-        scored = {}
+    routes = [each.graph.atlas.members(each.test.matrix) for each in trials]
+    held, trained = {name: list[_Losses]() for name in bases}, {}
+    with progress_bar(len(bases) * sum(1 + len(each) for each in routes), progress) as advance:
         for name, base in bases.items():
-            form = _fitted(base, train, graph, n_jobs, advance)
-            scored[name] = (
-                _Losses.of(form, train, train, graph.members, metric),
-                _Losses.of(form, train, test, routed, metric),
-            )
-    judged = {
-        name: [node for node in held.local if len(routed[node]) >= LEAST_TESTED] for name, (_, held) in scored.items()
-    }
-    n_tests, overall, by_node = sum(map(len, judged.values())), {}, {}
-    guess = _baseline(train, test, metric)
-    for name, (trained, held) in scored.items():
-        for node in judged[name]:
+            for trial, routed in zip(trials, routes, strict=True):
+                form = _fitted(base, trial.train, trial.graph, n_jobs, advance)
+                held[name].append(_Losses.of(form, trial.train, trial.test, routed, metric))
+            trained[name] = _Losses.of(form, train, train, graph.members, metric)
+
+    guesses, units = [_baseline(each.train, each.test, metric) for each in trials], _units(trials)
+    routed, n_held_out = routes[-1], sum(map(len, guesses))
+    nodes = [node for node in trained[name].local if len(routed[node]) >= LEAST_TESTED]
+    in_node = _Judge(metric, _errors(len(bases) * max(len(nodes), 1)))
+    # Folds share training rows, which Nadeau and Bengio (2003) make up for.
+    overlap = n_held_out / sum(len(each.train) for each in trials) * len(trials) * (len(trials) > 1)
+    in_all = _Judge(metric, _errors(len(bases)) * np.sqrt(1 + overlap))
+    overall, by_node = {}, {}
+    for name, own in held.items():
+        for node in nodes:
             rows = routed[node]
-            figures = _judged(held.overall[rows], held.local[node], guess[rows], units[rows], metric, n_tests)
-            on_training = _gain(trained.overall[graph.members[node]], trained.local[node], metric)
-            by_node[name, node + 1] = {"held_out": len(rows), **figures, "training_gain": on_training}
-        verdicts = [by_node[name, node + 1]["verdict"] for node in judged[name]]
-        overall[name] = _judged(held.overall, held.blend, guess, units, metric, len(bases)) | {
-            "nodes_tested": len(verdicts),
+            figures = in_node.judged(own[-1].overall[rows], own[-1].local[node], guesses[-1][rows], units[-1][rows])
+            gain = in_node.gain(trained[name].overall[graph.members[node]], trained[name].local[node])
+            by_node[name, node + 1] = {"held_out": len(rows), **figures, "training_gain": gain}
+        verdicts = [by_node[name, node + 1]["verdict"] for node in nodes]
+        pooled = [each.overall for each in own], [each.blend for each in own], guesses, units
+        overall[name] = in_all.judged(*map(np.concatenate, pooled)) | {
+            "nodes_tested": len(nodes),
             "nodes_helped": verdicts.count(HELPS),
             "nodes_hurt": verdicts.count(HURTS),
-            "improved_training": trained.improved(judged[name], graph.members),
-            "improved_test": held.improved(judged[name], routed),
-            "improved_training_unpaired": trained.improved(judged[name]),
-            "improved_test_unpaired": held.improved(judged[name]),
+            "improved_training": trained[name].improved(nodes, graph.members),
+            "improved_test": own[-1].improved(nodes, routed),
+            "improved_training_unpaired": trained[name].improved(nodes),
+            "improved_test_unpaired": own[-1].improved(nodes),
         }
     index = pd.MultiIndex.from_tuples(list(by_node), names=["learner", "node"])
     return LocalComparison(
@@ -93,6 +111,8 @@ def compare_locally(
         pd.DataFrame(list(by_node.values()), index, ["held_out", *_SCORES, "training_gain"]),
         metric,
         validation,
+        len(trials),
+        n_held_out,
         len(train),
         len(test),
     )
@@ -147,44 +167,50 @@ def _baseline(train: Dataset, test: Dataset, metric: Metric) -> np.ndarray:
     return _losses(np.tile(train.prior, (len(test), 1)), train, test, metric)
 
 
-def _units(test: Dataset) -> np.ndarray:
+def _units(trials: list[Trial]) -> list[np.ndarray]:
     """What counts as one piece of evidence: a group, a run of rows in time, or a row."""
-    if test.groups is not None:
-        return np.unique(test.groups, return_inverse=True)[1]
-    if test.times is None:
-        return np.arange(len(test))
-    n_runs = max(LEAST_RUNS, int(np.sqrt(len(test))))
-    return np.argsort(np.argsort(test.times, kind="stable")) * n_runs // len(test)
+    found, first = [], 0
+    for _, test, _ in trials:
+        own = np.arange(len(test))
+        if test.times is not None:
+            n_runs = max(LEAST_RUNS, int(np.sqrt(len(test))))
+            own = np.argsort(np.argsort(test.times, kind="stable")) * n_runs // len(test)
+        found.append(first + own if test.groups is None else test.groups)
+        first += own.max() + 1
+    return found
 
 
-def _score(losses: np.ndarray, metric: Metric) -> float:
-    return float(np.sqrt(losses.mean()) if metric.is_root else 1 - losses.mean())
+def _errors(n_tests: int) -> float:
+    """How many standard errors make intervals that hold for all the tests at once, by Bonferroni's rule."""
+    return float(ndtri(1 - (1 - CONFIDENCE) / (2 * n_tests)))
 
 
-def _gain(rival: np.ndarray, own: np.ndarray, metric: Metric) -> float:
-    return (_score(own, metric) - _score(rival, metric)) * (1 if metric.higher_is_better else -1) + 0.0
+@dataclass(frozen=True)
+class _Judge:
+    """It takes the losses of rows."""
 
+    metric: Metric
+    errors: float
 
-def _margin(rival: np.ndarray, own: np.ndarray, units: np.ndarray, metric: Metric, n_tests: int) -> float:
-    """Half an interval for the gain that holds for all the tests at once, by Bonferroni's rule.
+    def score(self, losses: np.ndarray) -> float:
+        return float(np.sqrt(losses.mean()) if self.metric.is_root else 1 - losses.mean())
 
-    The units' differences are not centred, as in McNemar's test, so a few that happen to agree cannot look certain.
-    """
-    error = np.linalg.norm(np.bincount(units, (rival - own) / metric.scale**2)) * metric.scale**2
-    # A difference of roots is the difference of squares over the sum of roots.
-    error = error / (_score(rival, metric) + _score(own, metric) or 1) if metric.is_root else max(error, 1)
-    return float(ndtri(1 - (1 - CONFIDENCE) / (2 * n_tests)) * error / len(own))
+    def gain(self, rival: np.ndarray, own: np.ndarray) -> float:
+        return (self.score(own) - self.score(rival)) * (1 if self.metric.higher_is_better else -1) + 0.0
 
+    def margin(self, rival: np.ndarray, own: np.ndarray, units: np.ndarray) -> float:
+        """The differences are not centred, as in McNemar's test, so a few that happen to agree cannot look certain."""
+        error = float(np.hypot.reduce(np.abs(np.bincount(units, rival - own))))
+        # A difference of roots is the difference of squares over the sum of roots.
+        error = error / (self.score(rival) + self.score(own) or 1) if self.metric.is_root else max(error, 1)
+        return self.errors * error / len(own)
 
-def _judged(
-    overall: np.ndarray, local: np.ndarray, guess: np.ndarray, units: np.ndarray, metric: Metric, n_tests: int
-) -> dict[str, Any]:
-    gain, margin = _gain(overall, local, metric), _margin(overall, local, units, metric, n_tests)
-    verdict = HURTS if gain < -margin else UNCLEAR
-    if gain > margin:
-        # On noise, a blend beats an overfitted global model by being duller. That is no finding.
-        has_signal = _gain(guess, local, metric) > _margin(guess, local, units, metric, n_tests)
-        verdict = HELPS if has_signal else NO_SIGNAL
-    low, high = np.clip([gain - margin, gain + margin], *((-1, 1) if metric.is_share else (-np.inf, np.inf))).tolist()
-    scores = [_score(each, metric) for each in (overall, local, guess)]
-    return dict(zip(_SCORES, [*scores, gain, low, high, verdict], strict=True))
+    def judged(self, overall: np.ndarray, local: np.ndarray, guess: np.ndarray, units: np.ndarray) -> dict[str, Any]:
+        gain, margin = self.gain(overall, local), self.margin(overall, local, units)
+        verdict = HURTS if gain < -margin else UNCLEAR
+        if gain > margin:
+            # On noise, a blend beats an overfitted global model by being duller. That is no finding.
+            verdict = HELPS if self.gain(guess, local) > self.margin(guess, local, units) else NO_SIGNAL
+        most = 1 if self.metric.is_share else np.inf
+        figures = [*map(self.score, (overall, local, guess)), gain, max(gain - margin, -most), min(gain + margin, most)]
+        return dict(zip(_SCORES, [*figures, verdict], strict=True))

@@ -75,16 +75,19 @@ def _strongest(strengths: np.ndarray, factors: list[Factor], most: int) -> list[
     return list(found.values())
 
 
-def _name(factor: Factor, schema: Schema) -> str:
+def _name(factor: Factor, schema: Schema, verb: str = "is") -> str:
     column = schema.columns[factor.column]
     if isinstance(factor, Value):
         return printable(column.name)
-    return f"{printable(column.name)} is {level(column, factor.levels[0]) if isinstance(factor, OneOf) else 'blank'}"
+    value = level(column, factor.levels[0]) if isinstance(factor, OneOf) else "blank"
+    return f"{printable(column.name)} {verb} {value}"
 
 
 def _trait(factor: Factor, schema: Schema, own: float, usual: float) -> str:
     column, name = schema.columns[factor.column], _name(factor, schema)
     if not isinstance(factor, Value):
+        if own < usual:
+            name, own, usual = _name(factor, schema, "is not"), 1 - own, 1 - usual
         return f"{name} ({percent(round(own, 9))} against {percent(round(usual, 9))})"
     if np.isnan(own):
         return f"{name} is blank"

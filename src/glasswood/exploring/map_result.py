@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from glasswood.data.schema import Target
+from glasswood.data.schema import Column, Target
 from glasswood.evaluation.plain import plain
 from glasswood.exploring.map_comparison import LocalComparison
 from glasswood.output import csv_bytes, write_atomically
@@ -27,7 +27,9 @@ class Map:
     members: pd.Series
     """The node of each row, by the table's own labels. A row is listed once for each of its nodes."""
     lens: pd.DataFrame
-    """Each row's value of each lens."""
+    """Each row's value of each lens. A date is a count of days from 1970, and a level is its position."""
+    lens_columns: list[Column | None]
+    """None for a lens that is computed."""
     means: pd.DataFrame
     """Each node's mean, or share of a level, for the columns that differ most between nodes."""
     n_rows: int

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from glasswood.data.schema import Column
 from glasswood.evaluation.metrics import Metric
 from glasswood.exploring.map_comparison import HELPS, HURTS, LEAST_TESTED, NO_SIGNAL, LocalComparison
 from glasswood.learners.mapper.learner import LEAST_ROWS
-from glasswood.models.phrases import counted, either, label, named, percent, printable, rounded
+from glasswood.models.phrases import amount, counted, either, label, level, named, percent, printable, rounded
 from glasswood.report.estimates import bullets, joined
 from glasswood.report.layout import aligned, hanging
 
@@ -44,7 +45,8 @@ def shape(result: "Map") -> str:
     left = f"; {result.left_out:,} in no node" * bool(result.left_out)
     return (
         f"{counted(len(result.nodes), 'node')} and {counted(len(result.edges), 'link')} in "
-        f"{counted(result.pieces, 'piece')}, with {counted(result.loops, 'loop')}, from {counted(result.n_rows, 'row')}{left}."
+        f"{counted(result.pieces, 'piece')}, with {counted(result.loops, 'loop')}, "
+        f"from {counted(result.n_rows, 'row')}{left}."
     )
 
 
@@ -55,8 +57,9 @@ def recipe(result: "Map") -> str:
     ]
     bandwidth = f", bandwidth {rounded(used['bandwidth'], 3)}" if used["bandwidth"] else ""
     return (
-        f"Sliced by {either(lenses, 'and')} with equal {used['spacing']} and {percent(used['overlap'])} overlap{bandwidth}; "
-        f"clusterer {printable(used['clusterer'])}; {used['distance']} distance on standardised columns."
+        f"Sliced by {either(lenses, 'and')} with equal {used['spacing']} and {percent(used['overlap'])} overlap"
+        f"{bandwidth}; clusterer {printable(used['clusterer'])}; "
+        f"{used['distance']} distance on standardised columns."
     )
 
 
@@ -67,19 +70,21 @@ def node_rows(result: "Map", nodes: pd.DataFrame) -> Rows:
     elif result.target:
         pairs = zip(nodes["majority"].tolist(), nodes["majority_share"], strict=True)
         columns.append([printable(result.target.name), *(f"{label(each)} {percent(share)}" for each, share in pairs)])
-    for name, column in zip(result.lens, ["mean_lens", "mean_lens_2"], strict=False):
-        columns.append([printable(name), *map(_number, nodes[column])])
+    for name, column, means in zip(result.lens, result.lens_columns, ["mean_lens", "mean_lens_2"], strict=False):
+        columns.append([printable(name), *(_number(mean, column) for mean in nodes[means])])
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def _number(value: float) -> str:
-    return "–" if pd.isna(value) else rounded(value, 3)
+def _number(value: float, column: Column | None = None) -> str:
+    if column is None or column.kind == "number":
+        return rounded(value, 3)
+    return level(column, round(value)) if column.has_levels else amount(column, round(value))
 
 
 def headline(own: LocalComparison) -> str:
     table = own.table
     if helped := table.index[table["verdict"] == HELPS].tolist():
-        return f"Local models help {either(helped, 'and')}."
+        return f"Local models help for {either(helped, 'and')}."
     if table["nodes_helped"].any():
         return "Local models show no clear gain overall, but help in some nodes."
     return "There is no evidence that local models help."
@@ -99,15 +104,21 @@ def sentences(own: LocalComparison) -> list[str]:
             if nodes := [str(node) for learner, node in chosen if learner == name]:
                 parts.append(f"{word} in node{'s' * (len(nodes) > 1)} {named(nodes)}")
         found += [f"{name}: {'; '.join(parts)}."] * bool(parts)
+    scores = own.table[["global", "local"]] * (1 if own.metric.higher_is_better else -1)
+    helped, best = scores["local"][own.table["verdict"] == HELPS], scores["global"].idxmax()
+    if len(helped) and scores["global"][best] >= helped.max():
+        found.append(f"The global {best} model scores as well or better, with no need of a graph.")
     if own.by_node.empty:
         found.append("No node has the rows and the mix of outcomes to be tested. Try fewer intervals.")
     return found or ["No difference, overall or in any node, is larger than chance would give."]
 
 
 def tested(own: LocalComparison) -> str:
+    splits = "one split" if own.n_splits == 1 else f"{own.n_splits} folds, each with its own graph"
     return (
-        f"Held-out {own.metric.title} on the same {counted(own.n_held_out, 'row')} ({own.validation}). "
-        f"The graph and the models come from {own.n_trained:,} other rows."
+        f"Both are scored by {own.metric.title} on the same {own.n_held_out:,} held-out rows ({splits}, "
+        f"{own.validation}). The graph shown was built from {own.n_trained:,} training rows, and its nodes are tested "
+        f"on {own.n_routed:,} others."
     )
 
 
@@ -146,5 +157,5 @@ def legend(own: LocalComparison) -> list[str]:
         "In a node, it is that node's own model. A gain above zero favours local.",
         f"Intervals are 95% for all {counted(len(own.table), 'learner')} at once, and in nodes for all "
         f"{counted(len(own.by_node), 'test')} at once. To help, local models must also clearly beat the baseline.",
-        f"A node is tested if it has {LEAST_ROWS} training rows, more than one outcome and {LEAST_TESTED} held-out rows.",
+        f"A node's test needs {LEAST_ROWS} training rows, more than one outcome and {LEAST_TESTED} held-out rows.",
     ]
