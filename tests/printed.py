@@ -22,6 +22,9 @@ class Reader:
     def holds(self, condition, case):
         name, words = condition.split(" ", 1)
         value, words, if_blank = case[name], words.removesuffix(" *"), words.endswith(" *")
+        if found := re.fullmatch(r"(mentions|does not mention) '(.*)'", words):
+            said = " ".join(re.findall(r"\w+", "" if pd.isna(value) else value.lower()))
+            return (f" {found[2]} " in f" {said} ") == (found[1] == "mentions")
         if words in ("is blank", "is not blank"):
             return pd.isna(value) == (words == "is blank")
         if pd.isna(value):
@@ -44,8 +47,11 @@ class Reader:
         raise AssertionError("no branch holds")
 
     def total(self, case):
+        return sum(self.lines(case))
+
+    def lines(self, case):
         lines = [line.split(None, 1) for line in self.body.splitlines()[1:]]
-        return sum(float(weight.replace(",", "")) * self._times(words, case) for weight, words in lines)
+        return [float(weight.replace(",", "")) * self._times(words, case) for weight, words in lines]
 
     def _times(self, words, case):
         if words == "start":

@@ -41,7 +41,10 @@ def test_the_command_repeats_the_model_and_its_codes_are_kept(tmp_path):
 
     model = gw.load(tmp_path / "a.gw")
     assert str(tmp_path) not in str(model.record)
-    for flag, rows in (("", coded.replace({"age": {999: np.nan}})), ("--as-number 999=999", coded)):
+    undone = coded.copy()
+    undone.attrs["as_number"] = {"999": 999}
+    assert not np.allclose(model.predict_proba(undone), model.predict_proba(coded))
+    for flag, rows in (("", coded.replace({"age": {999: np.nan}})), ("--as-number 999=999", undone)):
         scored = pd.read_csv(io.StringIO(shell(tmp_path, f"glasswood predict a.gw {file} {flag}")))
         assert scored["probability_yes"].to_numpy() == pytest.approx(model.predict_proba(rows)[:, 1])
 

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glasswood.data.encoding import level_text
-from glasswood.data.frames import as_frame, require_columns
-from glasswood.data.targets import blank_cells
+from glasswood.data.codes import decoded
+from glasswood.data.encoding import encode, level_text
+from glasswood.data.frames import as_frame, require_columns, without_notes
+from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
 from glasswood.models.model import SMALLEST_PROBABILITY, Model
+from glasswood.models.outcomes import actual_outcomes, outcome_column, outcome_weights
 
 
 def importance(
@@ -19,29 +21,32 @@ def importance(
 
     Give rows that the model was not trained on, with their `target`. Any fitted estimator that takes the frame will do.
     """
-    own = getattr(model, "model_", model)
-    frame, target = as_frame(held_out)[0], target or (own.target.name if isinstance(own, Model) else None)
-    if target is None or repeats < 1:
+    own, frame = getattr(model, "model_", model), without_notes(as_frame(held_out)[0])
+    if (target is None and not isinstance(own, Model)) or repeats < 1:
         raise GlasswoodError("Give the target's column name, and 1 or more repeats.")
-    require_columns(frame, [target], "the target")
-    frame = frame[~blank_cells(frame[target])]
-    inputs, random = frame.drop(columns=target), np.random.default_rng(seed)
-    if not len(frame):
-        raise GlasswoodError(f"No row has a value for the target {target!r}.")
+    if isinstance(own, Model):
+        own = own.without_rules
+        target = target or (own.target.name if own.target.name in frame else outcome_column(own)[0])
+        y = actual_outcomes(own, frame, target, [])
+        weights = outcome_weights(own, frame, y, [])
+        inputs = own.aligned(frame if own.panel else frame.drop(columns=target))  # A panel reads today's outcome.
+    else:
+        require_columns(frame, [str(target)], "the target")
+        classes = tuple(map(level_text, getattr(own, "classes_", ())))
+        y, weights = encode(frame[target], Column(str(target), "category" if classes else "number", classes)), None
+        inputs = frame.drop(columns=target)
     if hasattr(own, "classes_"):
-        truth = frame[target].map(level_text).to_numpy(object)[:, None] == np.array(
-            [*map(level_text, own.classes_)], object
-        )
-        if not truth.any(axis=1).all():
-            odd = frame[target].iloc[int(truth.any(axis=1).argmin())]
-            raise GlasswoodError(
-                f"{target!r} holds {str(odd)!r}, a class that the model does not know. Drop such rows."
-            )
+        _refuse_new_classes(frame[target], own)
+    scored, random = ~np.isnan(y) & (True if weights is None else weights > 0), np.random.default_rng(seed)
+    if not scored.any():
+        raise GlasswoodError(f"No row has a value for the target {target!r}.")
+    y, weights, inputs = y[scored], None if weights is None else weights[scored], inputs[scored]
 
     def loss(table: pd.DataFrame) -> float:
         if hasattr(own, "classes_"):
-            return float(-np.log(np.maximum(own.predict_proba(table)[truth], SMALLEST_PROBABILITY)).mean())
-        return float(np.sqrt(np.mean((own.predict(table) - frame[target].to_numpy(float)) ** 2)))
+            chances = own.predict_proba(table)[np.arange(len(y)), y.astype(np.intp)]
+            return float(np.average(-np.log(np.maximum(chances, SMALLEST_PROBABILITY)), weights=weights))
+        return float(np.sqrt(np.average((own.predict(table) - y) ** 2, weights=weights)))
 
     usual, rises = loss(inputs), pd.DataFrame(0.0, pd.Index(inputs.columns, name="column"), range(repeats))
     for name in own.columns_ if isinstance(own, Model) else inputs.columns:
@@ -49,3 +54,12 @@ def importance(
         rises.loc[name] = [loss(inputs.assign(**{name: cells})) - usual for cells in shuffles]
     table = pd.DataFrame({"importance": rises.mean(axis=1), "deviation": rises.std(axis=1, ddof=0)})
     return table.sort_values("importance", ascending=False, kind="stable")
+
+
+def _refuse_new_classes(values: pd.Series, model: Any) -> None:
+    name, classes = str(values.name), tuple(map(level_text, model.classes_))
+    if isinstance(model, Model):
+        values = decoded(values.to_frame(), [Column(name, "category", classes)], model.codes)[name]
+    if (is_new := encode(values, Column(name, "category", classes)) == len(classes)).any():
+        odd = values.iloc[int(is_new.argmax())]
+        raise GlasswoodError(f"{name!r} holds {str(odd)!r}, a class that the model does not know. Drop such rows.")

@@ -80,9 +80,12 @@ def fact_text(column: Column, cell: float) -> str:
 
 
 def one_case(model: Model, case: Any) -> tuple[pd.DataFrame, np.ndarray]:
-    frame = model.aligned(case)
+    frame, panel = model.aligned(case), model.panel
+    if panel and len(frame) > 1 and panel.group in frame and frame[panel.group].nunique() == 1:
+        frame = frame.iloc[[int(panel.periods(frame).argmax())]]
     if len(frame) != 1:
-        raise GlasswoodError(f"The case has {len(frame):,} rows. Give one: a one-row frame, a Series or a dict.")
+        ways = "a one-row frame, a Series or a dict" + ", or one unit's history" * bool(panel)
+        raise GlasswoodError(f"The case has {len(frame):,} rows. Give one: {ways}.")
     return frame, model.inputs.matrix(frame)
 
 

@@ -165,7 +165,9 @@ def _checked(goal: Goal, space: Space, frame: pd.DataFrame, found: list[Changes]
     ]
     names = [name for name in model.kinds_ if name in case]
     cells = np.array([[each.get(name, case[name]) for name in names] for each in written], object)
-    outputs = model.outputs(pd.DataFrame(cells, columns=names, dtype=object))
+    changed = pd.DataFrame(cells, columns=names, dtype=object)
+    changed.attrs = frame.attrs  # They say which codes were read already.
+    outputs = model.outputs(changed)
     options = []
     for changes, shown, own, answer, is_met in zip(
         found, written, outputs, model.answers(outputs).tolist(), goal.is_met(outputs), strict=True

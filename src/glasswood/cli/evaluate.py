@@ -48,7 +48,7 @@ def evaluate(
         table, text = read_with_text(file, kinds=kinds, **reading)
         notes = table.attrs["notes"]
         table = table.join(text.drop(columns=table.columns, errors="ignore"))
-        table.attrs["notes"] = notes
+        table.attrs = {"notes": notes, "as_number": reading["as_number"]}
     else:
         table = gw.read(file, kinds=kinds, **reading)
     result = gw.evaluate(loaded, table, target, by=by, period=period, max_psi=max_psi, max_drop=limits)

@@ -13,7 +13,7 @@ def export(
     out: Annotated[Path | None, Option(help="A file to write, in place of standard output.")] = None,
     table: Annotated[str, Option(help="The table that the SQL reads.")] = "cases",
     keep: Annotated[list[str] | None, Option(help="Columns that the SQL passes on, such as an identifier.")] = None,
-    reasons: Annotated[int, Option(help="How many reason codes to give.")] = 3,
+    reasons: Annotated[int | None, Option(help="How many reason codes. [default: 3, or 0 past 100 columns]")] = None,
 ) -> None:
     """Write a readable model as code that runs without Glasswood, or as a drawing."""
     import glasswood as gw

@@ -28,7 +28,8 @@ def rules(
     loaded = gw.load(model)
     table = options.read_and_tell(data, {}, reading) if data else None
     ruled = gw.with_rules(loaded, rule or [], table, keep=not clear)
-    if added := [f"{name} ({kind})" for name, kind in used_kinds(ruled).items() if name not in loaded.columns_]:
+    needed = {*loaded.columns_, *used_kinds(loaded)}
+    if added := [f"{name} ({kind})" for name, kind in used_kinds(ruled).items() if name not in needed]:
         options.tell(f"New rows must now also have {named(added)}.")
     options.tell(f"Wrote {gw.save(ruled, out)}")
     print(ruled.describe())

@@ -54,6 +54,10 @@ class Panel(Struct, frozen=True, forbid_unknown_fields=True):
         """For each column that looks back, the one that it looks at."""
         return {name: column for column in self.lagged for name in self._names(column)}
 
+    @property
+    def changes(self) -> list[str]:
+        return [self._names(column)[-1] for column in self.lagged if column.kind == "number"]
+
     def _names(self, column: Column) -> list[str]:
         earlier = [f"{column.name} {_periods(lag)} earlier" for lag in range(1, self.n_lags + 1)]
         return earlier + [f"change in {column.name}"] * (column.kind == "number")

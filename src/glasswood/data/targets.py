@@ -73,18 +73,37 @@ def encode_target(values: pd.Series, task: str, kind: Any = None) -> tuple[Targe
     return Target(name, classes, _order(values, classes, kind)), np.array([position[label] for label in labels])[codes]
 
 
+def stated_order(values: pd.Series, kind: Any) -> Any:
+    """The levels from the lowest; "ordered" for numbers that go by size; or None."""
+    if not (kind is None or isinstance(kind, str)):
+        return kind
+    if kind in (None, "ordered") and isinstance(values.dtype, pd.CategoricalDtype):
+        return values.cat.categories.tolist() if kind or values.dtype.ordered else None
+    return kind if kind == "ordered" else None
+
+
+def ordered_target(name: str, classes: tuple[Label, ...], order: Any) -> Target:
+    """Of a stream, whose classes so far may be any few of the stated order's."""
+    if order is None:
+        return Target(name, classes)
+    levels = own_order(pd.Series(classes, name=name)) if isinstance(order, str) else order
+    return Target(name, classes, _ranked(name, classes, levels))
+
+
+def _ranked(name: str, classes: tuple[Label, ...], given: Any) -> tuple[int, ...]:
+    levels, texts = tuple(map(level_text, given)), [level_text(label) for label in classes]
+    if len(set(levels)) < len(levels):
+        raise GlasswoodError(f"The order of {name!r} lists a level twice: {' < '.join(levels)}. List each once.")
+    ranks = encode_levels(np.arange(len(texts)), texts, Column(name, "ordered", levels))
+    return tuple(np.argsort(ranks, kind="stable")[: np.count_nonzero(~np.isnan(ranks))].tolist())
+
+
 def _order(values: pd.Series, classes: tuple[Label, ...], kind: Any) -> tuple[int, ...]:
     """Classes stay sorted, as scikit-learn's scorers assume, so the order is kept beside them."""
-    if kind is None and isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered:
-        kind = "ordered"
-    if kind is None or (isinstance(kind, str) and kind != "ordered"):
+    if (kind := stated_order(values, kind)) is None:
         return ()
     levels = tuple(map(level_text, own_order(values) if isinstance(kind, str) else kind))
-    if len(set(levels)) < len(levels):
-        raise GlasswoodError(f"The order of {values.name!r} lists a level twice: {' < '.join(levels)}. List each once.")
-    texts = [level_text(label) for label in classes]
-    ranks = encode_levels(np.arange(len(texts)), texts, Column(str(values.name), "ordered", levels))
-    order = tuple(np.argsort(ranks, kind="stable")[: np.count_nonzero(~np.isnan(ranks))].tolist())
+    order, texts = _ranked(str(values.name), classes, levels), [level_text(label) for label in classes]
     if len(order) < min(2, len(classes)):
         raise GlasswoodError(
             f"The order {' < '.join(levels)} names fewer than two of the values of {values.name!r}, which include "

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glasswood.data.codes import decoded
 from glasswood.data.encoding import encode_numbers, level_text
 from glasswood.data.frames import as_frame, require_columns
+from glasswood.data.schema import Column
 from glasswood.data.targets import blank_cells
 from glasswood.errors import GlasswoodError
 from glasswood.evaluation.groups import as_list, read_groupings
@@ -58,6 +60,11 @@ def audit(
     frame, model = as_frame(data)[0], getattr(decisions, "model_", decisions)
     needed = [name for name in (None if isinstance(model, Model) else decisions, target) if name is not None]
     require_columns(frame, [*needed, *stated.values()], "to audit")
+    if isinstance(model, Model):
+        frame = _as_the_model_reads(model, frame)
+        if model.panel and target not in (None, model.panel.target_name):
+            ahead = model.panel.outcomes(frame.assign(**{model.panel.outcome: frame[target]}))
+            frame, target, needed = frame.assign(**{ahead.name: ahead.array}), ahead.name, [ahead.name]
     amounts = {role: pd.Series(encode_numbers(frame[name]), name=name) for role, name in stated.items()}
     is_blank = np.any([np.zeros(len(frame), bool), *(blank_cells(frame[name]) for name in needed)], axis=0)
     frame, chances = frame[~is_blank], None
@@ -89,3 +96,11 @@ def audit(
         if own.hasnans
     ]
     return replace(result, notes=left_out + result.notes)
+
+
+def _as_the_model_reads(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
+    """With codes read in every column of numbers, and a panel's past worked out before any row is left out."""
+    own = {*model.columns_, *(column.name for column in model.coded_columns)}
+    own |= {model.panel.group, model.panel.clock.column.name} if model.panel else set()
+    others = [Column(name, "number") for name in frame.select_dtypes("number") if name not in own]
+    return model.aligned(decoded(frame, others, model.codes)) if model.codes or model.panel else frame

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from glasswood.data.codes import decoded
 from glasswood.data.dataset import Dataset
-from glasswood.data.encoding import distinct_levels, encode_numbers
-from glasswood.data.frames import as_frame
+from glasswood.data.encoding import distinct_levels
+from glasswood.data.frames import as_frame, without_notes
 from glasswood.data.schema import Schema
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.evaluation.cutoffs import separation
@@ -23,7 +24,7 @@ from glasswood.evaluation.metrics import Metric, Tested, metrics_for
 from glasswood.evaluation.segments import segments
 from glasswood.evaluation.survey import Survey
 from glasswood.models.model import Model, frozen
-from glasswood.models.outcomes import actual_outcomes
+from glasswood.models.outcomes import actual_outcomes, outcome_weights
 from glasswood.models.phrases import counted, percent, printable
 from glasswood.models.record import HeldOut, Record
 
@@ -57,19 +58,19 @@ def evaluate(
     whole = frozen(model)
     model, record, (given, named) = whole.without_rules, whole.record or Record(), as_frame(table)
     notes = [printable(note) for note in given.attrs.get("notes", ())]
-    given = given.copy(deep=False)
-    given.attrs = {}  # pandas copies these with every column that it hands out.
+    given = without_notes(given)
     if not len(given):
         raise GlasswoodError("The table has no rows to evaluate.")
     if period and by is None:
         raise GlasswoodError("A period needs a column of dates: --by (Python: by=).")
     frame = whole.aligned(given if named else table)
     known = next((column for column in model.schema.given if column.name == by), None)
-    segment, names = (None, []) if by is None else segments(given, by, period, known)
+    parted = decoded(given, [known] if known else [], model.codes)
+    segment, names = (None, []) if by is None else segments(parted, by, period, known)
     survey = Survey(model, frame, segment, max(len(names), 1))
 
     y = actual_outcomes(model, given, target, notes)
-    weights = _weights(given, record, y, notes)
+    weights = outcome_weights(model, given, y, notes)
     rows = np.flatnonzero(~np.isnan(y) & (True if weights is None else weights > 0))
     tested = _tested(model, y, survey.outputs, weights, rows)
     groups = _groups(given, record, rows)
@@ -114,22 +115,6 @@ def _estimate(values: np.ndarray, groups: np.ndarray | None) -> Estimate:
         margin = float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2) * values.std(ddof=1)) / len(values) ** 0.5
         return Estimate(mean, mean - margin, mean + margin)
     return Folds(np.arange(len(values)), np.zeros(len(values), np.intp), 0.0, groups).estimate(values)
-
-
-def _weights(frame: pd.DataFrame, record: Record, y: np.ndarray, notes: list[str]) -> np.ndarray | None:
-    if record.weights is None or np.isnan(y).all():
-        return None
-    name = printable(record.weights)
-    if record.weights not in frame:
-        notes.append(f"The scores at training are weighted by {name}. These rows lack it, so each counts once.")
-        return None
-    weights = encode_numbers(frame[record.weights])
-    if (wrong := ~np.isnan(y) & ~(weights >= 0)).any():
-        raise GlasswoodError(
-            f"The weight {record.weights!r} is blank or negative in row {wrong.argmax() + 1}. Give zero or more."
-        )
-    notes.append(f"Scores are weighted by {name}, as at training. Drift counts each row once.")
-    return weights
 
 
 def _groups(frame: pd.DataFrame, record: Record, rows: np.ndarray) -> np.ndarray | None:

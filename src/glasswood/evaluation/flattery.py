@@ -25,7 +25,7 @@ LEAST_ROWS_WITHOUT_TWIN = 30
 
 def giveaways(prepared: Prepared, seed: int) -> list[Finding]:
     data, panel = prepared.data, prepared.panel
-    names = [data.schema.columns[index].name for index in telling_columns(data, GIVEAWAY_SHARE, seed)]
+    names = telling_columns(data, GIVEAWAY_SHARE, seed)
     # A sticky outcome is no leak, and "same as last period" already answers for it.
     names = [name for name in names if not panel or name not in (panel.outcome, *panel.sources)]
     text = (
@@ -36,11 +36,13 @@ def giveaways(prepared: Prepared, seed: int) -> list[Finding]:
     return [Finding("giveaway", text.format(printable(name), target), (name,), is_warning=True) for name in names]
 
 
-def telling_columns(data: Dataset, least_share: float, seed: int) -> list[int]:
-    """Those that alone explain this share of the target on held-out rows."""
-    if len(data) < LEAST_ROWS or not len(data.usable) or data.y.min() == data.y.max():
+def telling_columns(data: Dataset, least_share: float, seed: int) -> list[str]:
+    """Those that alone explain this share of the target on held-out rows. A text does if one of its words does."""
+    if len(data) < LEAST_ROWS or data.y.min() == data.y.max():
         return []
-    data = subsample(data, ROWS_TO_TEST, seed)
+    data = subsample(data, ROWS_TO_TEST, seed).with_words()
+    if not len(data.usable):
+        return []
     shares, splits = association(data), inner_splits(data, 5, seed)
     # Bins blur a rare class, so the few strongest columns are tested whatever their share.
     strongest = np.argsort(-shares, kind="stable")[:SUSPECTS]
@@ -57,9 +59,11 @@ def telling_columns(data: Dataset, least_share: float, seed: int) -> list[int]:
         )
 
     suspects = data.usable[np.sort(strongest[is_suspect])].tolist()
-    return [
-        column for column in suspects if splits and _held_out_share(alone(column), splits, least_share) >= least_share
-    ]
+    found = (each for each in suspects if splits and _held_out_share(alone(each), splits, least_share) >= least_share)
+    schema = data.schema
+    return list(
+        dict.fromkeys(schema.names[schema.source(each) if schema.columns[each].word else each] for each in found)
+    )
 
 
 def _held_out_share(data: Dataset, splits: list[Split], least_share: float) -> float:

@@ -13,7 +13,7 @@ from glasswood.data.derived import derived_column
 from glasswood.data.encoding import encode_numbers
 from glasswood.data.files.tidying import tidied
 from glasswood.data.formula import Formula, parse_formula
-from glasswood.data.frames import as_frame, require_columns
+from glasswood.data.frames import as_frame, require_columns, without_notes
 from glasswood.data.inference import Kinds, column_kinds
 from glasswood.data.panel import Panel
 from glasswood.data.schema import Kind
@@ -78,10 +78,9 @@ def prepare(
     """
     frame, notes = tidied(as_frame(table)[0], [name for name, kind in (kinds or {}).items() if isinstance(kind, str)])
     findings = [Finding("reading", printable(note)) for note in notes]
-    frame = frame.copy(deep=False)
-    frame.attrs = {}  # pandas copies these with every column that it hands out.
+    frame = without_notes(frame)
     group_name, kinds = group if isinstance(group, str) else None, dict(kinds or {})
-    roles = {"the time": time, "the group": group_name, "the weights": _weights_column(frame, weights)}
+    roles = {"the time": time, "the group": group_name, "the weights": weights_column(frame, weights)}
     for role, name in roles.items():
         require_columns(frame, [] if name is None else [name], role)
     require_columns(frame, as_list(exclude), "to leave out")
@@ -89,6 +88,11 @@ def prepare(
     require_columns(frame, sentiment := as_list(sentiment), "to score for sentiment")
     shielded = protected_columns(frame, protected)
     banned = as_list(exclude) + shielded * (not use_protected)
+    for name in (each for each in sentiment if each in banned):
+        raise GlasswoodError(
+            f"{name!r} is to be left out, so it cannot be scored for sentiment. For the score without the words, "
+            f"write sentiment({name}) in a formula."
+        )
     set_aside = list(dict.fromkeys([*banned, *(name for name in roles.values() if name is not None)]))
 
     formula = parse_formula(target, frame) if "~" in target and target not in frame else None
@@ -183,12 +187,16 @@ def _with_added_terms(data: Dataset, sentiment: list[str], names: list[str]) -> 
     return replace(data, hidden=data.hidden - set(added), terms=(*(data.terms or ()), *((index,) for index in added)))
 
 
-def _weights_column(frame: pd.DataFrame, weights: Any) -> str | None:
+def weights_column(frame: pd.DataFrame, weights: Any) -> str | None:
     """Weights given as `table["w"]` are that column as much as "w" is, and no more an input."""
     if isinstance(weights, str):
         return weights
     name = getattr(weights, "name", None)
-    return name if isinstance(weights, pd.Series) and name in frame and weights.equals(frame[name]) else None
+    if not isinstance(name, str) or name not in frame or len(weights) != len(frame):
+        return None
+    given = encode_numbers(as_series(weights, len(frame), "weights"))
+    is_same = frame[name].dtype.kind in "fiub" and np.array_equal(given, encode_numbers(frame[name]), equal_nan=True)
+    return name if is_same else None
 
 
 def _weighted(frame: pd.DataFrame, target: str, given: Any, findings: list[Finding]) -> tuple[pd.DataFrame, np.ndarray]:

@@ -20,7 +20,7 @@ from glasswood.evaluation.diagnostics import calibration
 from glasswood.evaluation.groups import as_list
 from glasswood.evaluation.intervals import Estimate
 from glasswood.evaluation.metrics import Tested
-from glasswood.evaluation.preparation import Prepared
+from glasswood.evaluation.preparation import Prepared, weights_column
 from glasswood.models.model import Model
 from glasswood.models.record import HeldOut
 from glasswood.models.recording import as_keywords, changed, stated_numbers
@@ -60,7 +60,7 @@ class Provenance:
             "left_out": _left_out([name for name in frame.columns if name != source], given, prepared),
             "as_number": as_number,
             "outcome": outcome,
-            "weights": weights if isinstance(weights, str) else None,
+            "weights": weights_column(frame, weights),
             "group": prepared.group,
         }
         return cls(fields | origin, bool(origin))

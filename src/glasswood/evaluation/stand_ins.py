@@ -87,4 +87,4 @@ class Impact:
 def _revealing(data: Dataset, grouping: Grouping, seed: int) -> list[str]:
     codes, groups = pd.factorize(grouping.labels)
     revealed = replace(data, target=Target(grouping.name, tuple(groups)), y=codes, times=None)
-    return [data.schema.columns[index].name for index in telling_columns(revealed, STAND_IN_SHARE, seed)]
+    return telling_columns(revealed, STAND_IN_SHARE, seed)

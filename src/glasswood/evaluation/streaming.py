@@ -16,8 +16,8 @@ from msgspec.structs import replace
 from glasswood.data.files.ahead import ahead
 from glasswood.data.files.chunks import Chunks
 from glasswood.data.frames import require_columns
-from glasswood.data.inference import Kinds, infer
-from glasswood.data.targets import blank_cells, infer_task
+from glasswood.data.inference import Kinds, infer, own_order
+from glasswood.data.targets import blank_cells, infer_task, stated_order
 from glasswood.errors import GlasswoodError
 from glasswood.evaluation.prequential import FIRST_SPAN, Prequential
 from glasswood.learners.hoeffding.checkpoint import load_checkpoint, save_checkpoint
@@ -186,6 +186,9 @@ class Run:
                 f"The target {self.target!r} holds amounts, and a stream learns classes. If each number is a class, "
                 f'add --kind "{self.target}=category". Otherwise use `glasswood train`.'
             )
+        self.stream.order = stated_order(outcomes, self.kinds.get(self.target))
+        if self.stream.order == "ordered":
+            own_order(outcomes)  # Refuses words now, not after the last row.
         stated = {name: kind for name, kind in self.kinds.items() if name in first and name != self.target}
         columns = infer(first.drop(columns=self.target), stated, counters=True)[0]
         if self.n_resumed and self.chunks.is_piped:  # These first rows are not those that settled the kinds.

@@ -104,7 +104,8 @@ def _fitted(model: Model, form: Additive, data: Dataset, basis: Basis, target: T
     if model.schema.names[: len(data.matrix)] == data.schema.names and model.target == target:
         scores = form.scores(data.matrix)
         scores = scores[:, 1:] - scores[:, :1] if form.link == "softmax" else scores
-        scores = scores[:, :1] if target.is_ordinal else scores
+        if target.is_ordinal:  # A model without terms has no scale, only the classes' shares.
+            scores = scores[:, :1] * bool(form.scale)
         coordinates = basis.coordinates(scores, data.weights)
         outside = data.weights @ np.square(scores - basis.points @ coordinates).sum(axis=1)
         if target.is_ordinal:

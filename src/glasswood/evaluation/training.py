@@ -1,7 +1,7 @@
 """The result of `train`, as plain data. It also stands for its model, which predicts."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +83,11 @@ class Training:
             return Account(repr(self))
         from glasswood.evaluation.summary import summarise
 
-        return summarise(self.model_.without_rules, self.fitted_data)
+        summary = summarise(self.model_.without_rules, self.fitted_data)
+        if self.fitted_data.open_texts or any(finding.topic == "selection" for finding in self.findings):
+            note = "These rows also chose the terms, so the p-values are too small and the intervals too narrow."
+            return replace(summary, notes=(note, *summary.notes))
+        return summary
 
     def predictions(self) -> pd.DataFrame:
         """The held-out answers behind `scores`."""

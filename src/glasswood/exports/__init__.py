@@ -8,11 +8,11 @@ from glasswood.errors import GlasswoodError, suggest
 FORMATS = ("sql", "python", "javascript", "svg", "png")
 
 
-def export(model: Any, to: str, *, table: str = "cases", keep: Sequence[str] = (), reasons: int = 3) -> Any:
+def export(model: Any, to: str, *, table: str = "cases", keep: Sequence[str] = (), reasons: int | None = None) -> Any:
     """The model as SQL, Python or JavaScript text, or drawn as SVG text or PNG bytes.
 
     SQL reads `table` and passes on its `keep` columns. Code gives the prediction, the probabilities, a card's points,
-    and the names of the columns that are the first `reasons` for it.
+    and the names of the columns that are the first `reasons` for it: by default three, or none past 100 columns.
     """
     from glasswood.models.model import frozen
 

@@ -17,12 +17,13 @@ from glasswood.models.overridden import COMPARISONS, Clause
 from glasswood.models.phrases import printable
 
 MOST_RANKED_COLUMNS = 100
+USUAL_REASONS = 3
 LARGEST_EXPONENT = 500.0
 
 
-def build(model: Model, n_reasons: int, *, with_workings: bool = False, reads_text: bool = True) -> Program:
+def build(model: Model, n_reasons: int | None, *, with_workings: bool = False, reads_text: bool = True) -> Program:
     """`with_workings` adds the outputs `place`, the leaf or rule, and `line_1` onwards for a sum."""
-    if not isinstance(n_reasons, int) or not 0 <= n_reasons <= 20:
+    if n_reasons is not None and (not isinstance(n_reasons, int) or not 0 <= n_reasons <= 20):
         raise GlasswoodError(f"The number of reasons is {n_reasons!r}. Give a whole number from 0 to 20.")
     return _Builder(model, reads_text).program(n_reasons, with_workings)
 
@@ -57,7 +58,9 @@ class _Builder:
         self._sums = {place: own.sum for place, own in self._endings.items() if own.sum}
         self._place = self._find_place()
 
-    def program(self, n_reasons: int, with_workings: bool) -> Program:
+    def program(self, n_reasons: int | None, with_workings: bool) -> Program:
+        if n_reasons is None:
+            n_reasons = USUAL_REASONS if len(self._ranked_columns()) <= MOST_RANKED_COLUMNS else 0
         model, outputs, name = self._model, self._program.outputs, self._program.name
         computed, totals = self._computed_outputs()
         known = [
@@ -234,11 +237,14 @@ class _Builder:
         ]
         return first(((each, index) for index, each in enumerate(is_least)), len(losses) - 1)
 
+    def _ranked_columns(self) -> list[int]:
+        sums = [total for own in self._endings.values() if (total := own.explaining)]
+        return speakers(self._model, (index for total in sums for index in total.columns))
+
     def _reasons(self, decided: Any, count: int) -> list[Any]:
         names = self._model.schema.names
         summed = {place: own for place, own in self._endings.items() if own.explaining}
-        sums = [total for own in summed.values() if count and (total := own.explaining)]
-        columns = speakers(self._model, (index for total in sums for index in total.columns))
+        columns = self._ranked_columns() if count else []
         if len(columns) > MOST_RANKED_COLUMNS:
             raise GlasswoodError(
                 f"Reasons can be ranked among {MOST_RANKED_COLUMNS} columns, not {len(columns):,}. "

@@ -4,20 +4,24 @@ import math
 from collections import Counter
 from typing import Any
 
+from glasswood.data.codes import Codes, codes_of, is_numeral
 from glasswood.data.derived import FIRST_WEEKDAY_OF_1970
-from glasswood.data.encoding import LARGEST_NUMBER, loose
+from glasswood.data.encoding import LARGEST_NUMBER, level_text, loose
 from glasswood.data.schema import Column, Derived
-from glasswood.exports.expressions import Call, Program, call, chain, first, pick
+from glasswood.exports.expressions import Call, Program, among, call, chain, first, pick
 from glasswood.models.model import Model
 
 
 def encoded_columns(program: Program, model: Model, *, reads_text: bool) -> dict[int, Call]:
     """Without `reads_text`, the case must hold a column for each word. It always must for a sentiment."""
     columns, cells, words = model.schema.columns, dict[int, Call](), dict[str, Call]()
+    coded = {column.name for column in model.coded_columns}
     for index in sorted(model.inputs.encoded):
         column = columns[index]
         if not (derived := column.derived):
-            cells[index] = _encoded(program, index, column)
+            cells[index] = _encoded(
+                program, index, column, codes_of(column, model.codes) if column.name in coded else {}
+            )
             continue
         if index in model.inputs.transformed:
             source = model.inputs.transformed[index]
@@ -54,17 +58,26 @@ def _transformed(program: Program, derived: Derived, source: int, cell: Call) ->
     return first([(call("is_known", cell), call("-", value, 1) if derived.how == "month" else value)], blank)
 
 
-def _encoded(program: Program, index: int, column: Column) -> Call:
+def _encoded(program: Program, index: int, column: Column, codes: Codes) -> Call:
     if column.kind == "number":
-        return program.name(f"x{index}", call("number", call("column", column.name)))
+        return program.name(f"x{index}", _number(call("column", column.name), codes))
     text = program.name(f"text{index}", call("text", call("column", column.name)))
-    known = _days(program, index, text) if column.kind == "date" else _level(text, column)
+    known = _days(program, index, text) if column.kind == "date" else _level(text, column, codes)
     return program.name(f"x{index}", first([(call("is_empty", text), call("blank"))], known))
 
 
-def _level(text: Call, column: Column) -> Any:
+def _number(cell: Call, codes: Codes) -> Any:
+    """Words are tested first, since they cannot be cast to a number."""
+    number, choices = call("number", cell), []
+    for word in sorted(codes, key=is_numeral):
+        holds = among(number, [float(word)]) if is_numeral(word) else among(call("fold", call("text", cell)), [word])
+        choices.append((holds, call("blank") if codes[word] is None else codes[word]))
+    return first(choices, number)
+
+
+def _level(text: Call, column: Column, codes: Codes) -> Any:
     """An exact match, or else the spellings that other systems give the same level, such as 1 for True."""
-    counts, spellings = Counter(map(loose, column.levels)), dict[str, int]()
+    counts, spellings = Counter(map(loose, column.levels)), dict[str, Any]()
     for code, level in enumerate(column.levels):
         own = loose(level)
         variants = {
@@ -76,6 +89,9 @@ def _level(text: Call, column: Column) -> Any:
         }
         spellings |= {each: code for each in sorted(variants) if loose(each) == own and counts[own] == 1}
     unseen = len(column.levels) if column.kind == "category" else call("blank")
+    for word, meaning in codes.items():
+        found = call("blank") if meaning is None else spellings.get(level_text(meaning), unseen)
+        spellings |= dict.fromkeys([word.removesuffix("."), f"{word}0" if word.endswith(".") else word], found)
     return pick(
         text,
         ((level, code) for code, level in enumerate(column.levels)),

@@ -81,14 +81,14 @@ def _unpack(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> Model:
 
     def fetch(_: type, name: Any) -> np.ndarray:
         unread.remove(name)
-        return _array(archive.read(name))
+        return plain_array(archive.read(name))
 
     model = msgspec.json.decode(manifest.model, type=Model, dec_hook=fetch)
     model.check()
     return model
 
 
-def _array(content: bytes) -> np.ndarray:
+def plain_array(content: bytes) -> np.ndarray:
     # np.load would allocate whatever shape the header claims before it finds the data short.
     stream = io.BytesIO(content)
     require(np.lib.format.read_magic(stream) == (1, 0), "unknown array format")

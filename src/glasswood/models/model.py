@@ -8,11 +8,12 @@ import pandas as pd
 from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 
+from glasswood.data.codes import Codes, decoded
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import level_text
 from glasswood.data.frames import as_frame, require_columns
 from glasswood.data.panel import Panel
-from glasswood.data.schema import Kind, Schema, Target
+from glasswood.data.schema import Column, Kind, Schema, Target
 from glasswood.errors import GlasswoodError
 from glasswood.models.additive import Additive
 from glasswood.models.base import require
@@ -62,6 +63,19 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
     def columns_(self) -> list[str]:
         """The columns that new rows must have."""
         return [self.schema.columns[index].name for index in self.inputs.given]
+
+    @property
+    def codes(self) -> Codes:
+        """What words and codes among numbers stood for in training."""
+        return self.record.as_number if self.record else {}
+
+    @property
+    def coded_columns(self) -> list[Column]:
+        """The columns in which a code may stand. A change of 999 is no code."""
+        used = [self.schema.columns[index] for index in self.inputs.given]
+        if not self.panel:
+            return used
+        return [each for each in (*self.panel.lagged, *used) if each.name not in self.panel.changes]
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -187,11 +201,20 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
                     f"X has {frame.shape[1]} features, but {self.learner} is expecting {len(names)} features as input. "
                     "Without column names, give the columns of training in their order."
                 )
-            return frame.set_axis(names, axis=1)
+            return self._decoded(frame.set_axis(names, axis=1))
+        frame = self._decoded(frame)
         if self.panel and self.columns_:
             frame = self.panel.with_history(frame, self.columns_)
         require_columns(frame, self.columns_, "which the model uses")
         return frame
+
+    def _decoded(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if not self.codes:
+            return frame
+        # Marked, so that aligning it again takes no code's meaning for another code.
+        marked = decoded(frame, self.coded_columns, self.codes).copy(deep=False)
+        marked.attrs = {"as_number": {**self.codes, **frame.attrs.get("as_number", {})}}
+        return marked
 
     def __repr__(self) -> str:
         return f"<glasswood.Model {self.learner} of {self.target.name!r}, size {self.size_:,}>"

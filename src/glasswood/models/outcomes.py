@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from glasswood.data.codes import decoded
 from glasswood.data.derived import SOURCE_KINDS, from_amounts
-from glasswood.data.encoding import encode, level_text
+from glasswood.data.encoding import encode, encode_numbers, level_text
 from glasswood.data.frames import require_columns
 from glasswood.data.schema import Column, Kind
 from glasswood.errors import GlasswoodError
@@ -33,7 +34,7 @@ def actual_outcomes(model: Model, frame: pd.DataFrame, name: str | None, notes: 
             "If the outcome has another name, give --target (Python: target=)."
         )
         return np.full(len(frame), np.nan)
-    values, n_undefined = frame[name], 0
+    values, n_undefined = decoded(frame, [Column(name, kind)], model.codes)[name], 0
     if name != target.name and model.panel:
         values = model.panel.outcomes(frame.assign(**{usual: values}))
     elif name != target.name and (derived := model.record and model.record.outcome):
@@ -56,3 +57,21 @@ def actual_outcomes(model: Model, frame: pd.DataFrame, name: str | None, notes: 
         notes.append(printable(f"Not scored: {rows} of a class that the model does not know, such as {example!r}."))
         y = np.where(is_new, np.nan, y)
     return y
+
+
+def outcome_weights(model: Model, frame: pd.DataFrame, y: np.ndarray, notes: list[str]) -> np.ndarray | None:
+    """From the column that weighted training, if these rows have it."""
+    record = model.record
+    if record is None or record.weights is None or np.isnan(y).all():
+        return None
+    name = printable(record.weights)
+    if record.weights not in frame:
+        notes.append(f"The scores at training are weighted by {name}. These rows lack it, so each counts once.")
+        return None
+    weights = encode_numbers(decoded(frame, [Column(record.weights, "number")], model.codes)[record.weights])
+    if (wrong := ~np.isnan(y) & ~(weights >= 0)).any():
+        raise GlasswoodError(
+            f"The weight {record.weights!r} is blank or negative in row {wrong.argmax() + 1}. Give zero or more."
+        )
+    notes.append(f"Scores are weighted by {name}, as at training. Drift counts each row once.")
+    return weights

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
+from glasswood.data.codes import decoded
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import encode, level_text, loose
 from glasswood.data.frames import as_frame, require_columns
@@ -16,6 +17,7 @@ from glasswood.data.inference import infer
 from glasswood.data.schema import Column, Schema, Target
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.models.model import Model, frozen
+from glasswood.models.outcomes import outcome_column
 from glasswood.models.overridden import COMPARISONS, Clause, Overridden, Override
 from glasswood.models.override_syntax import WrittenClause, parse_rule
 from glasswood.models.profile import Profile, learn_profiles
@@ -45,6 +47,9 @@ def with_rules(model: Any, rules: str | Sequence[str], data: Any = None, *, keep
     if len(written) + len(model.overrides) > MOST_RULES:
         raise GlasswoodError(f"A model holds at most {MOST_RULES} rules. Join some by listing values with 'or'.")
     frame = None if data is None else as_frame(data)[0]
+    if frame is not None and model.codes:
+        numbers = [name for name in frame.select_dtypes("number") if model.kinds_.get(name, "number") == "number"]
+        frame = decoded(frame, [Column(name, "number") for name in numbers], model.codes)
     by_column: dict[str, list[WrittenClause]] = {}
     for clause in (clause for rule in written for clause in rule.clauses):
         by_column.setdefault(clause.column, []).append(clause)
@@ -68,7 +73,7 @@ def with_rules(model: Any, rules: str | Sequence[str], data: Any = None, *, keep
 
 
 def _require_new_column(model: Model, name: str, frame: pd.DataFrame | None) -> None:
-    if name == model.target.name and not model.panel:
+    if name in (model.target.name, outcome_column(model)[0]) and not model.panel:
         raise GlasswoodError(f"A rule reads {name!r}, which is what the model predicts. Use a column known beforehand.")
     if frame is not None:
         require_columns(frame, [name], "which a rule reads")

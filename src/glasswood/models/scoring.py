@@ -54,6 +54,8 @@ class Cases:
                 levels.add(typed)
             # The columns that the model ignores stay as text; with them present, a missing one gets a suggestion.
             cases = pd.concat([typed, text.drop(columns=typed.columns, errors="ignore")], axis=1)
+            if codes := self.chunks.reading.as_number:
+                cases.attrs = {"as_number": dict(codes)}
             if model.panel and (past := [name for name in model.columns_ if name in model.panel.sources]):
                 cases = model.panel.with_history(cases, past)  # Before any row is parted from its history.
                 self._n_without_past = int(cases[past].isna().all(axis=1).sum())
@@ -63,7 +65,7 @@ class Cases:
     def notes(self) -> list[str]:
         notes = [*self.chunks.reading.notes, *(note for levels in self._levels for note in levels.notes())]
         if n_rows := self._n_without_past:
-            notes.append(f"For {counted(n_rows, 'row')} the file holds no earlier period, so the past is blank.")
+            notes.append(f"For {counted(n_rows, 'row')} the file holds no earlier value, so the past is blank.")
         return notes
 
 

@@ -28,7 +28,8 @@ def evaluation_text(result: Evaluation) -> str:
     ]
     tables = {
         "Scores (± is half a 95% interval; those at training are held out):": score_rows(result),
-        f"Calibration, in bands of {claim(result)}:": calibration_rows(result),
+        f"Calibration, in bands of {claim(result)}:": calibration_rows(result, result.calibration),
+        "Calibration at training, in its own bands:": calibration_rows(result, result.training_calibration),
         f"By {printable(result.by)}:": segment_rows(result),
         "Drift:": drift_rows(result),
     }
@@ -103,18 +104,13 @@ def score_rows(result: Evaluation) -> Rows:
     return rows
 
 
-def calibration_rows(result: Evaluation) -> Rows:
-    if result.calibration is None:
+def calibration_rows(result: Evaluation, bands: pd.DataFrame | None) -> Rows:
+    if result.calibration is None or bands is None:
         return []
-    columns = []
-    for prefix, bands in (("", result.calibration), ("at training: ", result.training_calibration)):
-        if bands is not None:
-            columns += [
-                [f"{prefix}rows", *map("{:,}".format, bands["cases"])],
-                *([side, *(_mean(result, each) for each in bands[side])] for side in ("predicted", "observed")),
-            ]
-    n_lines = max(map(len, columns))
-    return [[str(at or "band"), *(own[at] if at < len(own) else "" for own in columns)] for at in range(n_lines)]
+    return [["band", "rows", "predicted", "observed"]] + [
+        [str(at), f"{band.cases:,}", _mean(result, band.predicted), _mean(result, band.observed)]
+        for at, band in enumerate(bands.itertuples(), 1)
+    ]
 
 
 def segment_rows(result: Evaluation) -> Rows:

@@ -35,7 +35,7 @@ from glasswood.learners.hoeffding.state import (
 )
 from glasswood.learners.hoeffding.stream import Stream
 from glasswood.models.base import require
-from glasswood.models.file import _array as plain_array
+from glasswood.models.file import plain_array
 from glasswood.output import write_atomically
 
 VERSION = 1

@@ -12,7 +12,7 @@ from glasswood.data.dataset import Dataset, checked_weights
 from glasswood.data.frames import as_frame
 from glasswood.data.inference import Kinds
 from glasswood.data.schema import Label
-from glasswood.data.targets import as_series
+from glasswood.data.targets import as_series, stated_order
 from glasswood.errors import GlasswoodError
 from glasswood.learners.base import Classifier, default_decision, profiled
 from glasswood.learners.hoeffding.coding import Coder
@@ -99,6 +99,7 @@ class HoeffdingClassifier(Classifier):
         data, coder = data.without_absent_classes().with_words(), Coder()
         coder.adopt(data.schema, data.target.classes)
         stream = self.new_stream(coder, data.target.name, data)
+        stream.order = [data.target.classes[index] for index in data.target.order] or None
         order = np.random.default_rng(self.seed).permutation(len(data))
         if data.times is not None:
             order = order[np.argsort(data.times[order], kind="stable")]
@@ -136,6 +137,7 @@ class HoeffdingClassifier(Classifier):
         if "stream_" not in vars(self):
             self.stream_ = self.new_stream(Coder(kinds), str(outcomes.name))
             self.stream_.coder.named = named
+            self.stream_.order = stated_order(outcomes, (kinds or {}).get(str(outcomes.name)))
         stream, coder = self.stream_, self.stream_.coder
         if not named and coder.places:
             names = [column.name for column in coder.schema.given]

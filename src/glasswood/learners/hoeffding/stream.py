@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.schema import Label, Target
+from glasswood.data.schema import Label
+from glasswood.data.targets import ordered_target
 from glasswood.jit import plain
 from glasswood.learners.hoeffding.coding import Coder
 from glasswood.learners.hoeffding.freezing import frozen_tree
@@ -53,6 +54,8 @@ class Stream:
         self.settings, self.coder, self.target = settings, coder, target
         self._state, self._n_waiting = state or new_state(settings), 0
         self.unused = unused
+        self.order: Any = None
+        """Of the classes, as `stated_order` gives it."""
         self._make_room()
 
     @property
@@ -152,4 +155,5 @@ class Stream:
         for place, levels in self.coder.levels.items():
             matrix[place, matrix[place] >= len(levels)] = np.nan
         y = state.ranks[np.resize(rows[:, -1], len(rows) + 2).astype(np.intp)]
-        return Dataset(schema, Target(self.target, tuple(sorted(self.coder.classes))), matrix, y, np.ones(len(y)))
+        target = ordered_target(self.target, tuple(sorted(self.coder.classes)), self.order)
+        return Dataset(schema, target, matrix, y, np.ones(len(y)))

@@ -1,0 +1,53 @@
+"""Codes such as 999 for a blank, in frames that no reader of ours has seen."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.encoding import distinct_values, level_text, loose
+from glasswood.data.schema import Column
+
+Codes = Mapping[str, float | None]
+
+
+def is_numeral(text: str) -> bool:
+    return text.removeprefix("-").replace(".", "", 1).isdecimal()
+
+
+def codes_of(column: Column, codes: Codes) -> dict[str, float | None]:
+    """Those that hold in this column, by their loose spelling. Levels that are all numbers were read as numbers."""
+    if column.kind != "number" and not (column.levels and all(map(is_numeral, column.levels))):
+        return {}
+    levels = set(map(loose, column.levels))
+    return {loose(word): meaning for word, meaning in codes.items() if loose(word) not in levels}
+
+
+def decoded(frame: pd.DataFrame, columns: Iterable[Column], codes: Codes) -> pd.DataFrame:
+    """With each code replaced by its meaning. What the frame's own reading said of a word stands."""
+    settled = {loose(str(word)): meaning for word, meaning in frame.attrs.get("as_number", {}).items()}
+    changed = {}
+    for column in (each for each in columns if codes and each.name in frame):
+        own, values = codes_of(column, codes), frame[column.name]
+        if column.kind == "number":
+            own = {word: meaning for word, meaning in own.items() if word not in settled}
+        else:  # A reader that was told to keep levels has replaced none.
+            own = {word: settled.get(word, meaning) for word, meaning in own.items()}
+        if own and (cells := _replaced(values, own)) is not None:
+            changed[column.name] = cells
+    return frame.assign(**changed) if changed else frame
+
+
+def _replaced(values: pd.Series, codes: Codes) -> np.ndarray | None:
+    """None if no cell holds a code."""
+    meanings = {word: np.nan if meaning is None else meaning for word, meaning in codes.items()}
+    if values.dtype.kind in "fiu":
+        given = values.to_numpy(np.float64, na_value=np.nan)
+        numerals = list(filter(is_numeral, meanings))
+        held = [given == float(word) for word in numerals]
+        return np.select(held, [meanings[word] for word in numerals], given) if np.any(held) else None
+    positions, distinct = distinct_values(values)
+    words = [loose(level_text(value)) for value in distinct]
+    if values.dtype.kind == "b" or meanings.keys().isdisjoint(words):
+        return None
+    return np.array([*map(meanings.get, words, distinct), np.nan], object)[positions]
