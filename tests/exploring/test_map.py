@@ -155,6 +155,24 @@ def test_a_panel_with_no_signal_gains_only_when_its_units_leak(bounds):
         assert "helps" not in {*own.table["verdict"], *own.by_node["verdict"]}
 
 
+def test_time_alone_on_a_panel_asks_for_the_group():
+    texts = [str(gw.map(panel(seed), "y", learners=QUICK, time="period", exclude="unit")) for seed in range(4)]
+    gains = [" ".join(text.split()) for text in texts if "no evidence" not in text]
+    assert gains and all("give --group" in text for text in gains)
+
+
+def test_series_that_drift_apart_from_each_other_give_no_gain():
+    for seed in range(12):
+        walks = pd.DataFrame(np.random.default_rng(seed).normal(size=(1200, 4)).cumsum(axis=0), columns=list("abcy"))
+        own = gw.map(walks.assign(day=range(1200)), "y", time="day", learners="linear").comparison
+        assert "helps" not in {*own.table["verdict"], *own.by_node["verdict"]}
+
+
+def test_a_gain_shows_in_time_order_too():
+    own = gw.map(regimes().assign(day=range(900)), "y", time="day", learners="linear").comparison
+    assert own.table.loc["linear", "verdict"] == "helps"
+
+
 def test_text_a_rare_class_and_blank_targets():
     table, y = complaints()
     y = pd.Series(y).mask(table.index == 3, "odd").mask(table.index >= 390)
@@ -186,6 +204,11 @@ def test_tiny_tables_have_a_graph_and_no_comparison():
     assert gw.map(regimes(2)).left_out == 0
     with pytest.raises(gw.GlasswoodError, match="--no-compare"):
         gw.map(regimes(35), "y")
+
+
+def test_rows_keep_labels_of_any_kind(tmp_path):
+    gw.map(regimes(50).set_axis(pd.MultiIndex.from_product([["p", "q"], range(25)]))).save(tmp_path)
+    assert "('q', 24)" in set(pd.read_csv(tmp_path / "members.csv")["row"])
 
 
 def test_the_command(tmp_path):

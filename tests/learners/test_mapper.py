@@ -123,6 +123,13 @@ def test_a_saved_model_predicts_alike_without_scikit_learn(settings, tmp_path):
     assert printed.split() == [model.predict(case)[0], "False"]
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_constant_lens_gives_one_slice_and_a_blank_one_is_refused():
+    assert len(gw.MapperClassifier(lens="same").fit(TABLE.assign(same=2.0), Y).model_.form.atlas.cells) == 1
+    with pytest.raises(gw.GlasswoodError, match="blank in every row"):
+        gw.MapperClassifier(lens="void").fit(TABLE.assign(void=np.nan), Y)
+
+
 def test_a_damaged_form_is_refused():
     model = gw.MapperClassifier(clusterer="kmeans", leaning=30).fit(TABLE, Y).model_
     form, own = model.form, next(filter(None, model.form.local))

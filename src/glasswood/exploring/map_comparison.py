@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy.signal import correlate
 from scipy.special import ndtri
 
 from glasswood.data.dataset import Dataset
@@ -24,6 +25,8 @@ LEARNERS = ("linear", "cart", "svm", "forest", "mlp")
 LEAST_TESTED = 10
 """A node with fewer held-out rows is not judged."""
 LEAST_RUNS = 30
+"""Rows in time are cut into this many runs or more, unless the outcome moves too slowly for that."""
+MEMORIES_PER_RUN = 2
 HELPS, HURTS, UNCLEAR, NO_SIGNAL = "helps", "hurts", "no clear difference", "no better than guessing"
 _SCORES = ["global", "local", "baseline", "gain", "gain_low", "gain_high", "verdict"]
 
@@ -45,6 +48,8 @@ class LocalComparison:
     """The rows that built the graph that is shown."""
     n_routed: int
     """The rows held out from that graph, on which its nodes are tested."""
+    may_repeat_units: bool
+    """Whether the table looks like a panel, and no group keeps its units apart."""
 
 
 def named_learners(learners: Sequence[Any], task: str, seed: int, n_rows: int) -> dict[str, Learner]:
@@ -115,6 +120,7 @@ def compare_locally(
         n_held_out,
         len(train),
         len(test),
+        test.groups is None and test.times is not None and 2 * len(np.unique(test.times)) < len(test),
     )
 
 
@@ -170,14 +176,25 @@ def _baseline(train: Dataset, test: Dataset, metric: Metric) -> np.ndarray:
 def _units(trials: list[Trial]) -> list[np.ndarray]:
     """What counts as one piece of evidence: a group, a run of rows in time, or a row."""
     found, first = [], 0
-    for _, test, _ in trials:
+    for train, test, _ in trials:
         own = np.arange(len(test))
-        if test.times is not None:
+        if test.times is not None and test.groups is None:
             n_runs = max(LEAST_RUNS, int(np.sqrt(len(test))))
+            n_runs = int(np.clip(len(test) / (MEMORIES_PER_RUN * _memory(train)), 1, n_runs))
             own = np.argsort(np.argsort(test.times, kind="stable")) * n_runs // len(test)
         found.append(first + own if test.groups is None else test.groups)
         first += own.max() + 1
     return found
+
+
+def _memory(data: Dataset) -> float:
+    """For how many rows in time the outcome persists: its autocorrelations, summed until the first that is negative."""
+    assert data.times is not None
+    y = (data.standard_y if data.target.is_numeric else data.y == data.prior.argmax())[
+        data.times.argsort(kind="stable")
+    ]
+    products = correlate(y - y.mean(), y - y.mean())[len(y) - 1 :]
+    return float(2 * products[: np.argmax(products < 0)].sum() / products[0] - 1)
 
 
 def _errors(n_tests: int) -> float:

@@ -65,7 +65,10 @@ class Map:
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the page, the GraphML and the tables."""
         page, graph, *paths = (Path(folder, name) for name in OUTPUT_FILES)
-        tables = [self.nodes.reset_index(), self.edges, self.members.reset_index()]
+        members = self.members.reset_index()
+        if members["row"].dtype == object:  # A column of CSV has one type, and labels may be of any.
+            members["row"] = members["row"].map(str)
+        tables = [self.nodes.reset_index(), self.edges, members]
         if self.comparison:
             tables += [self.comparison.table.reset_index(), self.comparison.by_node.reset_index()]
         contents = {path: csv_bytes(table) for path, table in zip(paths, tables, strict=False)}

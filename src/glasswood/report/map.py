@@ -69,7 +69,7 @@ def node_rows(result: "Map", nodes: pd.DataFrame) -> Rows:
         columns.append([f"mean {printable(result.target.name)}", *map(_number, nodes["mean_outcome"])])
     elif result.target:
         pairs = zip(nodes["majority"].tolist(), nodes["majority_share"], strict=True)
-        columns.append([printable(result.target.name), *(f"{label(each)} {percent(share)}" for each, share in pairs)])
+        columns.append([printable(result.target.name), *(f"{label(each)} ({percent(share)})" for each, share in pairs)])
     for name, column, means in zip(result.lens, result.lens_columns, ["mean_lens", "mean_lens_2"], strict=False):
         columns.append([printable(name), *(_number(mean, column) for mean in nodes[means])])
     return [list(row) for row in zip(*columns, strict=True)]
@@ -108,6 +108,11 @@ def sentences(own: LocalComparison) -> list[str]:
     helped, best = scores["local"][own.table["verdict"] == HELPS], scores["global"].idxmax()
     if len(helped) and scores["global"][best] >= helped.max():
         found.append(f"The global {best} model scores as well or better, with no need of a graph.")
+    if own.may_repeat_units and (len(helped) or own.table["nodes_helped"].any()):
+        found.append(
+            "Many rows share each moment. If they follow the same units, this gain may come from recognising those, "
+            "and not hold for new ones. To test that, give --group (Python: group=)."
+        )
     if own.by_node.empty:
         found.append("No node has the rows and the mix of outcomes to be tested. Try fewer intervals.")
     return found or ["No difference, overall or in any node, is larger than chance would give."]

@@ -97,7 +97,8 @@ class _Mapper(Learner):
 
     def check_columns(self, data: Dataset) -> None:
         for name in lens_names(self.lens):
-            lens_column(data, name)
+            if (column := lens_column(data, name)) is not None and np.isnan(data.matrix[column]).all():
+                raise GlasswoodError(f"The lens {name!r} is blank in every row. Choose another.")
 
     def objection(self, data: Dataset) -> str | None:
         return self._base().objection(data)
