@@ -179,7 +179,11 @@ def test_calibration_at_training_has_its_own_table(table):
     assert [len(each) for each in tables] == [len(result.calibration), len(result.training_calibration)]
 
 
-def test_the_favourable_outcome_may_be_spelt_as_the_file_spells_it(table):
+def test_a_class_may_be_spelt_as_the_file_spells_it(table):
+    model = fitted("high ~ amount", table, "scorecard", positive="false", cost={("true", "false"): 3})
+    assert model.model_.decision.positive == 0
+    assert gw.recourse(model, {"amount": 0}, "true").options[0].prediction is True
+    assert gw.ScorecardClassifier(positive="false").fit(table[["amount"]], table["high"]).model_.decision.positive == 0
     assert gw.audit(table, "insured", "true", decisions="high").favourable == "True"
 
 

@@ -211,3 +211,14 @@ def test_drawings(made):
 def test_a_black_box_is_refused():
     with pytest.raises(gw.GlasswoodError, match="black box"):
         gw.export(gw.KNNClassifier().fit(*mixed_table()), "sql")
+
+
+@pytest.mark.parametrize("engine", [on_sqlite, on_duckdb, on_python, on_node, "on_postgres"])
+def test_codes_are_read_as_in_training(engine, request):
+    table, y = mixed_table("regression")
+    raw = table[["amount", "visits"]].astype(float).mask(np.c_[table.index % 5 == 0, table.index % 7 == 0], 999)
+    read = raw.replace(999, np.nan)
+    read.attrs["as_number"] = {"999": None, "-1": 0, "some": 0.5}
+    model = gw.LinearRegressor().fit(read, y, kinds={"visits": "category"}).model_
+    found = (request.getfixturevalue(engine) if isinstance(engine, str) else engine)(model, raw)
+    assert_allclose(found["prediction"], model.predict(read), 1e-9)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glasswood.data.encoding import level_text
+from glasswood.data.encoding import as_spelt_in, level_text
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.models import outline, phrases
 from glasswood.models.additive import Additive
@@ -165,15 +165,15 @@ def read_goal(model: Model, want: Any, probability: float | None) -> Goal:
 def _classes(model: Model, want: str) -> tuple[int, ...]:
     """From a class, "Yellow or better", or "Red or Green". Better is later in the order."""
     classes, order = [level_text(each) for each in model.target.classes], model.target.order
-    if want in classes:
+    if (want := as_spelt_in(want, classes)) in classes:
         return (classes.index(want),)
-    if set(parts := want.split(" or ")) <= set(classes):
+    if set(parts := [as_spelt_in(each, classes) for each in want.split(" or ")]) <= set(classes):
         return tuple(map(classes.index, parts))
     onwards = _ONWARDS.fullmatch(want)
-    if not onwards or onwards[1] not in classes:
-        name = onwards[1] if onwards else want
+    name = as_spelt_in(onwards[1], classes) if onwards else want
+    if not onwards or name not in classes:
         raise GlasswoodError(f"The model has no class {name!r}. {suggest(name, classes)}")
-    if (index := classes.index(onwards[1])) not in order:
+    if (index := classes.index(name)) not in order:
         raise GlasswoodError(
             f"{want!r} needs an order that holds {onwards[1]!r}. Name the classes, as in 'A or B', or train with "
             f'--kind "{model.target.name}=low<middle<high" (Python: kinds=).'

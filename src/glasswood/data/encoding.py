@@ -88,6 +88,12 @@ def encode_levels(codes: np.ndarray, texts: Sequence[str], column: Column) -> np
     return np.array([*(position.get(text, unseen) if text.strip() else np.nan for text in texts), np.nan])[codes]
 
 
+def as_spelt_in(label: Any, known: Sequence[str]) -> str:
+    """The one known label that it stands for, as true does for True; or else the label as it is."""
+    alike = [each for each in known if loose(each) == loose(level_text(label))]
+    return alike[0] if len(alike) == 1 else level_text(label)
+
+
 def loose(text: str) -> str:
     folded = " ".join(unicodedata.normalize("NFC", text).casefold().split())
     if numeral := _NUMERAL.fullmatch(folded):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import fisher_exact
 
-from glasswood.data.encoding import level_text, loose
+from glasswood.data.encoding import as_spelt_in
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.evaluation.differences import differences
 from glasswood.evaluation.groups import BLANK_GROUP, Grouping
@@ -208,9 +208,6 @@ def favourable_text(favourable: Any, known: Sequence[str], where: str) -> str:
         raise GlasswoodError(
             f"Name the outcome that people want: --favourable (Python: favourable=). {suggest('', known)}"
         )
-    alike = [each for each in known if loose(each) == loose(level_text(favourable))]
-    if level_text(favourable) not in known and len(alike) == 1:
-        return alike[0]
-    if level_text(favourable) not in known:
+    if (text := as_spelt_in(favourable, known)) not in known:
         raise GlasswoodError(f"{where} has no outcome {favourable!r}. {suggest(favourable, known)}")
-    return level_text(favourable)
+    return text

@@ -8,7 +8,7 @@ import numpy as np
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.decimals import short_decimal_between
-from glasswood.data.encoding import level_text
+from glasswood.data.encoding import as_spelt_in, level_text
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.learners.base import default_decision
 from glasswood.models.decision import Decision
@@ -57,9 +57,9 @@ def make_policy(
 
 
 def _position(label: Any, classes: list[str]) -> int:
-    if level_text(label) not in classes:
+    if (text := as_spelt_in(label, classes)) not in classes:
         raise GlasswoodError(f"The target has no class {label!r}. {suggest(label, classes)}")
-    return classes.index(level_text(label))
+    return classes.index(text)
 
 
 def _cost_matrix(cost: Cost, classes: list[str]) -> np.ndarray:

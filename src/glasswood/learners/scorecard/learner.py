@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.encoding import level_text
+from glasswood.data.encoding import as_spelt_in, level_text
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.learners.base import Classifier, Learner, Regressor, constant
 from glasswood.learners.cumulative import joined, outside_order, within_order
@@ -171,11 +171,11 @@ class ScorecardClassifier(_Scorecard, Classifier):
         classes = [level_text(label) for label in data.target.classes]
         if self.positive is None or len(classes) != 2:
             return super().decision(data)
-        if level_text(self.positive) not in classes:
+        if (positive := as_spelt_in(self.positive, classes)) not in classes:
             raise GlasswoodError(
                 f"positive is {self.positive!r}, which is not a class. {suggest(self.positive, classes)}"
             )
-        return Decision(classes.index(level_text(self.positive)))
+        return Decision(classes.index(positive))
 
 
 class ScorecardRegressor(_Scorecard, Regressor):
