@@ -326,7 +326,7 @@ def _packed(value: Any, name: str) -> bytes:
 def _unsuited(worker: _Worker, fault: str) -> GlasswoodError:
     return GlasswoodError(
         f"The Dask worker at {worker.address} {fault}, and this is Glasswood {__version__}. "
-        f'On every worker, run pip install "glasswood[cluster]=={__version__}" and restart it.'
+        'On every worker, run pip install ".[cluster]" in a clone of this version, and restart it.'
     )
 
 
