@@ -3,10 +3,16 @@
 import io
 import os
 import secrets
-from collections.abc import Iterable
-from contextlib import suppress
+import shutil
+import stat
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from glasswood.errors import GlasswoodError
 
@@ -17,39 +23,129 @@ _FORMULA = r"^\s*[-+=@].|^[\t\r]"
 _FORMULA_STARTS = b"-+=@ \t\n\f\r"
 _SIGNED_NUMBER = r"^\s*[-+][\d., ]+([eE][-+]?\d+)?%?\s*$"
 
+_DRAFTS = ".glasswood-*.part"
+_SECONDS_TO_LOCK = 60
+_MARK_NS = 271_800
+"""How a run's files' common time ends, within its millisecond. A copy or an edit loses the mark."""
 
-_drafts: set[Path] = set()
+
+class _Batch:
+    """Drafts that take their places together, once all are whole."""
+
+    def __init__(self, names: Iterable[Path]) -> None:
+        self.names, self.is_whole = list(names), False
+        self.drafts: dict[Path, Path] = {}
+        self.files = ExitStack()
+
+    def add(self, target: Path, pieces: Iterable[bytes]) -> None:
+        with _writing(target):
+            if target.exists() and not target.is_file():
+                raise GlasswoodError(f"Cannot write {target}: it is a folder or a device. Give the name of a file.")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            _remove_abandoned(target.parent)
+            draft = target.parent / _DRAFTS.replace("*", secrets.token_hex(6))
+            self.drafts[draft] = target
+            file = self.files.enter_context(draft.open("xb"))
+            with suppress(OSError):  # Some file systems have no locks, or no permissions.
+                _lock(file)
+            with suppress(OSError):
+                shutil.copymode(target, draft)
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def place(self) -> None:
+        self.is_whole = True
+        if sys.platform == "win32":  # It renames no open file.
+            self.files.close()
+        for path in self._left_from_earlier():
+            with suppress(OSError):
+                path.unlink()
+        stamp = time.time_ns() // 10**6 * 10**6 + _MARK_NS
+        for draft, target in self.drafts.items():
+            if self.names:
+                with suppress(OSError):
+                    os.utime(draft, ns=(stamp, stamp))
+            with _writing(target):
+                draft.replace(target)
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            self.files.close()
+        for draft in self.drafts:
+            with suppress(OSError):
+                draft.unlink()
+
+    def _left_from_earlier(self) -> list[Path]:
+        unwritten = [path for path in self.names if path not in self.drafts.values() and path.is_file()]
+        return [path for path in unwritten if path.lstat().st_mtime_ns % 10**6 == _MARK_NS]
+
+
+_batches: dict[int, _Batch] = {}
+"""By thread."""
+
+
+@contextmanager
+def together(names: Iterable[Path] = ()) -> Iterator[_Batch]:
+    """The files written in this block replace their earlier versions at its end, or none does.
+
+    `names` are all that such a run may write. Those that an earlier run wrote and this one does not are removed.
+    """
+    thread = threading.get_ident()
+    if thread in _batches:
+        yield _batches[thread]
+        return
+    batch = _batches[thread] = _Batch(names)
+    try:
+        yield batch
+        batch.place()
+    finally:
+        batch.discard()
+        del _batches[thread]
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes | Iterable[bytes]) -> Path:
     """A failure, also one in making the next piece of `content`, leaves the earlier version whole."""
-    target = Path(path)
-    draft = target.parent / f".glasswood-{secrets.token_hex(6)}.part"
     pieces = iter([content] if isinstance(content, bytes) else content)
     first = next(pieces, b"")  # Most failures come here, before any folder is made.
+    with together() as batch:
+        batch.add(Path(path), chain([first], pieces))
+    return Path(path)
+
+
+def settle_drafts() -> None:
+    """For a program that is about to stop without unwinding. Files that have begun to take their places all do."""
+    for batch in list(_batches.values()):
+        for draft, target in list(batch.drafts.items()):
+            with suppress(OSError):
+                draft.replace(target) if batch.is_whole else draft.unlink()
+
+
+@contextmanager
+def _writing(target: Path) -> Iterator[None]:
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        _drafts.add(draft)
-        try:
-            with draft.open("xb") as file:
-                file.write(first)
-                file.writelines(pieces)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-            _drafts.discard(draft)
+        yield
     except OSError as error:
         raise GlasswoodError(f"Cannot write {target}: {error.strerror}. Choose another place.") from error
-    return target
 
 
-def discard_drafts() -> None:
-    """For a program that is about to stop without unwinding."""
-    for draft in list(_drafts):
+def _lock(file: IO[bytes]) -> None:
+    """Held until the file is closed or its program dies. Windows needs none, since it removes no open file."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """A killed program leaves its drafts. An empty one may be too new to have been locked."""
+    for draft in folder.glob(_DRAFTS):
         with suppress(OSError):
-            draft.unlink()
+            status = draft.lstat()
+            if stat.S_ISREG(status.st_mode) and (status.st_size or time.time() - status.st_mtime > _SECONDS_TO_LOCK):
+                with draft.open("rb") as file:
+                    _lock(file)
+                draft.unlink()
 
 
 def csv_bytes(frame: "pd.DataFrame", *, header: bool = True) -> bytes:

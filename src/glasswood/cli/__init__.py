@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -31,6 +32,7 @@ from glasswood.cli import (
     validity,
 )
 from glasswood.errors import GlasswoodError
+from glasswood.output import settle_drafts
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
@@ -73,8 +75,10 @@ def _options(
 
 def _stop_at_once(*_: Any) -> None:
     # Fits in other threads cannot be interrupted, and waiting for them is what Ctrl-C is meant to avoid.
+    settle_drafts()
     show_cursor = "\x1b[?25h" if sys.stderr.isatty() else ""
-    os.write(sys.stderr.fileno(), f"{show_cursor}\nStopped.\n".encode())
+    with suppress(OSError):
+        os.write(sys.stderr.fileno(), f"{show_cursor}\nStopped.\n".encode())
     os._exit(128 + signal.SIGINT)
 
 
@@ -82,7 +86,13 @@ def main() -> None:
     signal.signal(signal.SIGINT, _stop_at_once)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
-        app(prog_name="glasswood")
+        try:
+            app(prog_name="glasswood")
+        finally:
+            sys.stdout.flush()
+    except OSError as error:  # A closed pipe, or a full disk under standard output.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again on the way out.
+        sys.exit(1 if isinstance(error, BrokenPipeError) else f"Error: {error}")
     except (GlasswoodError, MemoryError) as error:
         from glasswood.models.phrases import printable
 

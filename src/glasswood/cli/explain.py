@@ -38,6 +38,8 @@ def explain(
     import glasswood as gw
     from glasswood.models.scoring import read_cases
 
+    if save_limits:
+        options.protect_inputs([save_limits], [model, file])
     loaded = gw.load(model)
     cases, _, notes = read_cases(loaded, file, **reading)
     for note in notes:
@@ -64,7 +66,6 @@ def explain(
             loaded, case, goal, probability=probability, n_options=n_options, time_limit=time_limit
         )
     if save_limits:
-        options.protect_inputs([save_limits], [file])
         options.tell(f"Wrote {gw.save(loaded, save_limits)}")
     if as_json:
         options.print_json({name: result.to_dict() for name, result in results.items()})

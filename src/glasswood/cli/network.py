@@ -50,7 +50,7 @@ def network(
     import glasswood as gw
     from glasswood.exploring.network.lists import find_columns
     from glasswood.exploring.network.result import TABLES
-    from glasswood.output import csv_bytes, write_atomically
+    from glasswood.output import csv_bytes, together, write_atomically
 
     if out:
         options.require_writable_folder(out)
@@ -80,10 +80,12 @@ def network(
         **stated,
         **_answering(response_range, levels, blank),
     )
+    if out:
+        with together(out / name for name in written):
+            page = result.report(out / "network.html")
+            result.graphml(out / "network.graphml")
+            for name, own in result.tables().items():
+                write_atomically(out / f"network_{name}.csv", csv_bytes(own))
     _show(result, as_json)
     if out:
-        page = result.report(out / "network.html")
-        result.graphml(out / "network.graphml")
-        for name, own in result.tables().items():
-            write_atomically(out / f"network_{name}.csv", csv_bytes(own))
         options.tell(f"Wrote {page}, with the GraphML and the tables beside it")

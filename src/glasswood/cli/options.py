@@ -107,15 +107,17 @@ def names(texts: Iterable[str], known: Iterable[str] = ()) -> list[str]:
 
 
 def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    sources = [source for source in inputs if source.exists()]
-    for output in outputs:
-        if output.exists() and any(map(output.samefile, sources)):
+    named = [Path("/dev/stdin" if str(source) == "-" else os.path.expanduser(source)) for source in inputs]
+    sources = list(filter(os.path.exists, named))
+    # Resolved, since a path such as new/../table.csv exists only once its folder is made.
+    for output in map(Path, map(os.path.realpath, outputs)):
+        if os.path.exists(output) and any(map(output.samefile, sources)):
             raise GlasswoodError(f"Writing {output} would replace this command's own input. Choose another --out.")
 
 
 def require_writable_folder(folder: Path) -> None:
     """Checked before a long run rather than after it."""
-    nearest = next(each for each in (folder.absolute(), *folder.absolute().parents) if each.exists())
+    nearest = next(each for each in (folder.absolute(), *folder.absolute().parents) if os.path.exists(each))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise GlasswoodError(f"Cannot write in {folder}: {nearest} is not a writable folder. Choose another --out.")
 

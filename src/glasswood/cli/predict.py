@@ -1,4 +1,3 @@
-import signal
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -41,7 +40,7 @@ def predict(
     if watch is not None and top is None:
         raise GlasswoodError("--watch is for a watchlist. Say how long with --top.")
     if out:
-        options.protect_inputs([out], [model, Path("/dev/stdin") if str(file) == "-" else file])
+        options.protect_inputs([out], [model, file])
         if out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".gw", ".sav", ".dta", ".tsv"):
             raise GlasswoodError(f"predict writes CSV, not {out.suffix}. Use --out {out.with_suffix('.csv')}.")
     loaded = load(model)
@@ -62,7 +61,6 @@ def predict(
     with closing(ahead(source if source.chunks.is_piped else in_whole_batches(loaded, source))) as parts:
         pieces = (_as_json if as_json else _as_csv)(tables(filter(None, parts)))
         if out:
-            _leave_no_draft()
             write_atomically(out, pieces)
         else:
             for piece in pieces:
@@ -115,16 +113,3 @@ def _as_json(tables: "Iterable[pd.DataFrame]") -> Iterator[bytes]:
             1:-1
         ]
     yield b"]\n"
-
-
-def _leave_no_draft() -> None:
-    """Ctrl-C ends the program without unwinding, and a long run's draft can be large."""
-    from glasswood.output import discard_drafts
-
-    if callable(stop := signal.getsignal(signal.SIGINT)):
-
-        def tidy_and_stop(*cause: Any) -> None:
-            discard_drafts()
-            stop(*cause)
-
-        signal.signal(signal.SIGINT, tidy_and_stop)

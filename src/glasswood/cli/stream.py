@@ -40,7 +40,7 @@ def stream(
     from glasswood.evaluation.streaming import LEAST_DECIDING_ROWS, Run
     from glasswood.learners.hoeffding.learner import MOST_TREES, HoeffdingClassifier, OnlineBaggingClassifier
     from glasswood.models.file import save
-    from glasswood.output import write_atomically
+    from glasswood.output import together, write_atomically
     from glasswood.report.stream import stream_text
 
     if bagging is not None and not 2 <= bagging <= MOST_TREES:
@@ -68,8 +68,9 @@ def stream(
 
     from glasswood.report.stream_page import stream_page
 
-    save(result.model, model)
-    write_atomically(report, stream_page(result).encode())
+    with together():
+        save(result.model, model)
+        write_atomically(report, stream_page(result).encode())
     if result.is_finished:  # Only now, so that a run killed while it writes is not learned again.
         run.save(is_finished=True)
     if as_json:

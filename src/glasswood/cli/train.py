@@ -1,5 +1,5 @@
 import ast
-import re
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +9,6 @@ from glasswood.cli import fitting, options
 from glasswood.errors import GlasswoodError
 
 _WORDS = {"none": None, "true": True, "false": False}
-_OUTER_COMMA = re.compile(r",(?![^(\[{]*[)\]}])")
 
 
 @options.reads_table
@@ -69,7 +68,7 @@ def train(
         options.require_writable_folder(out.parent)
         options.protect_inputs([out], [file])
     tried = {
-        name: list(map(_value, _OUTER_COMMA.split(values)))
+        name: list(map(_value, _listed(values)))
         for name, values in options.assignments(grid or [], "--grid", "cost=0.25,1,4").items()
     }
     fixed = {name: _value(text) for name, text in options.assignments(setting or [], "--set", "k=5").items()}
@@ -98,10 +97,20 @@ def train(
     options.tell(f"Wrote {written}" if written else "To keep the model, add --out model.gw.")
 
 
+def _listed(text: str) -> list[str]:
+    """Split at the commas outside brackets."""
+    commas, depth = [], 0
+    for place, character in enumerate(text):
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and depth <= 0:
+            commas.append(place)
+    return [text[start + 1 : end] for start, end in pairwise([-1, *commas, len(text)])]
+
+
 def _value(text: str) -> Any:
     """A number, none, true or false, a list such as [64,32], or else a word."""
     text = text.strip()
     try:
         return _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError):
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return text

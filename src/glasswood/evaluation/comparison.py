@@ -23,7 +23,7 @@ from glasswood.evaluation.scores import held_out_answers
 from glasswood.evaluation.verdict import Verdict
 from glasswood.models.file import save
 from glasswood.models.model import Model
-from glasswood.output import csv_bytes, write_atomically
+from glasswood.output import csv_bytes, together, write_atomically
 
 OUTPUT_FILES = ("report.html", "model.gw", "comparison.csv")
 
@@ -97,7 +97,8 @@ class Comparison:
         report, model, table = (Path(folder, name) for name in OUTPUT_FILES)
         notes = pd.Series(self.remarks | self.skipped, name="note", dtype=object)
         scores = self.versions.reindex([*self.versions.index, *self.skipped]).join(notes).reset_index()
-        return [self.report(report), save(self.recommended, model), write_atomically(table, csv_bytes(scores))]
+        with together():
+            return [self.report(report), save(self.recommended, model), write_atomically(table, csv_bytes(scores))]
 
     def to_dict(self) -> dict[str, Any]:
         """Everything that the text shows, in JSON's types."""

@@ -10,7 +10,7 @@ import pandas as pd
 from glasswood.evaluation.plain import plain
 from glasswood.exploring.clusters import Clusters
 from glasswood.exploring.embeddings import Embedding
-from glasswood.output import csv_bytes, write_atomically
+from glasswood.output import csv_bytes, together, write_atomically
 
 PAGE = "explore.html"
 TABLES = (
@@ -71,8 +71,9 @@ class Exploration:
             for name, table in self._tables().items()
             if table is not None and len(table)
         }
-        page = self.report(Path(folder) / PAGE)
-        return [page, *(write_atomically(Path(folder) / name, content) for name, content in contents.items())]
+        with together(Path(folder, name) for name in OUTPUT_FILES):
+            page = self.report(Path(folder) / PAGE)
+            return [page, *(write_atomically(Path(folder) / name, content) for name, content in contents.items())]
 
     def _tables(self) -> dict[str, pd.DataFrame | None]:
         tables = {name: getattr(self, name, None) for name in TABLES}

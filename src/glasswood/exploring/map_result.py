@@ -10,7 +10,7 @@ import pandas as pd
 from glasswood.data.schema import Column, Target
 from glasswood.evaluation.plain import plain
 from glasswood.exploring.map_comparison import LocalComparison
-from glasswood.output import csv_bytes, write_atomically
+from glasswood.output import csv_bytes, together, write_atomically
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -72,7 +72,8 @@ class Map:
         if self.comparison:
             tables += [self.comparison.table.reset_index(), self.comparison.by_node.reset_index()]
         contents = {path: csv_bytes(table) for path, table in zip(paths, tables, strict=False)}
-        return [self.report(page), self.graphml(graph), *(write_atomically(*each) for each in contents.items())]
+        with together([page, graph, *paths]):
+            return [self.report(page), self.graphml(graph), *(write_atomically(*each) for each in contents.items())]
 
     def to_dict(self) -> dict[str, Any]:
         """Everything that the text shows, in JSON's types."""
