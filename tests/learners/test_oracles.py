@@ -9,6 +9,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import glasswood as gw
 from glasswood.data.dataset import build_dataset
@@ -17,6 +18,7 @@ from glasswood.learners.bins import BLANK_BIN, learn_bins
 from glasswood.learners.design import learn_features
 from glasswood.learners.ensembles import boosting
 from glasswood.learners.ensembles.coding import Coding
+from glasswood.learners.ensembles.random_tree import Drawn, add_votes, grow_tree
 from glasswood.models.black_boxes import gaussian_kernel
 from synthetic import mixed_table
 
@@ -80,14 +82,42 @@ def own_outputs(solver, inputs, train):
 
 
 @pytest.mark.parametrize(("task", "n_classes"), CASES)
-def test_frozen_ensembles(task, n_classes, monkeypatch):
+def test_frozen_boosting(task, n_classes, monkeypatch):
     train, new = split_rows(task, n_classes)
     ranks = Coding(train, train.usable).ranks
     seen, read = [], boosting.boosted_trees
     monkeypatch.setattr(boosting, "boosted_trees", lambda solver, *rest: seen.append(solver) or read(solver, *rest))
     boosted = gw.learner("boosting", task)._boost(train, None, 1 if n_classes == 2 else n_classes)
-    for form, solver in [gw.learner("forest", task, n_trees=10)._grow(train), (boosted, seen[0])]:
-        assert_allclose(form.outputs(new), own_outputs(solver, ranks(new), train), 1e-5, 1e-7)
+    assert_allclose(boosted.outputs(new), own_outputs(seen[0], ranks(new), train), 1e-5, 1e-7)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("n_slots", [1, 3])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_random_tree_that_tries_every_column_is_scikit_learn_s(n_slots, seed):
+    random = np.random.default_rng(seed)
+    ranks, weights = random.integers(256, size=(4, 400), dtype=np.uint8), random.uniform(0.5, 2, 400)
+    ranks[0, ::5] = BLANK_BIN
+    signal = ranks[0] % 100 + ranks[1] / 2 + random.normal(0, 20, 400)
+    y = signal if n_slots == 1 else np.digitize(signal, [90, 130])
+    slots, amounts = (np.zeros(400), y * weights) if n_slots == 1 else (y, weights)
+    drawn = Drawn(np.arange(400, dtype=np.uint32), slots.astype(np.uint32), amounts.copy(), weights.copy())
+    votes, cells = np.zeros((400, n_slots)), np.where(ranks == BLANK_BIN, np.nan, ranks).T
+    add_votes(ranks, np.arange(400), *grow_tree(ranks, drawn, n_slots, 4, 30, seed), votes)
+    oracle = (DecisionTreeRegressor if n_slots == 1 else DecisionTreeClassifier)(min_samples_leaf=30).fit(
+        cells, y, weights
+    )
+    assert_allclose(votes, oracle.predict(cells)[:, None] if n_slots == 1 else oracle.predict_proba(cells), atol=1e-9)
+
+
+@pytest.mark.parametrize(("task", "n_classes"), CASES)
+def test_a_frozen_forest_gives_its_trees_votes(task, n_classes):
+    train = split_rows(task, n_classes)[0]
+    form, votes = gw.learner("forest", task, n_trees=1)._grow(train, len(train))
+    spared = votes.any(axis=1)
+    expected = votes * train.spread + train.prior if task == "regression" else votes
+    assert_allclose(form.outputs(train.matrix)[spared], expected[spared])
+    assert 0.25 < spared.mean() < 0.5
 
 
 @pytest.mark.filterwarnings("ignore:Stochastic Optimizer")

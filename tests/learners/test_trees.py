@@ -153,3 +153,16 @@ def test_a_tree_over_a_thousand_deep_predicts_prints_and_saves(tmp_path):
     assert max(line.find("─") for line in model.describe().splitlines()) > 3 * 1000
     assert len(set(model.form.leaves(table.T))) == 1200
     assert model.predict(table).shape == (1200,)
+
+
+@pytest.mark.parametrize("key", ["c45", "cart", "part"])
+def test_a_column_of_thousands_of_levels_does_not_crowd_out_the_others(key):
+    random = np.random.default_rng(0)
+    amounts, codes = random.normal(size=(8000, 2)), random.integers(2000, size=8000)
+    y = amounts.sum(axis=1) + np.sin(codes) + random.logistic(size=8000) / 2 > 0
+    table = pd.DataFrame(amounts).add_prefix("x").assign(place=codes.astype(str))
+    with_it, without = (
+        gw.learner(key).fit(own[:6000], y[:6000], kinds=kinds).score(own[6000:], y[6000:])
+        for own, kinds in ((table, {"place": "category"}), (table.drop(columns="place"), None))
+    )
+    assert with_it > without - 0.015

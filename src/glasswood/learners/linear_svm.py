@@ -12,7 +12,7 @@ from sklearn.svm import LinearSVC, LinearSVR
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import inner_splits
 from glasswood.learners.base import Classifier, Learner, Regressor, constant
-from glasswood.learners.design import learn_features
+from glasswood.learners.design import learn_features, row_space
 from glasswood.learners.svm import MARGIN_LOG_ODDS, VALIDATION_ROWS
 from glasswood.models.additive import Additive, class_scores
 
@@ -40,6 +40,7 @@ class _LinearSVM(Learner):
         features = design.scaled(data.matrix)
         means = np.average(features, axis=0, weights=data.weights)
         features -= means
+        basis = row_space(features)
         shared = {"C": self.cost, "dual": not squared, "tol": 1e-5, "random_state": self.seed}
         if data.target.is_numeric:
             solver = LinearSVR(epsilon=IGNORED_ERROR, loss="squared_" * squared + "epsilon_insensitive", **shared)
@@ -47,8 +48,11 @@ class _LinearSVM(Learner):
             solver = LinearSVC(loss="squared_" * squared + "hinge", **shared)
         with _ONE_GENERATOR, warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            solver.fit(features, data.standard_y, data.weights / data.weights.mean())
+            solver.fit(
+                features if basis is None else features @ basis, data.standard_y, data.weights / data.weights.mean()
+            )
         weights = np.atleast_2d(solver.coef_).T
+        weights = weights if basis is None else basis @ weights
         return Additive(solver.intercept_ - means @ weights, design.terms, weights / design.scales[:, None], "identity")
 
 

@@ -21,10 +21,15 @@ MOST_CELLS_COMPARED = 3_000_000
 ROWS_PER_LEAF_CASE = 5000
 
 
+def _class_burden(data: Dataset) -> float:
+    """Many classes make both more rules and slower ones."""
+    return max(data.target.n_outputs / 10, 1)
+
+
 class PARTClassifier(Classifier):
     """An ordered list of rules. A lower `confidence` gives fewer; `max_size` keeps only the first.
 
-    By default `min_leaf` is 2, or one in 5,000 rows: the time grows with the rows times the rules.
+    By default `min_leaf` is 2, or one in 5,000 rows and more past ten classes: the time grows with the rows times the rules.
     """
 
     key = "part"
@@ -40,7 +45,7 @@ class PARTClassifier(Classifier):
         self.require_count("max_size", 1, optional=True)
 
     def objection(self, data: Dataset) -> str | None:
-        too_many = len(data) * len(data.usable) > MOST_CELLS_COMPARED
+        too_many = len(data) * len(data.usable) * _class_burden(data) > MOST_CELLS_COMPARED
         return f"it rereads the table for each rule, too slow past {MOST_CELLS_COMPARED:,} cells" if too_many else None
 
     def search_sizes(self, data: Dataset, limits: Sequence[int]) -> list[AnyForm]:
@@ -60,7 +65,7 @@ class PARTClassifier(Classifier):
 
     def _rules(self, data: Dataset) -> tuple[list[tuple[Condition, ...]], np.ndarray]:
         """The rules, the last of which is empty, and the weight by class that each covers."""
-        min_leaf = self.min_leaf or max(2, data.weights.sum() / ROWS_PER_LEAF_CASE)
+        min_leaf = self.min_leaf or max(2, data.weights.sum() * _class_burden(data) / ROWS_PER_LEAF_CASE)
         matrix, lanes, rows, rule, scratch = workspace(data, c45=True, min_leaf=min_leaf)
         growth = room(MOST_NODES + 4 * len(scratch.runs.weights), data.target.n_outputs)
         master, is_left, bound = lanes.entries.copy(), np.ones(len(data), bool), confidence_bound(self.confidence)

@@ -1,4 +1,4 @@
-"""Columns as ranks for scikit-learn's trees, and those trees back in the user's columns.
+"""Columns as ranks for an ensemble's trees, and those trees back in the user's columns.
 
 Ranks make the trees blind to a column's scale, which scikit-learn's float32 and fixed tolerances are not.
 A category's levels are ranked by their outcome, so that one cut makes two groups of them.
@@ -24,7 +24,7 @@ MANY_LEVELS = 16
 
 
 class BinaryTree(NamedTuple):
-    """A library's tree over ranks. A leaf has `left` 0 or less."""
+    """A tree over ranks. A leaf has `left` 0 or less."""
 
     left: np.ndarray
     right: np.ndarray
@@ -38,19 +38,23 @@ class BinaryTree(NamedTuple):
 class Coding:
     def __init__(self, data: Dataset, columns: np.ndarray) -> None:
         self._bins = _without_rare_levels(learn_bins(data, columns=columns), data)
-        self._ranks = np.tile(np.arange(BLANK_BIN + 1, dtype=np.float32), (len(self._bins.levels), 1))
+        self._ranks = np.tile(np.arange(BLANK_BIN + 1).astype(np.uint8), (len(self._bins.levels), 1))
         codes = self._bins.codes(data.matrix) if self._bins.levels else np.empty(0)
         for ranks, (place, levels) in zip(self._ranks, self._bins.levels.items(), strict=True):
             totals = outcome_totals(codes[place], data)[: len(levels) + 1]
             ranks[np.argsort(_outcome_axis(totals, data), kind="stable")] = np.arange(len(totals))
 
-    def ranks(self, matrix: np.ndarray) -> np.ndarray:
+    def byte_ranks(self, matrix: np.ndarray) -> np.ndarray:
+        """A row for each column. A blank is `BLANK_BIN`."""
         codes = self._bins.codes(matrix)
-        ranks = codes.astype(np.float32)
         for own_ranks, place in zip(self._ranks, self._bins.levels, strict=True):
-            ranks[place] = own_ranks[codes[place]]
-        ranks[codes == BLANK_BIN] = np.nan
-        return ranks.T
+            codes[place] = own_ranks[codes[place]]
+        return codes
+
+    def ranks(self, matrix: np.ndarray) -> np.ndarray:
+        """As scikit-learn takes them."""
+        codes = self.byte_ranks(matrix)
+        return np.where(codes == BLANK_BIN, np.float32("nan"), codes).T
 
     def freeze(self, trees: Sequence[BinaryTree], intercept: np.ndarray, link: Link) -> Ensemble:
         sizes = [len(tree.left) for tree in trees]

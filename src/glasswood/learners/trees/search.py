@@ -26,6 +26,7 @@ from glasswood.models.routes import (
 _TIE = 1e-10
 _AVERAGE_GAIN_SLACK = 1e-3 * np.log(2.0)
 _CROWDED_LEVELS_PER_ROW = 0.3
+_MANY_LEVELS = 100
 START, STOP, DEPTH, NEXT = range(4)
 """The fields of a span: a node's slice of the lanes, its depth, and the node that waits behind it."""
 GAIN, SPLIT_INFORMATION, CUT, CHOICE = range(4)
@@ -300,10 +301,16 @@ def best_lane(lanes: Lanes, rows: Rows, rule: Rule, growth: Growth, node: int, s
             n_runs = _count_runs(lane, lanes.bases[index], rows, totals, weight, scratch.runs)
             if rule.c45:
                 _score_multiway(n_runs, totals, weight, rule, rows.n_log_n, scratch, best)
+                if lanes.n_levels[index] > _MANY_LEVELS:
+                    # Gain ratio alone lets such a column take every small node, and pruning then takes the node.
+                    best[GAIN] -= (n_runs - 1) * (len(totals) - 1)
+                    best[SPLIT_INFORMATION] *= best[GAIN] > 0
             else:
                 _score_groups(n_runs, totals, weight, rule, rows.n_log_n, scratch, best)
                 # What grouping so many levels gains on noise. Unpaid, the most crowded column would always win.
-                best[GAIN] -= 2 / np.pi * max(n_runs - 2, 0) * impurity / max(len(totals) - 1, 1)
+                luck = 2 / np.pi * max(n_runs - 2, 0) * impurity / max(len(totals) - 1, 1)
+                # Noise that is fitted loses as much again on new rows, which only a very crowded column makes felt.
+                best[GAIN] -= luck * (2 if lanes.n_levels[index] > _MANY_LEVELS else 1)
         else:
             _score_threshold(lane[first_entry(lane) :], rows, totals, weight, rule, scratch.side, best)
         if best[SPLIT_INFORMATION] > 0 and lanes.n_levels[index] < _CROWDED_LEVELS_PER_ROW * growth.cases[0]:
