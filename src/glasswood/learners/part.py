@@ -29,7 +29,8 @@ def _class_burden(data: Dataset) -> float:
 class PARTClassifier(Classifier):
     """An ordered list of rules. A lower `confidence` gives fewer; `max_size` keeps only the first.
 
-    By default `min_leaf` is 2, or one in 5,000 rows and more past ten classes: the time grows with the rows times the rules.
+    By default `min_leaf` is 2, or one in 5,000 rows and more past ten classes, since the time grows with the rows
+    times the rules.
     """
 
     key = "part"
