@@ -23,7 +23,7 @@ from glasswood.models.model import AnyForm
 from glasswood.models.tree import Tree
 
 MEMBERS = ("linear", "knn", "forest", "boosting")
-COMPOSITES = ("stacking", "meta_tree", "mcs")
+COMPOSITES = ("stacking", "meta_tree", "mcs", "mapper", "online_bagging")
 VALIDATION_ROWS = 2000
 MOST_COLUMNS_COMPARED = 10_000
 LEAST_LEAF_SHARE = 0.02

@@ -1,0 +1,170 @@
+"""Every command that writes: it spares its input, and a failure leaves the earlier outputs as they were."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import typer
+
+import glasswood as gw
+from glasswood.cli import app
+from glasswood.output import together, write_atomically
+
+COMMANDS = typer.main.get_command(app)
+JOBS = {
+    "demo": "--out out",
+    "explore": "{table} --methods pca --k 2 --out out",
+    "compare": "{table} --target y --learners baseline,lda --folds 2 --jobs 1 --out out",
+    "train": "{table} --target y --method lda --no-tune --folds 2 --jobs 1 --out out/new.gw",
+    "stream": "{table} --target y --restart --out out",
+    "predict": "{model} {table} --out out/scored.csv",
+    "evaluate": "{model} {table} --out out/page.html",
+    "explain": "{model} {table} --save-limits out/new.gw",
+    "rules": "{model} --clear --data {table} --out out/new.gw",
+    "export": "{model} --to sql --out out/model.sql",
+    "map": "{table} --exclude y --jobs 1 --out out",
+    "scales": "{table} --scale all=a,b,c,d --out out/scores.csv",
+    "network": "{table} --items a,b,c,d --bootstraps 0 --out out",
+}
+PATHS_THAT_ARE_READ = {"file", "model", "data", "domains"}
+WRITERS = [
+    command.__name__
+    for command in (each.callback for each in app.registered_commands)
+    if {name for name, hint in command.__annotations__.items() if "pathlib" in str(hint)} - PATHS_THAT_ARE_READ
+]
+GLASSWOOD = [sys.executable, "-m", "glasswood"]
+
+
+@pytest.fixture(autouse=True)
+def inputs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    random = np.random.default_rng(0)
+    trait = random.normal(size=(80, 1))
+    table = pd.DataFrame((3 + trait + random.normal(size=(80, 4))).round().clip(1, 5), columns=[*"abcd"])
+    table["y"] = np.where(trait[:, 0] > 0, "yes", "no")
+    table.to_csv("table.csv", index=False)
+    gw.save(gw.learner("lda").fit(table[[*"abcd"]], table["y"]), "model.gw")
+    compare = gw.compare
+    monkeypatch.setattr(gw, "compare", lambda *given, **more: compare(*given, **{"learners": ["lda"], **more}))
+
+
+def run(name, table="table.csv", model="model.gw", more=()):
+    words = JOBS[name].format(table=table, model=model).split()
+    return COMMANDS.main([name, *words, *more], standalone_mode=False)
+
+
+def contents(pattern="[!.]*"):
+    """With the inode, since a second run may write the same bytes."""
+    return {path: (path.read_bytes(), path.stat().st_ino) for path in Path("out").glob(pattern)}
+
+
+def test_every_command_that_writes_has_a_job():
+    assert sorted(WRITERS) == sorted(JOBS)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_failure_leaves_the_earlier_run_whole(name, monkeypatch):
+    run(name)
+    # These two are written on their own, ahead of the results.
+    apart = {Path("out/checkpoint.gwc"), Path("out/synthetic_loans.csv")}
+    before = {path: own for path, own in contents().items() if path not in apart}
+
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with monkeypatch.context() as patch, pytest.raises(gw.GlasswoodError, match="Cannot write"):
+        patch.setattr("glasswood.output._lock", lambda _: resource.setrlimit(resource.RLIMIT_FSIZE, (9, usual[1])))
+        try:
+            run(name)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert before.items() <= contents().items() and not contents(".*")
+
+    def stop_at_the_last_file(_):
+        assert before.items() <= contents().items()  # What a kill would leave.
+        drafts = [draft.read_bytes() for draft in Path("out").glob(".*.part")]
+        if len(drafts) == len(before):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("os.fsync", stop_at_the_last_file)
+    assert run(name) == 128 + signal.SIGINT
+    assert before.items() <= contents().items() and not contents(".*")
+
+
+@pytest.mark.parametrize("name", sorted(set(WRITERS) - {"demo"}))
+def test_no_input_is_overwritten(name, monkeypatch):
+    monkeypatch.setenv("HOME", os.getcwd())
+    run(name)
+    Path("linked").symlink_to("out")
+    for output in contents():
+        for role, source in (("table", "table.csv"), ("model", "model.gw")):
+            if f"{{{role}}}" not in JOBS[name]:
+                continue
+            output.write_bytes(Path(source).read_bytes())
+            Path("link").unlink(missing_ok=True)
+            Path("link").symlink_to(output)
+            for spelling in [output, "link", f"linked/{output.name}"] + [f"~/{output}"] * (role == "table"):
+                with pytest.raises(gw.GlasswoodError, match="own input"):
+                    run(name, **{role: spelling})
+
+
+def test_a_way_through_a_new_folder_does_not_reach_the_input():
+    with pytest.raises(gw.GlasswoodError, match="own input"):
+        run("predict", more=["--out", "new/../table.csv"])
+
+
+def test_a_folder_keeps_no_table_of_an_earlier_run_but_keeps_the_users():
+    run("explore", more=["--target", "y"])
+    earlier = set(contents())
+    run("explore")
+    assert (gone := earlier - set(contents()))
+    for path in gone:
+        path.write_text("mine")
+    run("explore")
+    assert all(path.read_text() == "mine" for path in gone)
+
+
+def test_a_private_file_stays_private_and_a_pipe_stays_a_pipe():
+    write_atomically("private", b"old").chmod(0o600)
+    assert write_atomically("private", b"new").stat().st_mode & 0o777 == 0o600
+    os.mkfifo("pipe")
+    with pytest.raises(gw.GlasswoodError, match="device"):
+        write_atomically("pipe", b"new")
+
+
+def test_a_draft_in_use_is_spared():
+    with together():
+        write_atomically("one", b"1")
+        write_atomically("two", b"2")
+    assert Path("one").read_bytes() + Path("two").read_bytes() == b"12"
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_program_leaves_no_lasting_draft(stop):
+    run("predict")
+    before, (header, rows) = contents(), Path("table.csv").read_bytes().split(b"\n", 1)
+    command = [*GLASSWOOD, "predict", "model.gw", "-", "--out", "out/scored.csv"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0) as process:
+        process.stdin.write(header + b"\n")
+        while not any(draft.stat().st_size for draft in Path("out").glob(".*.part")):
+            process.stdin.write(rows * 20)
+            time.sleep(0.02)
+        process.send_signal(stop)
+        assert b"Traceback" not in process.stderr.read()
+    assert contents() == before and len(contents(".*")) == (stop == signal.SIGKILL)
+    run("export")
+    assert not contents(".*")
+
+
+@pytest.mark.parametrize("words", ["show model.gw", "predict model.gw table.csv"])
+def test_a_closed_pipe_ends_quietly(words):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*GLASSWOOD, *words.split()], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (1, b"")
