@@ -129,10 +129,8 @@ class Goal:
             least = decision.cutoff if wanted == decision.positive else 1 - decision.cutoff
         elif self.probability is None and decision.costs is not None:
             costs, other = np.array(decision.costs), 1 - wanted
-            wrongly, missed = (
-                costs[other, wanted] - costs[other, other],
-                costs[wanted, other] - costs[wanted, wanted],
-            )
+            wrongly = costs[other, wanted] - costs[other, other]
+            missed = costs[wanted, other] - costs[wanted, wanted]
             if min(wrongly, missed) <= 0:
                 return None
             least = wrongly / (wrongly + missed)

@@ -10,6 +10,7 @@ from glasswood.data.encoding import encode, level_text
 from glasswood.data.frames import as_frame, require_columns, without_notes
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import require_count
 from glasswood.models.model import SMALLEST_PROBABILITY, Model
 from glasswood.models.outcomes import actual_outcomes, outcome_column, outcome_weights
 
@@ -22,8 +23,9 @@ def importance(
     Give rows that the model was not trained on, with their `target`. Any fitted estimator that takes the frame will do.
     """
     own, frame = getattr(model, "model_", model), without_notes(as_frame(held_out)[0])
-    if (target is None and not isinstance(own, Model)) or repeats < 1:
-        raise GlasswoodError("Give the target's column name, and 1 or more repeats.")
+    repeats, seed = require_count("repeats", repeats, 1), require_count("seed", seed, 0, 2**64)
+    if target is None and not isinstance(own, Model):
+        raise GlasswoodError("Give the target's column name.")
     if isinstance(own, Model):
         own = own.without_rules
         target = target or (own.target.name if own.target.name in frame else outcome_column(own)[0])

@@ -90,13 +90,8 @@ class Program:
         if isinstance(first, Value):
             raise Unproved
         scale = max(abs(low), abs(high))
-        amount, low, high, product, one = (
-            amount / scale,
-            low / scale,
-            high / scale,
-            self._unit(self._n_used),
-            self._unit(0),
-        )
+        amount, low, high = amount / scale, low / scale, high / scale
+        product, one = self._unit(self._n_used), self._unit(0)
         self._lows[self._n_used], self._highs[self._n_used] = min(low, 0), max(high, 0)
         self._n_used += 1
         self._rows += [(product - low * switch, 0, np.inf), (product - high * switch, -np.inf, 0)]

@@ -11,6 +11,7 @@ from glasswood.answers.paths import Ending, ending, places, range_text
 from glasswood.data.encoding import level_text
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import require_count
 from glasswood.models import outline, phrases
 from glasswood.models.model import Model, frozen
 from glasswood.models.phrases import counted, label, printable, signed
@@ -225,9 +226,7 @@ def reasons(model: Any, table: Any, count: int = 3) -> pd.DataFrame:
 
 def reasons_towards(model: Model, table: Any, count: int, towards: int | None) -> pd.DataFrame:
     """For one class, or else for each row's own answer."""
-    if not isinstance(count, int | np.integer) or not 1 <= count <= 100:
-        raise GlasswoodError(f"The number of reasons is {count!r}. Give a whole number from 1 to 100.")
-    frame = model.aligned(table)
+    count, frame = require_count("The number of reasons", count, 1, 100), model.aligned(table)
     if not model.form.readable:
         _require_affordable(model, len(frame))
     texts = np.full((len(frame), count), "", object)

@@ -19,6 +19,7 @@ from glasswood.answers.reasons import answer_text, one_case, value_text
 from glasswood.answers.space import Changes, Space
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import require_count
 from glasswood.models.model import Model, frozen
 from glasswood.models.outline import policy_rules
 from glasswood.models.phrases import either, named, printable, rounded
@@ -95,9 +96,9 @@ def recourse(
     >>> recourse(tree, loans[tree.predict(loans) == "no"].iloc[0], want="yes").status
     'optimal'
     """
-    model = frozen(model)
-    if n_options < 1 or not time_limit > 0:
-        raise GlasswoodError(f"n_options is {n_options} and time_limit is {time_limit}. Both must be above 0.")
+    model, n_options = frozen(model), require_count("n_options", n_options, 1)
+    if not time_limit > 0:
+        raise GlasswoodError(f"time_limit is {time_limit}. Give a number of seconds above 0.")
     allowed = read_limits(model, {name: value for name, value in limits.items() if value is not None})
     goal, (frame, matrix) = read_goal(model, want, probability), one_case(model, case)
     free, deadline = free_columns(model, allowed), time.monotonic() + time_limit

@@ -1,6 +1,6 @@
 """The rows most in need of attention, with the reasons for their place."""
 
-from numbers import Integral
+import sys
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from glasswood.answers.goal import read_goal
 from glasswood.answers.reasons import reasons_towards
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import require_count
 from glasswood.models.model import Model, frozen
 from glasswood.models.phrases import named
 
@@ -19,16 +20,14 @@ def watchlist(model: Any, table: Any, top: int = 20, watch: Any = None, *, reaso
     watch: a class, several, or words such as "Yellow or worse"; for a number, "highest" or "lowest". By default the
     positive class, the lowest level of an order, or the highest number.
     """
-    model = frozen(model)
-    if not isinstance(top, Integral) or top < 1:
-        raise GlasswoodError(f"top is {top!r}. Give a whole number of 1 or more.")
+    model, top = frozen(model), require_count("top", top, 1, sys.maxsize)
     frame = model.aligned(table)
     if model.panel and len(frame) and model.panel.clock.column.name in frame:
         periods = model.panel.periods(frame)
         frame = frame[periods == periods.max()]
     outputs, watched = model.outputs(frame), _watched(model, watch)
     merits = outputs[:, watched].sum(axis=1) if watched else outputs[:, 0] * (-1 if watch == "lowest" else 1)
-    rows = np.argsort(-merits, kind="stable")[: int(top)]
+    rows = np.argsort(-merits, kind="stable")[:top]
     found = {"rank": 1 + np.arange(len(rows)), "prediction": model.answers(outputs[rows])}
     ranked = pd.DataFrame(found | ({"chance": merits[rows]} if watched else {}), frame.index[rows])
     if not reasons:

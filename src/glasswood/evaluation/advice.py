@@ -14,7 +14,8 @@ from glasswood.data.files import read
 from glasswood.data.frames import as_frame, require_columns
 from glasswood.data.inference import Kinds, infer
 from glasswood.data.schema import Column
-from glasswood.errors import GlasswoodError, suggest
+from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import require_choice
 from glasswood.evaluation.preparation import Prepared, prepare
 from glasswood.evaluation.structure import structure_methods
 from glasswood.evaluation.suggestions import Method, Plan, Suggestions
@@ -47,8 +48,8 @@ def advise(
         task, kinds: As for `compare`.
         reading: For a path, the options of `read`.
     """
-    if aim is not None and aim not in AIMS:
-        raise GlasswoodError(f"There is no aim {aim!r}. {suggest(aim, AIMS)}")
+    if aim is not None:
+        require_choice("aim", aim, AIMS)
     path = fspath(table) if isinstance(table, str | PathLike) else None
     if reading and path is None:
         raise GlasswoodError(f"advise has no option {next(iter(reading))!r} for a table that is already read.")
@@ -151,10 +152,8 @@ def _prediction(prepared: Prepared, source: _Source, task: str | None) -> Plan:
         entry = LEARNERS[key]
         if key == "baseline" or not entry.class_name(prepared.task):
             continue
-        title, estimator = (
-            f"{entry.title}, {'readable' if entry.readable else 'black box'}",
-            learner(key, prepared.task),
-        )
+        title = f"{entry.title}, {'readable' if entry.readable else 'black box'}"
+        estimator = learner(key, prepared.task)
         if objection := estimator.objection(data):
             unsuited.append(Method(key, title, _sentence(objection)))
             continue

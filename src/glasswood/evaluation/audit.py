@@ -13,7 +13,8 @@ from glasswood.data.frames import as_frame, require_columns
 from glasswood.data.schema import Column
 from glasswood.data.targets import blank_cells
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.groups import as_list, read_groupings
+from glasswood.evaluation.arguments import as_list
+from glasswood.evaluation.groups import read_groupings
 from glasswood.evaluation.impact import Audit, Auditor, Selection, favourable_text
 from glasswood.models.model import Model
 from glasswood.models.phrases import counted, printable

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glasswood.data.dataset import Dataset
-from glasswood.evaluation.intervals import CONFIDENCE, Estimate, Folds
+from glasswood.evaluation.intervals import TAILS, Estimate, Folds
 from glasswood.evaluation.metrics import Metric
 
 NEGLIGIBLE_LOSS = 0.01
@@ -83,7 +83,7 @@ def spread_of(samples: np.ndarray) -> Estimate:
     samples = samples[~np.isnan(samples)]
     if not len(samples):
         return Estimate(np.nan, np.nan, np.nan)
-    low, high = np.quantile(samples, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]).tolist()
+    low, high = np.quantile(samples, TAILS).tolist()
     return Estimate(float(samples.mean()), low, high)
 
 

@@ -10,39 +10,30 @@ import pandas as pd
 from glasswood.data.dataset import Dataset
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import as_list, require_count
 from glasswood.evaluation.choice import Bootstrap
 from glasswood.evaluation.cluster import spread
 from glasswood.evaluation.comparison import Comparison
 from glasswood.evaluation.crossvalidation import Candidate, Experiment, join_folds, size_limits, steady_arithmetic
 from glasswood.evaluation.cutoffs import separation
 from glasswood.evaluation.diagnostics import diagnose
-from glasswood.evaluation.entrants import (
-    Entrant,
-    Learners,
-    make_entrants,
-    panel_baselines,
-    with_scorecard_settings,
-    with_search,
-)
-from glasswood.evaluation.flattery import giveaways, twins
+from glasswood.evaluation.entrants import Learners, make_entrants, panel_baselines
+from glasswood.evaluation.flattery import flattery
 from glasswood.evaluation.grids import point_text
-from glasswood.evaluation.groups import as_list
-from glasswood.evaluation.intervals import Estimate
-from glasswood.evaluation.policy import Cost, Policy, make_policy
-from glasswood.evaluation.preparation import Finding, Prepared, prepare
+from glasswood.evaluation.intervals import Estimate, interval_names
+from glasswood.evaluation.lineup import admit, scorecard_settings, search_findings, with_scorecard_settings, with_search
+from glasswood.evaluation.policy import Cost, make_policy
+from glasswood.evaluation.preparation import Finding, prepare_as_called
 from glasswood.evaluation.progress import progress_bar
 from glasswood.evaluation.provenance import Provenance
-from glasswood.evaluation.resampling import by_folds, require_count
+from glasswood.evaluation.resampling import by_folds
 from glasswood.evaluation.ruled import rule_findings, ruled
 from glasswood.evaluation.scores import score_table
 from glasswood.evaluation.stability import stability
 from glasswood.evaluation.stand_ins import Impact, auditor_for
 from glasswood.evaluation.verdict import reach_verdict
 from glasswood.models.model import Model
-from glasswood.models.phrases import counted, either, label
 
-SIDED_SETTINGS = {"monotone", "base_score", "base_odds", "points_to_double"}
-"""Those of a scorecard that speak of the positive class."""
 _Step = Callable[..., Model]
 
 
@@ -119,37 +110,18 @@ def compare(
     given = dict(locals())
     if (target is None) == (formula is None):
         raise GlasswoodError("Say what to predict with one of --target and --formula (Python: target=, formula=).")
-    max_size, protected = require_count("max_size", max_size, 1), as_list(protected)
-    prepared = prepare(
-        data,
-        str(formula if target is None else target),
-        task=task,
-        kinds=kinds,
-        exclude=exclude,
-        sentiment=sentiment,
-        weights=weights,
-        group=group,
-        time=time,
-        horizon=horizon,
-        lag=lag,
-        lags=lags,
-        protected=protected,
-        use_protected=use_protected,
-    )
-    rows, auditor = prepared.data, auditor_for(prepared, protected, favourable, as_list(reference))
+    max_size = require_count("max_size", max_size, 1)
+    prepared = prepare_as_called(str(formula if target is None else target), given)
+    rows, auditor = prepared.data, auditor_for(prepared, as_list(protected), favourable, as_list(reference))
     policy = make_policy(rows, cost, cutoff, select_top, positive)
     experiment = Experiment.on(prepared, policy, metric, seed, n_jobs, size_limits(max_size))
     metrics, ranking, quoted, seed = experiment.metrics, experiment.ranking, experiment.quoted, experiment.seed
     resampling = by_folds(prepared, folds, repeats, seed)
     splits, findings = resampling.splits, [*prepared.findings, *resampling.findings]
-    asked: dict[str, Any] = {"monotone": monotone, "force": force, "points": points}
-    scale = {"base_score": base_score, "base_odds": base_odds, "points_to_double": points_to_double}
-    asked = {name: value for name, value in asked.items() if value}
-    asked |= {name: value for name, value in scale.items() if value is not None}
-    settings = _scorecard_settings(asked, products, rows, policy, findings)
+    settings = scorecard_settings(given, rows, policy, findings)
     entrants = with_scorecard_settings(make_entrants(learners, prepared.task, seed), settings, max_size)
-    entrants, skipped, remarks = _admit(with_search(entrants, select, tune), prepared)
-    findings += _search_findings(entrants)
+    entrants, skipped, remarks = admit(with_search(entrants, select, tune), prepared)
+    findings += search_findings(entrants)
     entrants += panel_baselines(prepared)
     if auditor and weights is not None:
         findings.append(Finding("weights", "The audit counts each row once, whatever its weight."))
@@ -162,31 +134,25 @@ def compare(
         progress_bar(len(entrants) * len(splits), progress) as advance,
         steady_arithmetic(),
     ):
-        without_twin, twin_findings = twins(rows, splits)
-        findings += giveaways(prepared, seed) + twin_findings
+        without_twin, doubts = flattery(prepared, splits, seed)
+        findings += doubts
         candidates, failures = running.cross_validate(entrants, splits, advance)
         experiment.require_defined(candidates[0])
         floor, bootstrap = experiment.floor(candidates), Bootstrap(rows, joined, seed)
         verdict, model = reach_verdict(candidates, floor, quoted, joined, bootstrap, max_size, refit)
         versions = score_table(candidates, list(metrics.values()), joined, policy, without_twin, quoted)
-        by_name, first_round, audit = (
-            {each.name: each for each in candidates},
-            joined.folds < resampling.per_round,
-            None,
-        )
+        by_name, first_round = {each.name: each for each in candidates}, joined.folds < resampling.per_round
+        winner, audit = by_name[verdict.recommended], None
         if auditor:
             impact = Impact(auditor, prepared, joined.rows, first_round)
             versions["impact_ratio"] = [impact.lowest_ratio(by_name[name]) for name in versions.index]
             scores = list(dict.fromkeys([ranking, metrics["auc"]]))
             audit = impact.audit(by_name[_audited(verdict.recommended, versions)], scores, running, splits)
-        if (chosen := by_name[verdict.recommended].entrant).grid:
-            point = experiment.best_point(chosen, np.arange(len(rows)))
-            remarks[chosen.name] = "; ".join(
-                [*filter(None, [remarks.get(chosen.name)]), f"chose {point_text(point)} on all rows"]
-            )
+        if winner.entrant.grid:
+            name, point = winner.entrant.name, experiment.best_point(winner.entrant, np.arange(len(rows)))
+            remarks[name] = "; ".join(filter(None, [remarks.get(name), f"chose {point_text(point)} on all rows"]))
 
     stamp = partial(_stamped, provenance, versions, list(metrics), first_round, resampling.text)
-    winner = by_name[verdict.recommended]
     model = stamp(model, winner, ".recommended", verdict.expected)
     finish = partial(ruled, rules, prepared)
     auc = versions.loc[winner.name].get("auc", np.nan)
@@ -218,35 +184,10 @@ def compare(
     )
 
 
-def _scorecard_settings(
-    asked: dict[str, Any], products: bool, data: Dataset, policy: Policy, findings: list[Finding]
-) -> dict[str, Any]:
-    settings = asked | ({} if products else {"products": False})
-    if settings:
-        names = either(["no products" if name == "products" else name for name in settings], "and")
-        text = f"Only a scorecard can follow what was asked ({names}); other learners are shown for comparison."
-        findings.append(Finding("settings", text))
-    if settings.keys() & SIDED_SETTINGS and len(data.target.classes) == 2:
-        settings["positive"] = data.target.classes[policy.fixed.positive]
-    if "monotone" in settings and "positive" in settings:
-        findings.append(Finding("settings", f'"Up" and "down" speak of the chance of {label(settings["positive"])}.'))
-    return settings
-
-
 def _audited(recommended: str, versions: pd.DataFrame) -> str:
     """The baseline treats everyone alike, so in its place the best other model is audited."""
     others = versions.index.drop("baseline")
     return others[0] if recommended == "baseline" and len(others) else recommended
-
-
-def _search_findings(entrants: list[Entrant]) -> list[Finding]:
-    findings = []
-    if select := entrants[-1].select:
-        text = f"Each fit keeps its {counted(select, 'strongest column')}, judged by its own training rows."
-        findings.append(Finding("selection", text))
-    if tuned := [each.name for each in entrants if each.grid]:
-        findings.append(Finding("tuning", f"Tuned within each fold's training rows: {either(tuned, 'and')}."))
-    return findings
 
 
 def _ranges(data: Dataset, model: Model) -> dict[str, tuple[float, float]]:
@@ -276,21 +217,5 @@ def _stamped(
 ) -> Model:
     """The scores that are `corrected` for the model's having been picked replace those of the table."""
     row = versions.loc[candidate.name]
-    scores = {key: Estimate(*row[[key, f"{key}_low", f"{key}_high"]]) for key in keys} | corrected
+    scores = {key: Estimate(*row[interval_names(key)]) for key in keys} | corrected
     return provenance.stamped(model, candidate.tested.take(first_round), scores, validation, access)
-
-
-def _admit(entrants: list[Entrant], prepared: Prepared) -> tuple[list[Entrant], dict[str, str], dict[str, str]]:
-    """Those that will run, the reasons for skipping the others, and remarks on how some will run."""
-    skipped, remarks = {}, {}
-    for entrant in entrants[1:]:
-        if not prepared.data.has_inputs:
-            skipped[entrant.name] = "no column is left to learn from"
-        elif entrant.is_built_in:
-            entrant.estimator.check_parameters()
-            entrant.estimator.check_columns(prepared.data)
-            if objection := entrant.estimator.objection(prepared.data):
-                skipped[entrant.name] = objection
-            elif remark := entrant.estimator.remark(prepared.data):
-                remarks[entrant.name] = remark
-    return [entrant for entrant in entrants if entrant.name not in skipped], skipped, remarks

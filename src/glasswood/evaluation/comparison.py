@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 import pandas as pd
 
@@ -17,10 +16,10 @@ from glasswood.evaluation.cutoffs import Separation
 from glasswood.evaluation.diagnostics import Diagnostics
 from glasswood.evaluation.impact import Audit
 from glasswood.evaluation.metrics import Metric
-from glasswood.evaluation.plain import plain
+from glasswood.evaluation.plain import picked, plain
 from glasswood.evaluation.preparation import Finding
 from glasswood.evaluation.scores import held_out_answers
-from glasswood.evaluation.verdict import Verdict
+from glasswood.evaluation.verdict import Verdict, with_named_ends
 from glasswood.models.file import save
 from glasswood.models.model import Model
 from glasswood.output import csv_bytes, together, write_atomically
@@ -102,24 +101,18 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything that the text shows, in JSON's types."""
-        verdict = msgspec.to_builtins(self.verdict) | {
-            "gain": self.verdict.gain._asdict(),
-            "expected": {key: each._asdict() for key, each in self.verdict.expected.items()},
-            "gives_up": {key: each._asdict() for key, each in self.verdict.gives_up.items()},
-        }
         places = np.argsort(self.target.ranked)  # The bare counts are labelled by "classes" alone.
         fields = {
             "target": self.target.name,
             "classes": self.target.classes,
-            **{name: getattr(self, name) for name in ("n_rows", "kinds", "validation", "metric", "max_size")},
+            **picked(self, "n_rows", "kinds", "validation", "metric", "max_size"),
             "recommended": self.verdict.recommended,
-            "verdict": verdict,
-            "table": self.table.reset_index().to_dict("records"),
-            **{name: getattr(self, name) for name in ("skipped", "remarks", "findings")},
+            "verdict": with_named_ends(vars(self.verdict)),
+            **picked(self, "table", "skipped", "remarks", "findings"),
             "confusion": None if self.confusion is None else self.confusion.iloc[places, places].to_numpy().tolist(),
             "audit": self.audit and self.audit.to_dict(),
             "separation": self.separation and self.separation.to_dict(),
-            "stability": self.stability.to_dict("records"),
+            "stability": self.stability,
             "record": self.recommended.record and self.recommended.record.to_dict(),
             "model": self.recommended.to_dict(),
         }

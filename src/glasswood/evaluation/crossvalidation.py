@@ -17,13 +17,13 @@ from glasswood.data.dataset import Dataset, build_dataset
 from glasswood.data.demo import demo_loans
 from glasswood.data.folds import Split
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import require_count, require_jobs
 from glasswood.evaluation.entrants import Entrant, Fitted, drawn, splits_within
 from glasswood.evaluation.grids import Point
 from glasswood.evaluation.intervals import Folds
 from glasswood.evaluation.metrics import Metric, Tested, metrics_for, ranking_metric
 from glasswood.evaluation.policy import Policy
 from glasswood.evaluation.preparation import Prepared
-from glasswood.evaluation.resampling import require_count
 from glasswood.evaluation.stability import Line, lines_of
 from glasswood.learners.base import profiled
 from glasswood.learners.table import learner
@@ -130,10 +130,8 @@ class Experiment:
         n_jobs: int | None,
         limits: Sequence[int] = (),
     ) -> "Experiment":
-        if n_jobs == 0:
-            raise GlasswoodError("n_jobs is 0. Give the number of cores to use, or -1 for all.")
         metrics, seed = metrics_for(prepared.data, policy.fixed), require_count("seed", seed, 0)
-        return cls(prepared, policy, metrics, ranking_metric(metrics, metric), seed, n_jobs or 1, limits)
+        return cls(prepared, policy, metrics, ranking_metric(metrics, metric), seed, require_jobs(n_jobs), limits)
 
     @property
     def quoted(self) -> list[Metric]:
@@ -272,12 +270,10 @@ class Experiment:
                 outputs = np.vstack([part.outputs for part in parts])
                 decided = [part.decided for part in parts if part.decided is not None]
                 tested = Tested(y, folds.folds, outputs, np.concatenate(decided) if decided else None, costs, weights)
-                limit, fit_time = (
-                    self.limits[version - 1] if version else None,
-                    np.mean([part.fit_time for part in parts]),
-                )
+                limit = self.limits[version - 1] if version else None
+                fit_time = float(np.mean([part.fit_time for part in parts]))
                 lines = tuple(part.lines for part in parts)
-                yield Candidate(entrant, version, limit, tested, sizes, float(fit_time), lines)
+                yield Candidate(entrant, version, limit, tested, sizes, fit_time, lines)
             previous = sizes
 
 

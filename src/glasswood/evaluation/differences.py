@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from glasswood.evaluation.intervals import CONFIDENCE
+from glasswood.evaluation.intervals import Estimate, t_quantile
 
 LEAST_FOR_INTERVAL = 10
 """Rows, or clusters of rows, on each side."""
@@ -14,11 +13,8 @@ LEAST_FOR_INTERVAL = 10
 
 def differences(rows: pd.DataFrame, groups: pd.Index, reference: str) -> pd.DataFrame:
     """Each group against the reference. `rows` has "group", "unit", and one or both of "score" and "outcome"."""
-    measures, parts, found = (
-        [name for name in ("score", "outcome") if name in rows],
-        dict(iter(rows.groupby("group"))),
-        {},
-    )
+    measures = [name for name in ("score", "outcome") if name in rows]
+    parts, found = dict(iter(rows.groupby("group"))), {}
     for group in groups.drop(reference):
         pair = pd.concat([parts[group].assign(inside=1.0), parts[reference].assign(inside=0.0)], ignore_index=True)
         own: dict[str, Any] = {"reference": reference}
@@ -34,8 +30,8 @@ def _fewest_units(pair: pd.DataFrame) -> int:
 
 def _with_interval(name: str, value: float, error: float, n_units: int) -> dict[str, float]:
     """The smaller side sets the degrees of freedom, as its spread is the less certain."""
-    margin = stdtrit(n_units - 1, (1 + CONFIDENCE) / 2) * error if n_units >= LEAST_FOR_INTERVAL else np.nan
-    return {name: value, f"{name}_low": value - margin, f"{name}_high": value + margin}
+    margin = t_quantile(n_units - 1) * error if n_units >= LEAST_FOR_INTERVAL else np.nan
+    return Estimate.around(value, margin).columns(name)
 
 
 def _cohens_d(title: str, pair: pd.DataFrame, name: str) -> dict[str, float]:

@@ -7,22 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split, inner_splits
 from glasswood.errors import GlasswoodError, suggest
-from glasswood.evaluation.grids import Point, default_points
-from glasswood.evaluation.groups import as_list
+from glasswood.evaluation.arguments import as_list, optional_count
+from glasswood.evaluation.foreign import fit_foreign
+from glasswood.evaluation.grids import Point
 from glasswood.evaluation.preparation import Prepared
-from glasswood.evaluation.resampling import require_count
 from glasswood.learners.base import Learner
-from glasswood.learners.design import learn_features
 from glasswood.learners.persistence import Persistence
-from glasswood.learners.scorecard.learner import MOST_SIZE
 from glasswood.learners.screening import with_strongest
 from glasswood.learners.table import LEARNERS, entry, learner
-from glasswood.models.model import SMALLEST_PROBABILITY, Model
+from glasswood.models.model import Model
 
 Learners = str | Sequence[Any] | Mapping[str, Any] | None
 
@@ -61,8 +58,8 @@ class Entrant:
             raise GlasswoodError(f"{self.name} has no setting {name!r}. {suggest(name, known)}")
         estimator = clone(self.estimator).set_params(**{name: settings[name] for name in settings if name != "select"})
         estimator.check_parameters()
-        select = settings.get("select", self.select)
-        return replace(self, estimator=estimator, select=_checked_select(select), grid=())
+        select = optional_count("select", settings.get("select", self.select), 1)
+        return replace(self, estimator=estimator, select=select, grid=())
 
     def training_rows(self, data: Dataset, rows: np.ndarray) -> tuple[np.ndarray, Dataset]:
         """The distinct rows, and what the learner gets of them."""
@@ -74,7 +71,7 @@ class Entrant:
         data = prepared.data
         rows, train = self.training_rows(data, rows)
         if not self.is_built_in:
-            return [Fitted(partial(_widened, train, _fit_foreign(self.estimator, prepared, rows, train)))]
+            return [Fitted(partial(_widened, train, fit_foreign(self.estimator, prepared, rows, train)))]
 
         def outputs(model: Model, test: np.ndarray) -> np.ndarray:
             return _widened(train, partial(model.dataset_outputs, data), test)
@@ -132,33 +129,6 @@ def panel_baselines(prepared: Prepared) -> list[Entrant]:
     return [Entrant(Persistence.key, "Same as last period", Persistence(panel.outcome), True)] if panel else []
 
 
-def with_scorecard_settings(entrants: list[Entrant], settings: dict[str, Any], max_size: int) -> list[Entrant]:
-    """Only a scorecard can follow these settings, so with any of them it is the only learner that may be chosen."""
-    is_card = [each.is_built_in and each.estimator.key == "scorecard" for each in entrants]
-    if settings and not any(is_card):
-        raise GlasswoodError(f"{next(iter(settings))} is for the scorecard. Add scorecard to the learners.")
-    adjusted = entrants[:1]
-    for entrant, own in zip(entrants[1:], is_card[1:], strict=True):
-        estimator = clone(entrant.estimator).set_params(**settings) if own else entrant.estimator
-        if own and estimator.max_size == type(estimator)().max_size:
-            estimator.set_params(max_size=min(max_size, MOST_SIZE))
-        adjusted.append(replace(entrant, estimator=estimator, may_win=own or not settings))
-    return adjusted
-
-
-def with_search(entrants: list[Entrant], select: int | None, tune: bool) -> list[Entrant]:
-    """With columns to select, and each built-in learner's default grid to tune over. The baseline needs neither."""
-    select, adjusted = _checked_select(select), entrants[:1]
-    for entrant in entrants[1:]:
-        grid = default_points(entrant.estimator) if tune and entrant.is_built_in else ()
-        adjusted.append(replace(entrant, select=select, grid=grid if len(grid) > 1 else ()))
-    return adjusted
-
-
-def _checked_select(select: Any) -> int | None:
-    return None if select is None else require_count("select", select, 1)
-
-
 def _entrant(name: str | None, given: Any, task: str, seed: int) -> Entrant:
     if isinstance(given, str):
         given = learner(given, task)
@@ -174,60 +144,6 @@ def _entrant(name: str | None, given: Any, task: str, seed: int) -> Entrant:
     unseeded = [key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None]
     title = type(given).__name__
     return Entrant(name or title, title, estimator.set_params(**dict.fromkeys(unseeded, seed)), False)
-
-
-def _fit_foreign(
-    template: Any, prepared: Prepared, rows: np.ndarray, train: Dataset
-) -> Callable[[np.ndarray], np.ndarray]:
-    """A user's estimator gets the table as it is or, if it refuses that, as numbers encoded on these rows.
-
-    Selected or computed columns exist only as numbers.
-    """
-    estimator = clone(template)
-    numeric = train.target.is_numeric
-    if not numeric and not hasattr(estimator, "predict_proba"):
-        from sklearn.calibration import CalibratedClassifierCV
-
-        if train.uneven_weights is not None and not has_fit_parameter(estimator, "sample_weight"):
-            raise GlasswoodError(f"{type(estimator).__name__} takes no case weights")
-        estimator = CalibratedClassifierCV(estimator, cv=inner_splits(train.without_absent_classes(), 3, 0))
-    outcome = train.y if numeric else np.array(train.target.classes)[train.y]
-    weights = {} if train.uneven_weights is None else {_weight_parameter(estimator): train.weights}
-    inputs: Callable[[np.ndarray], Any] = prepared.frame.take
-    takes_frame = not train.hidden and not any(column.derived for column in train.schema.columns)
-    try:
-        if takes_frame:
-            estimator.fit(inputs(rows), outcome, **weights)
-            # Training rows may happen to lack the blanks that it cannot take.
-            if (incomplete := np.flatnonzero(prepared.frame.isna().any(axis=1))).size:
-                estimator.predict(inputs(incomplete[:1]))
-    except (TypeError, ValueError):
-        takes_frame = False
-    if not takes_frame:
-        worded = train.with_words()
-        features = learn_features(worded, reference_level=False)
-
-        def inputs(each: np.ndarray) -> np.ndarray:
-            return features.scaled(prepared.data.matrix_for(worded.schema, each))
-
-        estimator.fit(inputs(rows), outcome, **weights)
-
-    def outputs(test: np.ndarray) -> np.ndarray:
-        if numeric:
-            return np.asarray(estimator.predict(inputs(test)), float).reshape(-1, 1)
-        chances = np.maximum(estimator.predict_proba(inputs(test)), SMALLEST_PROBABILITY)
-        return chances / chances.sum(axis=1, keepdims=True)
-
-    return outputs
-
-
-def _weight_parameter(estimator: Any) -> str:
-    """A pipeline hands the weights to its last step."""
-    if steps := getattr(estimator, "steps", None):
-        return f"{steps[-1][0]}__{_weight_parameter(steps[-1][1])}"
-    if not has_fit_parameter(estimator, "sample_weight"):
-        raise GlasswoodError(f"{type(estimator).__name__} takes no case weights")
-    return "sample_weight"
 
 
 def _widened(train: Dataset, outputs: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:

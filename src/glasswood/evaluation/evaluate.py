@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from glasswood.data.codes import decoded
 from glasswood.data.dataset import Dataset
@@ -19,13 +18,14 @@ from glasswood.evaluation.cutoffs import separation
 from glasswood.evaluation.diagnostics import calibration, claims
 from glasswood.evaluation.drift import MODERATE, Shift
 from glasswood.evaluation.evaluation import Evaluation
-from glasswood.evaluation.intervals import CONFIDENCE, Estimate, Folds
+from glasswood.evaluation.intervals import Estimate, interval_names, mean_of_rows
 from glasswood.evaluation.metrics import Metric, Tested, metrics_for
+from glasswood.evaluation.ruled import rules_decide
 from glasswood.evaluation.segments import segments
 from glasswood.evaluation.survey import Survey
 from glasswood.models.model import Model, frozen
 from glasswood.models.outcomes import actual_outcomes, outcome_weights
-from glasswood.models.phrases import counted, percent, printable
+from glasswood.models.phrases import printable
 from glasswood.models.record import HeldOut, Record
 
 LEAST_ROWS_FOR_A_VERDICT = 30
@@ -84,7 +84,7 @@ def evaluate(
     score_drift = survey.shift(None) if record.score else None
     failures = _psi_failures(max_psi, score_drift, drift) + _score_failures(max_drop or {}, metrics, scores)
     before = record.held_out and pd.DataFrame(record.held_out.calibration, columns=["predicted", "observed", "cases"])
-    has_auc = scores is not None and "auc" in metrics and not np.isnan(scores.loc["auc", "now"])
+    auc = scores.loc["auc", "now"] if scores is not None and "auc" in metrics else np.nan
     return Evaluation(
         model=whole,
         n_rows=len(given),
@@ -94,9 +94,7 @@ def evaluate(
         calibration=calibration(tested, positive) if len(rows) else None,
         training_calibration=before,
         bias=_bias(tested, positive, groups) if len(rows) else None,
-        separation=separation(tested, model.decision, scores.loc["auc", "now"])
-        if scores is not None and has_auc
-        else None,
+        separation=None if np.isnan(auc) else separation(tested, model.decision, auc),
         score_drift=score_drift,
         drift=drift,
         unseen=survey.unseen,
@@ -107,14 +105,6 @@ def evaluate(
         notes=notes,
         failures=None if max_psi is None and not max_drop else failures,
     )
-
-
-def _estimate(values: np.ndarray, groups: np.ndarray | None) -> Estimate:
-    """The rows are one fold, which is judged by the spread of its rows or groups."""
-    if groups is None and len(values) > 1 and not np.isnan(mean := float(values.mean())):  # The same, much faster.
-        margin = float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2) * values.std(ddof=1)) / len(values) ** 0.5
-        return Estimate(mean, mean - margin, mean + margin)
-    return Folds(np.arange(len(values)), np.zeros(len(values), np.intp), 0.0, groups).estimate(values)
 
 
 def _groups(frame: pd.DataFrame, record: Record, rows: np.ndarray) -> np.ndarray | None:
@@ -145,11 +135,11 @@ def _scores(
 ) -> pd.DataFrame:
     rows = {}
     for key, metric in metrics.items():
-        now = Estimate(*metric.score(np.array(_estimate(metric.row_values(tested), groups))))
+        now = metric.scored(mean_of_rows(metric.row_values(tested), groups))
         before = Estimate(*np.array(held_out.scores.get(key, _NO_ESTIMATE) if held_out else _NO_ESTIMATE, float))
         rows[key] = (*now, *before, _verdict(metric, now, before, len(tested.y)))
-    columns = [f"{side}{end}" for side in ("now", "training") for end in ("", "_low", "_high")]
-    return pd.DataFrame.from_dict(rows, "index", columns=[*columns, "verdict"]).rename_axis("metric")
+    columns = [*interval_names("now"), *interval_names("training"), "verdict"]
+    return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("metric")
 
 
 def _verdict(metric: Metric, now: Estimate, before: Estimate, n_rows: int) -> str:
@@ -169,7 +159,7 @@ def _bias(tested: Tested, positive: int, groups: np.ndarray | None) -> dict[str,
     (predicted, observed), weights = claims(tested, positive), tested.relative_weights
     means = float(predicted @ weights / len(weights)), float(observed @ weights / len(weights))
     gap = means[1] - means[0]
-    _, low, high = _estimate(gap + (observed - predicted - gap) * weights, groups)
+    _, low, high = mean_of_rows(gap + (observed - predicted - gap) * weights, groups)
     return {"predicted": means[0], "observed": means[1], "low": low, "high": high}
 
 
@@ -197,10 +187,8 @@ def _by_segment(
 
 
 def _rules_note(model: Model, frame: pd.DataFrame, tested: Tested, rows: np.ndarray) -> str:
-    n_decided = sum(np.count_nonzero(model.deciding_rules(matrix)) for _, matrix in model.inputs.batches(frame))
     note = (
-        f"Policy rules decide {counted(int(n_decided), 'row')} ({percent(n_decided / len(frame))}). "
-        "All figures are of the model before its rules, as those of training are."
+        f"{rules_decide(model, frame, 'row')} All figures are of the model before its rules, as those of training are."
     )
     if not len(rows):
         return note

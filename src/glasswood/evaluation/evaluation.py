@@ -10,7 +10,7 @@ import pandas as pd
 from glasswood.evaluation.cutoffs import Separation
 from glasswood.evaluation.drift import Shift
 from glasswood.evaluation.metrics import Metric
-from glasswood.evaluation.plain import plain
+from glasswood.evaluation.plain import picked, plain
 from glasswood.models.model import Model
 from glasswood.output import write_atomically
 
@@ -57,20 +57,14 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """In JSON's types."""
-
-        def rows(table: pd.DataFrame | None) -> Any:
-            return None if table is None else table.reset_index(drop=not table.index.name).to_dict("records")
-
-        same = ("n_rows", "n_scored", "passed", "failures", "bias", "unseen", "by", "notes")
-        tables = ("scores", "calibration", "training_calibration", "drift", "score_bins", "segments")
         score = self.score_drift
         return plain(
             {
                 "target": self.model.target.name,
-                **{name: getattr(self, name) for name in same},
-                **{name: rows(getattr(self, name)) for name in tables},
+                **picked(self, "n_rows", "n_scored", "passed", "failures", "bias", "unseen", "by", "notes"),
+                **picked(self, "scores", "calibration", "training_calibration", "drift", "score_bins", "segments"),
                 "score_drift": score and score._asdict() | {"verdict": score.verdict},
-                "bins": {name: rows(table) for name, table in self.bins.items()},
+                "bins": self.bins,
                 "separation": self.separation and self.separation.to_dict(),
             }
         )

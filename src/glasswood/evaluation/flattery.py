@@ -1,13 +1,10 @@
 """What in the data would flatter the scores: a column that gives the target away, and rows with exact twins."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split, inner_splits, subsample
-from glasswood.data.schema import Schema
 from glasswood.evaluation.preparation import Finding, Prepared
 from glasswood.learners.screening import association
 from glasswood.learners.trees.grown import grow
@@ -21,6 +18,12 @@ LEAST_ROWS = 20
 ROWS_TO_TEST = 20_000
 MANY_TWINS = 0.05
 LEAST_ROWS_WITHOUT_TWIN = 30
+
+
+def flattery(prepared: Prepared, splits: list[Split], seed: int) -> tuple[np.ndarray | None, list[Finding]]:
+    """The tested rows to score without their twins, if any, and all findings."""
+    without_twin, findings = twins(prepared.data, splits)
+    return without_twin, giveaways(prepared, seed) + findings
 
 
 def giveaways(prepared: Prepared, seed: int) -> list[Finding]:
@@ -47,19 +50,10 @@ def telling_columns(data: Dataset, least_share: float, seed: int) -> list[str]:
     # Bins blur a rare class, so the few strongest columns are tested whatever their share.
     strongest = np.argsort(-shares, kind="stable")[:SUSPECTS]
     is_suspect = (shares[strongest] > SUSPECT_SHARE * least_share) | (np.arange(len(strongest)) < 3)
-
-    def alone(column: int) -> Dataset:
-        return replace(
-            data,
-            schema=Schema((data.schema.columns[column],)),
-            matrix=data.matrix[[column]],
-            hidden=frozenset(),
-            terms=None,
-            texts={},
-        )
-
     suspects = data.usable[np.sort(strongest[is_suspect])].tolist()
-    found = (each for each in suspects if splits and _held_out_share(alone(each), splits, least_share) >= least_share)
+    found = (
+        each for each in suspects if splits and _held_out_share(data.only(each), splits, least_share) >= least_share
+    )
     schema = data.schema
     return list(
         dict.fromkeys(schema.names[schema.source(each) if schema.columns[each].word else each] for each in found)
@@ -76,10 +70,8 @@ def _held_out_share(data: Dataset, splits: list[Split], least_share: float) -> f
         if data.target.is_numeric:
             answers, truth = tree.values(train)[places], test.y[:, None]
         else:
-            answers, truth = (
-                tree.totals[places] / tree.cases[places, None],
-                test.y[:, None] == np.arange(len(data.prior)),
-            )
+            answers = tree.totals[places] / tree.cases[places, None]
+            truth = test.y[:, None] == np.arange(len(data.prior))
         errors += [np.sum((answers - truth) ** 2), np.sum((train.prior - truth) ** 2)]
     return 1 - errors[0] / errors[1] if errors[1] else 0.0
 

@@ -27,10 +27,6 @@ class Grouping:
     """Each row's group."""
 
 
-def as_list(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
-
-
 def protected_columns(frame: pd.DataFrame, protected: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(_parsed(frame, each)[0] for each in protected))
 

@@ -1,7 +1,6 @@
 """Setting a panel up so that each row holds what was known then, and its outcome some periods ahead."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any
 
 import pandas as pd
@@ -11,6 +10,7 @@ from glasswood.data.frames import require_columns
 from glasswood.data.inference import infer
 from glasswood.data.panel import MOST_LAGS, Panel, learn_clock
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import require_count
 
 MOST_PERIODS_AHEAD = 100_000
 
@@ -30,15 +30,13 @@ def make_panel(
     """Also the kinds of the outcome as an input, and of the columns that look back."""
     if group is None or time is None:
         raise GlasswoodError("--horizon needs the unit and the period: --group and --time (Python: group=, time=).")
-    for name, value, most in (("horizon", horizon, MOST_PERIODS_AHEAD), ("lags", lags, MOST_LAGS)):
-        if not isinstance(value, Integral) or not 1 <= value <= most:
-            raise GlasswoodError(f"{name} is {value!r}. Give a whole number from 1 to {most:,}.")
+    horizon, lags = require_count("horizon", horizon, 1, MOST_PERIODS_AHEAD), require_count("lags", lags, 1, MOST_LAGS)
     require_columns(frame, lag, "to lag")
     kinds = kinds | {target: _kind_as_input(frame[target], task, kinds.get(target))}
     lagged = infer(frame[list(dict.fromkeys(lag))], {name: kinds[name] for name in lag if name in kinds})[0]
     for column in (each for each in lagged if not each.is_usable):
         raise GlasswoodError(f"{column.name!r} is read as {column.kind}, which cannot be lagged. See --kind.")
-    panel = Panel(group, learn_clock(frame, group, time, kinds.get(time)), target, int(horizon), lagged, int(lags))
+    panel = Panel(group, learn_clock(frame, group, time, kinds.get(time)), target, horizon, lagged, lags)
     for name in (each for each in (panel.target_name, *panel.sources) if each in frame):
         raise GlasswoodError(f"The table has a column {name!r}, a name that the horizon needs. Rename it.")
     past = {name: own.levels if own.kind == "ordered" else own.kind for name, own in panel.sources.items()}

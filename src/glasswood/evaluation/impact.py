@@ -12,10 +12,10 @@ from glasswood.data.encoding import as_spelt_in
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.evaluation.differences import differences
 from glasswood.evaluation.groups import BLANK_GROUP, Grouping
+from glasswood.evaluation.intervals import Z
 from glasswood.evaluation.plain import plain
 
 LEAST_GROUP = 30
-Z = 1.959964
 SHARES = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 FEW_SELECTED = 0.25
 """A model that selects under this share of the observed rate selects almost nobody."""

@@ -4,15 +4,34 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 CONFIDENCE = 0.95
+TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
+Z = float(ndtri(TAILS[1]))
+
+
+def t_quantile(degrees_of_freedom: int) -> float:
+    """How many standard errors make the margin of an interval."""
+    return float(stdtrit(degrees_of_freedom, TAILS[1]))
+
+
+def interval_names(name: str) -> list[str]:
+    """A table's columns for an estimate."""
+    return [name, f"{name}_low", f"{name}_high"]
 
 
 class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+
+    @classmethod
+    def around(cls, value: float, margin: float) -> "Estimate":
+        return cls(value, value - margin, value + margin)
+
+    def columns(self, name: str) -> dict[str, float]:
+        return dict(zip(interval_names(name), self, strict=True))
 
 
 @dataclass(frozen=True)
@@ -49,5 +68,11 @@ class Folds:
 
     def estimate(self, values: np.ndarray) -> Estimate:
         mean, error, n_folds = self.mean_and_error(values)
-        margin = float(stdtrit(max(n_folds - 1, 1), (1 + CONFIDENCE) / 2)) * error
-        return Estimate(mean, mean - margin, mean + margin)
+        return Estimate.around(mean, t_quantile(max(n_folds - 1, 1)) * error)
+
+
+def mean_of_rows(values: np.ndarray, groups: np.ndarray | None) -> Estimate:
+    """The rows are one fold, which is judged by the spread of its rows or groups."""
+    if groups is None and len(values) > 1 and not np.isnan(mean := float(values.mean())):  # The same, much faster.
+        return Estimate.around(mean, t_quantile(len(values) - 1) * float(values.std(ddof=1)) / len(values) ** 0.5)
+    return Folds(np.arange(len(values)), np.zeros(len(values), np.intp), 0.0, groups).estimate(values)

@@ -15,6 +15,7 @@ from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import level_text
 from glasswood.data.schema import Target
 from glasswood.errors import GlasswoodError, suggest
+from glasswood.evaluation.intervals import Estimate
 from glasswood.models.decision import Decision
 from glasswood.models.phrases import printable
 
@@ -73,6 +74,9 @@ class Metric:
         if self.higher_is_better:
             return np.clip(mean, -np.inf if self.key in ("r2", "kappa") else 0, 1)
         return np.maximum(mean, 0) ** (0.5 if self.is_root else 1)
+
+    def scored(self, mean: Estimate) -> Estimate:
+        return Estimate(*self.score(np.array(mean)).tolist())
 
     def loss(self, mean: np.ndarray | float) -> np.ndarray:
         """The score turned so that lower is better and zero is perfect."""

@@ -1,8 +1,8 @@
 """From a user's table and options to training rows, with a finding for every step that changes the table."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,16 @@ import pandas as pd
 from glasswood.data.dataset import Dataset, build_dataset
 from glasswood.data.derived import derived_column
 from glasswood.data.encoding import encode_numbers
-from glasswood.data.files.tidying import tidied
 from glasswood.data.formula import Formula, parse_formula
-from glasswood.data.frames import as_frame, require_columns, without_notes
-from glasswood.data.inference import Kinds, column_kinds
+from glasswood.data.frames import require_columns, without_notes
+from glasswood.data.inference import Kinds
 from glasswood.data.panel import Panel
 from glasswood.data.schema import Kind
 from glasswood.data.targets import as_series, blank_cells, infer_task
-from glasswood.errors import GlasswoodError, suggest
-from glasswood.evaluation.groups import as_list, protected_columns
+from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import as_list, require_choice
+from glasswood.evaluation.columns import is_identifier, tidied_table, whole_where_possible
+from glasswood.evaluation.groups import protected_columns
 from glasswood.evaluation.horizon import make_panel
 from glasswood.learners.table import TASKS
 from glasswood.models.phrases import counted, named, printable, rounded
@@ -69,49 +70,35 @@ def prepare(
     horizon: int | None = None,
     lag: str | Sequence[str] = (),
     lags: int = 1,
-    protected: Sequence[str] = (),
+    protected: str | Sequence[str] = (),
     use_protected: bool = False,
 ) -> Prepared:
     """`target` is a column or a formula.
 
     `group` names a column; None lets a repeated identifier group the rows, and False forbids that.
     """
-    frame, notes = tidied(as_frame(table)[0], [name for name, kind in (kinds or {}).items() if isinstance(kind, str)])
+    frame, notes = tidied_table(table, kinds)
     findings = [Finding("reading", printable(note)) for note in notes]
     frame = without_notes(frame)
     group_name, kinds = group if isinstance(group, str) else None, dict(kinds or {})
+    sentiment, lag = as_list(sentiment), as_list(lag)
     roles = {"the time": time, "the group": group_name, "the weights": weights_column(frame, weights)}
     for role, name in roles.items():
         require_columns(frame, [] if name is None else [name], role)
     require_columns(frame, as_list(exclude), "to leave out")
     require_columns(frame, list(kinds), "given a kind")
-    require_columns(frame, sentiment := as_list(sentiment), "to score for sentiment")
-    shielded = protected_columns(frame, protected)
+    shielded = protected_columns(frame, as_list(protected))
     banned = as_list(exclude) + shielded * (not use_protected)
-    for name in (each for each in sentiment if each in banned):
-        raise GlasswoodError(
-            f"{name!r} is to be left out, so it cannot be scored for sentiment. For the score without the words, "
-            f"write sentiment({name}) in a formula."
-        )
+    _require_scorable(frame, sentiment, banned)
     set_aside = list(dict.fromkeys([*banned, *(name for name in roles.values() if name is not None)]))
-
-    formula = parse_formula(target, frame) if "~" in target and target not in frame else None
-    target = formula.target if formula else target
-    require_columns(frame, [target], "the target")
-    for role in (role for role, name in roles.items() if name == target):
-        raise GlasswoodError(f"{target!r} is the target, so it cannot also be {role}.")
-    if target in shielded:
-        raise GlasswoodError(f"{target!r} is the target, so it cannot also be protected.")
+    formula, target = _read_target(frame, target, roles, shielded)
 
     panel, known, stated = None, list[str](), kinds.get(target)
     if horizon is not None:
-        if formula and formula.outcome(frame.dropna(subset=target)).name != target:
-            raise GlasswoodError(f"--horizon takes a plain target. Add the transformed {target!r} as a column.")
-        for name in (each for each in as_list(lag) if each in banned):
-            raise GlasswoodError(f"{name!r} is to be left out, so it cannot be lagged. Drop it from one or the other.")
+        _require_plain_panel(frame, target, formula, lag, banned)
         task = _task(frame[target].dropna(), task, stated, findings)
         panel, past = make_panel(
-            frame, target, task, kinds, group=group_name, time=time, horizon=horizon, lag=as_list(lag), lags=lags
+            frame, target, task, kinds, group=group_name, time=time, horizon=horizon, lag=lag, lags=lags
         )
         frame = panel.with_history(frame).assign(**{panel.target_name: panel.outcomes(frame).array})
         known, kinds, set_aside = list(past), kinds | past, [name for name in set_aside if name != target]
@@ -147,11 +134,7 @@ def prepare(
         findings.append(Finding("target", note, (target,)))
     if group is None and (group_name := _repeated_identifier(data, others, kinds)):
         data = replace(data, groups=build_dataset(inputs[[]], outcome, task, groups=frame[group_name]).groups)
-        text = (
-            f"{printable(group_name)} repeats, so rows that share it stay in one fold. Otherwise a model is rewarded "
-            "for recognising rows that it has met. To undo this: --no-group (Python: group=False)."
-        )
-        findings.append(Finding("grouping", text, (group_name,)))
+        findings.append(_grouping_finding(group_name))
     if shielded and not use_protected:
         findings.append(Finding("protected", f"Left out as protected: {named(shielded)}.", tuple(shielded)))
     given = inputs[[each.name for each in data.schema.columns if each.kind != "identifier" and not each.derived]]
@@ -160,6 +143,50 @@ def prepare(
         hidden = {data.schema.positions[panel.outcome]} if panel.outcome in banned else set()
         data = replace(data, horizon=panel.horizon, hidden=data.hidden | hidden)
     return Prepared(data, given, task, group_name, time, findings, frame, tuple(shielded), panel)
+
+
+def prepare_as_called(target: str, given: Mapping[str, Any]) -> Prepared:
+    """`given` holds the arguments of `compare` or `train`, whose options for the table have `prepare`'s names."""
+    options = (each.name for each in signature(prepare).parameters.values() if each.kind is each.KEYWORD_ONLY)
+    return prepare(given["data"], target, **{name: given[name] for name in options if name in given})
+
+
+def _require_scorable(frame: pd.DataFrame, sentiment: list[str], banned: list[str]) -> None:
+    require_columns(frame, sentiment, "to score for sentiment")
+    for name in (each for each in sentiment if each in banned):
+        raise GlasswoodError(
+            f"{name!r} is to be left out, so it cannot be scored for sentiment. For the score without the words, "
+            f"write sentiment({name}) in a formula."
+        )
+
+
+def _read_target(
+    frame: pd.DataFrame, wanted: str, roles: dict[str, str | None], protected: list[str]
+) -> tuple[Formula | None, str]:
+    """The formula, if it is one, and the target's column, which may have no other role."""
+    formula = parse_formula(wanted, frame) if "~" in wanted and wanted not in frame else None
+    target = formula.target if formula else wanted
+    require_columns(frame, [target], "the target")
+    for role in [role for role, name in roles.items() if name == target] + ["protected"] * (target in protected):
+        raise GlasswoodError(f"{target!r} is the target, so it cannot also be {role}.")
+    return formula, target
+
+
+def _require_plain_panel(
+    frame: pd.DataFrame, target: str, formula: Formula | None, lag: list[str], banned: list[str]
+) -> None:
+    if formula and formula.outcome(frame.dropna(subset=target)).name != target:
+        raise GlasswoodError(f"--horizon takes a plain target. Add the transformed {target!r} as a column.")
+    for name in (each for each in lag if each in banned):
+        raise GlasswoodError(f"{name!r} is to be left out, so it cannot be lagged. Drop it from one or the other.")
+
+
+def _grouping_finding(name: str) -> Finding:
+    text = (
+        f"{printable(name)} repeats, so rows that share it stay in one fold. Otherwise a model is rewarded "
+        "for recognising rows that it has met. To undo this: --no-group (Python: group=False)."
+    )
+    return Finding("grouping", text, (name,))
 
 
 def _horizon_finding(panel: Panel) -> Finding:
@@ -235,15 +262,12 @@ def _with_target(frame: pd.DataFrame, target: str, findings: list[Finding]) -> p
     if not blank.any():
         return frame
     findings.append(Finding("rows", f"Left out {counted(blank.sum(), 'row')} with no {printable(target)}.", (target,)))
-    outcome = frame[target][~blank].infer_objects()
-    if outcome.dtype.kind == "f" and (outcome.abs() < 2**53).all() and (outcome % 1 == 0).all():
-        outcome = outcome.astype(np.int64)  # Only the blanks had made these floats.
-    return frame[~blank].assign(**{target: outcome})
+    return frame[~blank].assign(**{target: whole_where_possible(frame[target][~blank].infer_objects())})
 
 
 def _task(outcome: pd.Series, task: str | None, kind: Any, findings: list[Finding]) -> str:
-    if task is not None and task not in TASKS:
-        raise GlasswoodError(f"There is no task {task!r}. {suggest(task, TASKS)}")
+    if task is not None:
+        require_choice("task", task, TASKS)
     if task is None and kind is not None:
         task = "regression" if kind == "number" else "classification"
     if task is None and outcome.dtype.kind == "M":
@@ -292,10 +316,11 @@ def _repeated_identifier(data: Dataset, inputs: pd.DataFrame, stated: Kinds) -> 
     Those that a formula omits count too.
     """
     kinds = {column.name: column.kind for column in data.schema.columns}
-    for name in (each for each in inputs if each not in kinds):
-        with suppress(GlasswoodError):  # A fault in a column that is not used stops nothing.
-            kinds |= column_kinds(inputs[[name]], {name: stated[name]} if name in stated else None)
-    identifiers = [name for name in inputs if kinds.get(name) == "identifier"]
+    identifiers = [
+        name
+        for name in inputs
+        if (kinds[name] == "identifier" if name in kinds else is_identifier(inputs, name, stated))
+    ]
     counts = {name: inputs[name].nunique() for name in identifiers}
     repeated = [name for name in identifiers if LEAST_GROUPS <= counts[name] < inputs[name].count()]
     return min(repeated, key=counts.__getitem__, default=None)

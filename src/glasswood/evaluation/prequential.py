@@ -8,6 +8,7 @@ import pandas as pd
 
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.plain import picked, plain
 from glasswood.learners.hoeffding.stream import Answers
 from glasswood.models.phrases import counted
 
@@ -79,8 +80,7 @@ class Prequential:
         return pd.DataFrame(scores, pd.Index(rows, name="rows"))
 
     def to_dict(self) -> dict[str, Any]:
-        plain = {name: getattr(self, name) for name in ("n_rows", "accuracy", "baselines", "n_drifts", "drifts")}
-        return plain | {"curve": self.curve.reset_index().to_dict("records")}
+        return plain(picked(self, "n_rows", "accuracy", "baselines", "n_drifts", "drifts", "curve"))
 
     def __repr__(self) -> str:
         rivals = "; ".join(f"{name} {share:.1%}" for name, share in self.baselines.items())

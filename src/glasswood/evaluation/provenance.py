@@ -16,8 +16,8 @@ from glasswood.data.formula_syntax import read_syntax
 from glasswood.data.frames import as_frame
 from glasswood.data.schema import Column, Derived, How
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import as_list
 from glasswood.evaluation.diagnostics import calibration
-from glasswood.evaluation.groups import as_list
 from glasswood.evaluation.intervals import Estimate
 from glasswood.evaluation.metrics import Tested
 from glasswood.evaluation.preparation import Prepared, weights_column

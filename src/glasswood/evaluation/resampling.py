@@ -1,11 +1,10 @@
 """The splits that a user asks for, and how to say what they were."""
 
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any
 
 from glasswood.data.folds import Split, bootstrap_splits, outer_splits, three_parts
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import require_count
 from glasswood.evaluation.preparation import Finding, Prepared
 from glasswood.models.phrases import counted, printable
 
@@ -21,14 +20,6 @@ class Resampling:
     findings: tuple[Finding, ...] = ()
     is_three_parts: bool = False
     """If so, the first split is for choosing and the second for scoring."""
-
-
-def require_count(name: str, value: Any, least: int, most: int = 2**31 - 1) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
-        raise GlasswoodError(f"{name} is {value!r}. Give a whole number of {least} or more.")
-    if int(value) > most:
-        raise GlasswoodError(f"{name} is {value!r}, and the limit is {most:,}.")
-    return int(value)
 
 
 def by_folds(prepared: Prepared, folds: int, repeats: int, seed: int) -> Resampling:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
-from glasswood.evaluation.groups import as_list
+from glasswood.evaluation.arguments import as_list
 from glasswood.evaluation.policy import Policy
 from glasswood.evaluation.preparation import Finding, Prepared
 from glasswood.learners.base import constant
@@ -24,13 +25,7 @@ def rule_findings(rules: str | Sequence[str], prepared: Prepared, policy: Policy
     data = prepared.data
     bare = Model("baseline", data.schema, data.target, constant(data), policy.fixed, panel=prepared.panel)
     model = ruled(rules, prepared, bare)
-    n_decided = sum(
-        np.count_nonzero(model.deciding_rules(matrix)) for _, matrix in model.inputs.batches(prepared.whole)
-    )
-    text = (
-        f"Policy rules decide {counted(int(n_decided), 'training row')} ({percent(n_decided / len(data))}). "
-        "All scores are of the models before the rules."
-    )
+    text = f"{rules_decide(model, prepared.whole, 'training row')} All scores are of the models before the rules."
     findings = [Finding("rules", text, tuple(model.columns_))]
     if prepared.protected:
         text = "The audit is of the model before its policy rules. To include them, audit the saved model."
@@ -38,3 +33,8 @@ def rule_findings(rules: str | Sequence[str], prepared: Prepared, policy: Policy
             text += f" The rules read what is protected: {named(read)}."
         findings.append(Finding("rules", text, tuple(read), is_warning=True))
     return findings
+
+
+def rules_decide(model: Model, frame: pd.DataFrame, noun: str) -> str:
+    n_decided = sum(np.count_nonzero(model.deciding_rules(matrix)) for _, matrix in model.inputs.batches(frame))
+    return f"Policy rules decide {counted(int(n_decided), noun)} ({percent(n_decided / len(frame))})."

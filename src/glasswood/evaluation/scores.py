@@ -34,8 +34,7 @@ def score_table(
     for candidate in candidates:
         row: dict[str, object] = {"readable": candidate.entrant.readable, "size": candidate.sizes.mean().round()}
         for metric in [*metrics, *(detail for each in metrics for detail in each.details)]:
-            scores = metric.score(np.array(folds.estimate(metric.row_values(candidate.tested))))
-            row |= dict(zip((metric.key, f"{metric.key}_low", f"{metric.key}_high"), scores, strict=True))
+            row |= metric.scored(folds.estimate(metric.row_values(candidate.tested))).columns(metric.key)
         if policy.selects:
             row["selected"] = np.average(
                 candidate.tested.decided == policy.fixed.positive, weights=candidate.tested.weights

@@ -7,7 +7,8 @@ from glasswood.data.encoding import MICROSECONDS_A_DAY
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import infer
 from glasswood.data.schema import Column
-from glasswood.errors import GlasswoodError, suggest
+from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import require_choice
 from glasswood.models.phrases import exact
 
 PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
@@ -20,8 +21,8 @@ N_BANDS = 5
 def segments(frame: pd.DataFrame, by: str, period: str | None, known: Column | None) -> tuple[np.ndarray, list[str]]:
     """Each row's segment, and their names in order. `known` is the column as the model has it."""
     require_columns(frame, [by], "to part the rows by")
-    if period is not None and period not in PERIODS:
-        raise GlasswoodError(f"There is no period {period!r}. {suggest(period, PERIODS)}")
+    if period is not None:
+        require_choice("period", period, PERIODS)
     stated = {by: known.kind} if known and known.kind in ("category", "date") else None
     (column,), (cells,) = infer(frame[[by]], stated)
     if not column.is_usable:

@@ -19,6 +19,8 @@ from glasswood.data.frames import require_columns
 from glasswood.data.inference import Kinds, infer, own_order
 from glasswood.data.targets import blank_cells, infer_task, stated_order
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.columns import kind_to_state, whole_where_possible
+from glasswood.evaluation.plain import without
 from glasswood.evaluation.prequential import FIRST_SPAN, Prequential
 from glasswood.learners.hoeffding.checkpoint import load_checkpoint, save_checkpoint
 from glasswood.learners.hoeffding.coding import MOST_LEVELS, Coder
@@ -61,7 +63,7 @@ class Streamed:
     rows_a_second: float
 
     def to_dict(self) -> dict[str, Any]:
-        own = {name: value for name, value in vars(self).items() if name not in ("model", "account")}
+        own = without(self, "model", "account")
         model = {"learner": self.model.learner, "target": self.model.target.name, "size": self.model.size_}
         return own | model | {"classes": list(self.model.target.classes)} | self.account.to_dict()
 
@@ -167,7 +169,7 @@ class Run:
                 wanted = [*self._settle_columns(frame), self.target]
             is_blank = blank_cells(frame[self.target])
             known = frame[~is_blank] if is_blank.any() else frame
-            yield known[wanted[:-1]], _as_classes(known[self.target]), int(is_blank.sum())
+            yield known[wanted[:-1]], whole_where_possible(known[self.target]), int(is_blank.sum())
 
     def _candidates(self, names: list[str]) -> set[str]:
         empty, excluded = pd.DataFrame(columns=names), self.exclude(names)
@@ -197,9 +199,7 @@ class Run:
             self.left_out |= {each.name: LEFT_OUT.get(each.kind, "not in the checkpoint") for each in unused}
             return list(coder.kinds)
         self.left_out |= {each.name: LEFT_OUT[each.kind] for each in columns if not each.is_usable}
-        kinds: dict[str, Any] = {
-            each.name: list(each.levels) if each.kind == "ordered" else each.kind for each in columns if each.is_usable
-        }
+        kinds = {each.name: kind_to_state(each) for each in columns if each.is_usable}
         if not kinds:
             raise GlasswoodError(f"No column is left to predict {self.target!r} from. Check --exclude and --kind.")
         if self.n_resumed and list(kinds.items()) != list(coder.kinds.items()):
@@ -262,12 +262,6 @@ class Run:
             is_finished,
             rate,
         )
-
-
-def _as_classes(outcomes: pd.Series) -> pd.Series:
-    """A blank makes floats of its chunk's whole numbers, and a class must not depend on the chunk that brought it."""
-    is_whole = outcomes.dtype.kind == "f" and ((outcomes % 1 == 0) & (outcomes.abs() < 2**53)).all()
-    return outcomes.astype(np.int64) if is_whole else outcomes
 
 
 def _suits(account: Prequential, stream: Stream) -> bool:

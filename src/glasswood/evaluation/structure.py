@@ -9,6 +9,7 @@ import pandas as pd
 from glasswood.data.inference import infer
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.columns import kind_to_state
 from glasswood.evaluation.suggestions import Method, Plan
 from glasswood.models.phrases import named
 
@@ -159,11 +160,7 @@ def _keywords(**options: Any) -> str:
 def _stated_kinds(frame: pd.DataFrame, columns: Sequence[Column]) -> dict[str, Any]:
     """Those that the frame alone would not give."""
     inferred = set(infer(frame, counters=True)[0])
-    return {
-        column.name: list(column.levels) if column.kind == "ordered" else column.kind
-        for column in columns
-        if column not in inferred
-    }
+    return {column.name: kind_to_state(column) for column in columns if column not in inferred}
 
 
 def _objection(recipe: _Recipe, n_rows: int, has_two_axes: bool) -> str | None:

@@ -1,6 +1,6 @@
 """The classical table of a linear or logistic model: estimates, standard errors, tests and intervals."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -12,6 +12,8 @@ from scipy.special import logit
 from glasswood.data.dataset import Dataset
 from glasswood.data.schema import Label, Target
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.intervals import CONFIDENCE
+from glasswood.evaluation.plain import plain
 from glasswood.evaluation.summary_fits import Fit, cumulative, least_squares, logistic
 from glasswood.evaluation.summary_terms import design_notes, row_names, uncentred
 from glasswood.learners.classical import Basis
@@ -21,7 +23,6 @@ from glasswood.models.additive import Additive
 from glasswood.models.model import Model
 from glasswood.models.phrases import counted, label, named
 
-CONFIDENCE = 0.95
 MOST_ESTIMATES = 3000
 FEW_GROUPS = 30
 SEPARATING_STEP = 0.1
@@ -66,10 +67,7 @@ class Summary:
 
     def to_dict(self) -> dict[str, Any]:
         """In JSON's types."""
-        rows = self.table.reset_index().replace([np.inf, -np.inf], np.nan)
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
-        plain = {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
-        return plain | {"table": rows.astype(object).where(rows.notna(), None).to_dict("records")}
+        return plain(vars(self))
 
     def __repr__(self) -> str:
         from glasswood.report.summary import summary_text
@@ -125,9 +123,7 @@ def _fitted(model: Model, form: Additive, data: Dataset, basis: Basis, target: T
 def _summary(fit: Fit, coordinates: np.ndarray, basis: Basis, data: Dataset) -> Summary:
     n_kept, n_scores = coordinates.shape
     is_numeric, df_residual = data.target.is_numeric, n_scores * (len(data) - n_kept)
-    n_groups = None if data.groups is None else len(np.unique(data.groups))
-    has_errors = df_residual > 0 and n_groups != 1
-    covariance = fit.covariance(data.groups) if has_errors else np.full_like(fit.inverse_information, np.nan)
+    n_groups, covariance = _groups_and_covariance(fit, data, df_residual)
     to_weights = basis.weights(np.eye(n_kept))
     errors = _standard_errors(covariance, to_weights)
     moves = basis.points @ fit.step.reshape(-1, n_kept).T
@@ -162,10 +158,8 @@ def _ordered_summary(fit: Fit, estimates: np.ndarray, basis: Basis, ranked: Data
     levels, n_terms = tuple(data.target.classes[index] for index in data.target.order), len(basis.kept) - 1
     to_weights, to_shown = basis.weights(np.eye(n_terms + 1))[:, 1:], np.eye(len(estimates))
     to_shown[:n_terms, :n_terms], to_shown[n_terms:, :n_terms] = to_weights[1:], -to_weights[0]
-    n_groups = None if ranked.groups is None else len(np.unique(ranked.groups))
     df_residual = max(len(ranked) - len(estimates), 0)
-    has_errors = df_residual > 0 and n_groups != 1
-    covariance = fit.covariance(ranked.groups) if has_errors else np.full_like(fit.inverse_information, np.nan)
+    n_groups, covariance = _groups_and_covariance(fit, ranked, df_residual)
     errors = _standard_errors(covariance, to_shown)
     runaway = _runaway(fit, np.append(basis.points[:, 1:] @ fit.step[:n_terms], fit.step[n_terms:]), to_shown, ranked)
     errors[runaway] = np.nan
@@ -199,6 +193,12 @@ def _ordered_summary(fit: Fit, estimates: np.ndarray, basis: Basis, ranked: Data
             "The printed model gives those weights."
         )
     return replace(summary, notes=(*notes, *design_notes(basis.terms, ranked), *_fit_notes(summary, ranked)))
+
+
+def _groups_and_covariance(fit: Fit, data: Dataset, df_residual: int) -> tuple[int | None, np.ndarray]:
+    n_groups = None if data.groups is None else len(np.unique(data.groups))
+    has_errors = df_residual > 0 and n_groups != 1
+    return n_groups, fit.covariance(data.groups) if has_errors else np.full_like(fit.inverse_information, np.nan)
 
 
 def _standard_errors(covariance: np.ndarray, to_weights: np.ndarray) -> np.ndarray:

@@ -13,14 +13,14 @@ from glasswood.data.folds import Split, three_parts
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
 from glasswood.evaluation.cluster import spread
-from glasswood.evaluation.compare import SIDED_SETTINGS
 from glasswood.evaluation.crossvalidation import Candidate, Experiment, join_folds, steady_arithmetic
 from glasswood.evaluation.cutoffs import separation
 from glasswood.evaluation.entrants import Entrant, make_entrants, panel_baselines
-from glasswood.evaluation.flattery import giveaways, twins
+from glasswood.evaluation.flattery import flattery
 from glasswood.evaluation.grids import Grid, Point, default_points, point_text, points
+from glasswood.evaluation.lineup import SIDED_SETTINGS
 from glasswood.evaluation.policy import Cost, make_policy
-from glasswood.evaluation.preparation import Finding, Prepared, prepare
+from glasswood.evaluation.preparation import Finding, Prepared, prepare_as_called
 from glasswood.evaluation.progress import progress_bar
 from glasswood.evaluation.provenance import Provenance
 from glasswood.evaluation.resampling import Resampling, by_bootstrap, by_folds, by_three_parts
@@ -88,43 +88,30 @@ def train(
     2
     """
     given = {name: value for name, value in locals().items() if name in signature(train).parameters}
-    given |= given.pop("more_settings")
+    del given["more_settings"]
     if not isinstance(formula, str):
         raise GlasswoodError('Give the formula first, then the table: train("y ~ x + z", data, method="linear").')
     if np.isscalar(cost):
         raise GlasswoodError(
             f"cost gives the price of each error. For a learner's own cost, give settings={{'cost': {cost!r}}}."
         )
-    prepared = prepare(
-        data,
-        formula,
-        task=task,
-        kinds=kinds,
-        exclude=exclude,
-        sentiment=sentiment,
-        weights=weights,
-        group=group,
-        time=time,
-        horizon=horizon,
-        lag=lag,
-        lags=lags,
-    )
+    prepared = prepare_as_called(formula, given)
     rows = prepared.data
     experiment = Experiment.on(prepared, make_policy(rows, cost, cutoff, select_top, positive), metric, seed, n_jobs)
     resampling = _resampling(prepared, folds, repeats, bootstrap, split, experiment.seed)
     findings = [*prepared.findings, *resampling.findings, *rule_findings(rules, prepared, experiment.policy)]
     fixed = {**(settings or {}), **more_settings} | ({} if select is None else {"select": select})
-    baseline, entrant = _entrants(experiment, method, fixed, grid, findings)
+    baselines, entrant = _entrants(experiment, method, fixed, grid, findings)
     trials = [replace(entrant.with_settings(point), name=str(index)) for index, point in enumerate(entrant.grid)]
     for trial in trials:
         trial.estimator.check_columns(rows)
     is_tuned, splits = len(trials) > 1, resampling.splits
     in_parts = resampling.is_three_parts
     scoring = splits[1:] if in_parts else splits
-    n_tasks = (len(trials) * is_tuned + 2 + bool(prepared.panel)) * len(scoring)
+    n_tasks = (len(trials) * is_tuned + len(baselines) + 1) * len(scoring)
 
     with (
-        spread(experiment, scheduler, [baseline, *panel_baselines(prepared), entrant], splits) as running,
+        spread(experiment, scheduler, [*baselines, entrant], splits) as running,
         progress_bar(n_tasks, progress) as advance,
         steady_arithmetic(),
     ):
@@ -136,29 +123,28 @@ def train(
                 raise GlasswoodError(f"Cannot train {entrant.name}{point}; {reason}")
             return candidates
 
-        without_twin, twin_findings = twins(rows, scoring)
-        findings += giveaways(prepared, experiment.seed) + twin_findings
+        without_twin, doubts = flattery(prepared, scoring, experiment.seed)
+        findings += doubts
         tuning = splits[:1] if in_parts and is_tuned else scoring
         across = tried(trials, tuning) if is_tuned else []
         best = experiment.best(across) if is_tuned else 0
         # Where the tuning has seen the rows that score it, each split tunes again within its own training rows.
         scored = replace(entrant if is_tuned and not in_parts else trials[best], name="model")
-        *baselines, own = tried([baseline, *panel_baselines(prepared), scored], scoring)
-        floor = experiment.floor(baselines)
+        *floors, own = tried([*baselines, scored], scoring)
+        floor = experiment.floor(floors)
         experiment.require_defined(floor)
         fitted_rows = scoring[0][0] if split else np.arange(len(rows))
         model = experiment.final_model(trials[best], rows=fitted_rows)
         fitted_data = trials[best].training_rows(rows, fitted_rows)[1]
 
-    if trials[best].select:
-        text = f"Each fit keeps its {counted(trials[best].select or 0, 'strongest column')}, judged by its own rows"
-        kept = [fitted_data.schema.columns[index].name for index in fitted_data.usable]
-        findings.append(Finding("selection", f"{text}. The last kept {named(kept) if kept else 'none'}.", tuple(kept)))
+    if select := trials[best].select:
+        findings.append(_selection_finding(select, fitted_data))
     joined, metrics, quoted = join_folds(scoring, rows), list(experiment.metrics.values()), experiment.quoted
     scores = score_table([own, floor], metrics, joined, experiment.policy, without_twin, quoted)
     verdict = assess(own, floor, metrics, quoted, joined)
     once = own.tested.take(np.unique(joined.rows, return_index=True)[1])
-    model = Provenance.of(train, given, prepared).stamped(model, once, verdict.expected, resampling.text, ".model_")
+    provenance = Provenance.of(train, given | more_settings, prepared)
+    model = provenance.stamped(model, once, verdict.expected, resampling.text, ".model_")
     return Training(
         formula=formula,
         method=entrant.name,
@@ -202,8 +188,8 @@ def _resampling(
 
 def _entrants(
     experiment: Experiment, method: Any, fixed: Point, grid: Grid | None, findings: list[Finding]
-) -> tuple[Entrant, Entrant]:
-    """The baseline, and the method with its fixed settings and its grid."""
+) -> tuple[list[Entrant], Entrant]:
+    """The baselines, and the method with its fixed settings and its grid."""
     if not isinstance(method, str | Learner):
         raise GlasswoodError(
             "method is a learner's key, such as 'linear'. Your own estimator can be compared, but not trained here."
@@ -226,7 +212,13 @@ def _entrants(
         entrant = entrant.with_settings({"positive": data.target.classes[experiment.policy.fixed.positive]})
     if remark := entrant.estimator.remark(data):
         findings.append(Finding("learner", f"{entrant.name} {remark}."))
-    return baseline, replace(entrant, grid=tried)
+    return [baseline, *panel_baselines(experiment.prepared)], replace(entrant, grid=tried)
+
+
+def _selection_finding(select: int, fitted: Dataset) -> Finding:
+    text = f"Each fit keeps its {counted(select, 'strongest column')}, judged by its own rows"
+    kept = [fitted.schema.columns[index].name for index in fitted.usable]
+    return Finding("selection", f"{text}. The last kept {named(kept) if kept else 'none'}.", tuple(kept))
 
 
 def _suits_plain_fit(data: Dataset, select: int | None) -> bool:

@@ -12,10 +12,10 @@ from glasswood.data.dataset import Dataset
 from glasswood.data.schema import Kind, Target
 from glasswood.evaluation.cutoffs import Separation
 from glasswood.evaluation.metrics import Metric, Tested
-from glasswood.evaluation.plain import plain
+from glasswood.evaluation.plain import picked, plain
 from glasswood.evaluation.preparation import Finding
 from glasswood.evaluation.scores import held_out_answers
-from glasswood.evaluation.verdict import Assessment
+from glasswood.evaluation.verdict import Assessment, with_named_ends
 from glasswood.models.file import save
 from glasswood.models.model import Model
 
@@ -99,25 +99,20 @@ class Training:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything that the text shows, in JSON's types."""
-        verdict, names = self.verdict, [name for name in self.table.index.names if name]
+        names = [name for name in self.table.index.names if name]
         points = self.table.index.to_frame()[names].to_dict("records") or [{}]
-        same = ("formula", "method", "n_rows", "kinds", "validation", "metric", "best", "findings")
         return plain(
             {
                 "target": self.target.name,
                 "classes": self.target.classes,
-                **{name: getattr(self, name) for name in same},
+                **picked(self, "formula", "method", "n_rows", "kinds", "validation", "metric", "best", "findings"),
                 "table": [
                     {"settings": point, **row} for point, row in zip(points, self.table.to_dict("records"), strict=True)
                 ],
                 "scores": self.scores.to_dict("index"),
-                "verdict": vars(verdict)
-                | {
-                    "gain": verdict.gain._asdict(),
-                    "expected": {key: each._asdict() for key, each in verdict.expected.items()},
-                },
+                "verdict": with_named_ends(vars(self.verdict)),
                 "separation": self.separation and self.separation.to_dict(),
-                "stability": self.stability.to_dict("records"),
+                "stability": self.stability,
                 "record": self.model_.record and self.model_.record.to_dict(),
                 "model": self.model_.to_dict(),
             }

@@ -1,7 +1,6 @@
 """Criterion validity on held-out rows, and the gain from adding predictors."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,19 +9,19 @@ import pandas as pd
 
 from glasswood.data.folds import Split
 from glasswood.data.frames import as_frame, require_columns
-from glasswood.data.inference import Kinds, column_kinds, infer
+from glasswood.data.inference import Kinds, infer
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import as_list, require_count
+from glasswood.evaluation.columns import is_identifier
 from glasswood.evaluation.crossvalidation import Experiment, join_folds, steady_arithmetic
 from glasswood.evaluation.entrants import make_entrants
-from glasswood.evaluation.groups import as_list
-from glasswood.evaluation.impact import Z
-from glasswood.evaluation.intervals import Estimate, Folds
+from glasswood.evaluation.intervals import Estimate, Folds, Z, interval_names
 from glasswood.evaluation.metrics import Tested
 from glasswood.evaluation.plain import plain
 from glasswood.evaluation.policy import make_policy
 from glasswood.evaluation.preparation import Prepared, prepare
 from glasswood.evaluation.progress import progress_bar
-from glasswood.evaluation.resampling import by_folds, require_count
+from glasswood.evaluation.resampling import by_folds
 
 LEAST_ROWS = 20
 LEAST_TESTED = 4
@@ -52,7 +51,7 @@ class Validity:
         return self._estimate("gain") if self.added else None
 
     def _estimate(self, row: str) -> Estimate:
-        return Estimate(*self.table.loc[row, ["r", "r_low", "r_high"]].tolist())
+        return Estimate(*self.table.loc[row, interval_names("r")].tolist())
 
     def to_dict(self) -> dict[str, Any]:
         return plain(vars(self))
@@ -103,7 +102,7 @@ def validity(
             raise GlasswoodError(f"{name!r} is {role}, so it cannot also be among the predictors. Drop it from one.")
     frame, task = _with_criterion(frame, target, kinds.pop(target, None))
     # Identifiers are never read by a model, but one that repeats must still group the folds.
-    unused = [name for name in frame if name not in (*base, *added, target) and not _is_identifier(frame, name, kinds)]
+    unused = [name for name in frame if name not in (*base, *added, target) and not is_identifier(frame, name, kinds)]
     settings: dict[str, Any] = {"task": task, "kinds": kinds, "time": time}
     full = prepare(frame, target, exclude=[*unused, *as_list(exclude)], group=group, **settings)
     sets = {"base": full}
@@ -157,12 +156,6 @@ def _with_criterion(frame: pd.DataFrame, target: str, kind: Any) -> tuple[pd.Dat
     return frame, "classification"
 
 
-def _is_identifier(frame: pd.DataFrame, name: str, kinds: Kinds) -> bool:
-    with suppress(GlasswoodError):  # A fault in a column that is not used stops nothing.
-        return column_kinds(frame[[name]], {name: kinds[name]} if name in kinds else None)[name] == "identifier"
-    return False
-
-
 def _require_enough(prepared: Prepared) -> None:
     if len(prepared.data) < LEAST_ROWS:
         raise GlasswoodError(f"A held-out correlation needs {LEAST_ROWS} rows, and there are {len(prepared.data)}.")
@@ -207,5 +200,5 @@ def _row(values: dict[str, np.ndarray], folds: Folds, *, is_gain: bool) -> dict[
             low, high = np.tanh(np.arctanh([value, max(value, 0)]) + np.array([-margin, margin]))
         elif not is_gain:
             low, high = np.clip([low, high], 0 if key == "auc" else -np.inf, 1)
-        row |= {key: value, f"{key}_low": float(low), f"{key}_high": float(high)}
+        row |= Estimate(value, float(low), float(high)).columns(key)
     return row

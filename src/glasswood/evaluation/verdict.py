@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -45,6 +46,13 @@ class Assessment:
     sentences: list[str]
 
 
+def with_named_ends(value: Any) -> Any:
+    """A verdict's fields, with each estimate as a mapping. JSON would make a bare list of one."""
+    if isinstance(value, dict):
+        return {name: with_named_ends(each) for name, each in value.items()}
+    return value._asdict() if isinstance(value, Estimate) else value
+
+
 def assess(
     own: Candidate, baseline: Candidate, metrics: list[Metric], quoted: list[Metric], folds: Folds
 ) -> Assessment:
@@ -57,10 +65,7 @@ def assess(
             *np.where(np.abs(gain) <= ROUNDING * metric.loss(folds.estimate(values).value), 0, gain).tolist()
         )
 
-    expected = {
-        each.key: Estimate(*each.score(np.array(folds.estimate(each.row_values(own.tested)))).tolist())
-        for each in metrics
-    }
+    expected = {each.key: each.scored(folds.estimate(each.row_values(own.tested))) for each in metrics}
     ranking, is_numeric = quoted[0], own.tested.decided is None
     gain, rival = gain_in(ranking), "the mean" if is_numeric and baseline.name == "baseline" else _rival(baseline)
     headline = (
@@ -123,13 +128,12 @@ def reach_verdict(
         expected[metric.key] = corrected_score(metric, samples, folds.estimate(own).value)
         gives_up[metric.key] = _shortfall(metric, own, rival, folds)
 
-    if chosen is not baseline:
-        headline = f"Use {printable(chosen.name)}: {chosen.entrant.title}, size {model.size_}."
-    elif anything:
-        kind = "readable model" if all(each.entrant.may_win for each in candidates) else "such scorecard"
-        headline = f"No {kind} of size {max_size} or less beats {_rival(baseline)}, so the baseline is recommended."
+    if chosen is baseline:
+        headline = (
+            f"{_who_fails(candidates, max_size, anything)} beats {_rival(baseline)}, so the baseline is recommended."
+        )
     else:
-        headline = f"Nothing beats {_rival(baseline)}, so the baseline is recommended."
+        headline = f"Use {printable(chosen.name)}: {chosen.entrant.title}, size {model.size_}."
     sentences = [_expectation(metrics, expected, len(eligible) if chosen is not baseline else 1)]
     if chosen is not baseline:
         sentences.append(_against_baseline(ranking, baseline, gain))
@@ -151,6 +155,11 @@ def reach_verdict(
         sentences,
     )
     return verdict, model
+
+
+def _who_fails(candidates: list[Candidate], max_size: int, anything_wins: bool) -> str:
+    kind = "readable model" if all(each.entrant.may_win for each in candidates) else "such scorecard"
+    return f"No {kind} of size {max_size} or less" if anything_wins else "Nothing"
 
 
 def _shortfall(metric: Metric, own: np.ndarray, rival: np.ndarray, folds: Folds) -> Estimate:

@@ -1,1 +1,1 @@
-"""Structure in a table that has no target: scales and factors."""
+"""A table's structure: profiles, embeddings, clusters, maps, scales, factors and networks."""

@@ -14,7 +14,7 @@ from sklearn.metrics import pairwise_distances, silhouette_score
 from glasswood.data.dataset import Dataset
 from glasswood.data.schema import Target
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.plain import plain
+from glasswood.evaluation.plain import plain, without
 from glasswood.exploring import layouts
 from glasswood.exploring.spaces import MOST_COMPONENTS, Cloud, Distances, Space, among, blocks, sampled
 from glasswood.learners.trees.cart import CARTClassifier
@@ -53,7 +53,7 @@ class Clusters:
     def to_dict(self) -> dict[str, Any]:
         """All but the labels."""
         trees = {str(cluster): tree.describe() for cluster, tree in self.trees.items()}
-        return plain({name: value for name, value in vars(self).items() if name != "labels"} | {"trees": trees})
+        return plain(without(self, "labels") | {"trees": trees})
 
     def __repr__(self) -> str:
         from glasswood.report.exploration import clusters_text

@@ -10,9 +10,8 @@ import pandas as pd
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError, suggest
-from glasswood.evaluation.groups import as_list
+from glasswood.evaluation.arguments import as_list, require_count
 from glasswood.evaluation.plain import plain
-from glasswood.evaluation.resampling import require_count
 from glasswood.exploring import layouts
 from glasswood.exploring.faithfulness import Judge
 from glasswood.exploring.layouts import Layout, Request
@@ -201,10 +200,8 @@ class Embedder:
 
 def _component_tables(cloud: Cloud, dimensions: int) -> dict[str, pd.DataFrame]:
     pca, count = cloud.pca, min(max(LISTED_COMPONENTS, dimensions), cloud.pca.n_components_)
-    names, shares = (
-        pd.Index([f"PC{each + 1}" for each in range(count)], name="component"),
-        pca.explained_variance_ratio_[:count],
-    )
+    names = pd.Index([f"PC{each + 1}" for each in range(count)], name="component")
+    shares = pca.explained_variance_ratio_[:count]
     variance = {"variance": pca.explained_variance_[:count], "share": shares, "cumulative": shares.cumsum()}
     loadings = pd.DataFrame(pca.components_[:count].T, pd.Index(cloud.term_names, name="term"), list(names))
     return {"variance": pd.DataFrame(variance, names), "loadings": loadings}

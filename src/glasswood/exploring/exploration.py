@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from glasswood.evaluation.plain import plain
+from glasswood.evaluation.plain import flat, picked, plain, without
 from glasswood.exploring.clusters import Clusters
 from glasswood.exploring.embeddings import Embedding
 from glasswood.output import csv_bytes, together, write_atomically
@@ -67,7 +67,7 @@ class Exploration:
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the page, and each table as CSV."""
         contents = {
-            f"{name}.csv": csv_bytes(table.reset_index(drop=not table.index.name, allow_duplicates=True))
+            f"{name}.csv": csv_bytes(flat(table))
             for name, table in self._tables().items()
             if table is not None and len(table)
         }
@@ -77,7 +77,6 @@ class Exploration:
 
     def _tables(self) -> dict[str, pd.DataFrame | None]:
         tables = {name: getattr(self, name, None) for name in TABLES}
-        names = {}
         if self.clusters:
             labels = self.clusters.labels
             names = {"name": labels.index.astype(str)} if self.columns is None else {}
@@ -95,10 +94,8 @@ class Exploration:
 
     def to_dict(self) -> dict[str, Any]:
         """In JSON's types: all but what has an entry for each row."""
-        own = {name: value for name, value in vars(self).items() if name not in ("drawn", "embeddings")}
-        own |= {"faithfulness": self.faithfulness, "variance": self.variance, "loadings": self.loadings}
+        own = without(self, "drawn", "embeddings") | picked(self, "faithfulness", "variance", "loadings")
         own["associations"] = None if self.associations is None else self.associations.to_dict()
-        own["persistence"] = None if self.persistence is None else self.persistence.to_dict("records")
         own["clusters"] = self.clusters and self.clusters.to_dict()
         if self.columns is None:  # A map of named things is the result itself.
             own["coordinates"] = self._tables()["coordinates"]

@@ -1,6 +1,7 @@
 """A first look at a table: its columns, how they go together, and the shape of its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -14,8 +15,8 @@ from glasswood.data.inference import Kinds
 from glasswood.data.schema import Column
 from glasswood.data.targets import infer_task
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.groups import as_list
-from glasswood.evaluation.resampling import require_count
+from glasswood.evaluation.arguments import as_list, optional_count, require_count
+from glasswood.evaluation.columns import own_kind
 from glasswood.exploring import associations, profiles
 from glasswood.exploring.associations import Outcome
 from glasswood.exploring.clusters import MOST_CLUSTERS, find_clusters
@@ -54,8 +55,8 @@ def explore(
     """
     wanted = list(METHODS) if methods is None else list(dict.fromkeys(as_list(methods)))
     require_methods(wanted)
-    seed, k = require_count("seed", seed, 0), None if k is None else require_count("k", k, 2, MOST_CLUSTERS)
-    neighbours = None if neighbours is None else require_count("neighbours", neighbours, 1)
+    seed, k = require_count("seed", seed, 0), optional_count("k", k, 2, MOST_CLUSTERS)
+    neighbours = optional_count("neighbours", neighbours, 1)
     frame, notes = prepared_frame(table, kinds)
     require_columns(frame, as_list(exclude), "to leave out")
     require_columns(frame, [] if target is None else [target], "the target")
@@ -66,7 +67,9 @@ def explore(
 
     if matrix := given_distances(frame.drop(columns=[*excluded, *[target] * (target is not None)]), distances):
         outcome = (
-            None if target is None else _outcome(unlabelled(frame[[target]], kinds=_own(kinds, target)), target, kinds)
+            None
+            if target is None
+            else _outcome(unlabelled(frame[[target]], kinds=own_kind(kinds, target)), target, kinds)
         )
         wanted = [each for each in wanted if each != "pca" or "classical" not in wanted]
         return _with_shape(result, matrix, outcome, wanted, k, neighbours, seed)
@@ -84,10 +87,6 @@ def explore(
     return result
 
 
-def _own(kinds: Kinds | None, name: str) -> Kinds:
-    return {name: kinds[name]} if kinds and name in kinds else {}
-
-
 def _outcome(data: Dataset, name: str, kinds: Kinds | None) -> Outcome:
     index = data.schema.positions[name]
     column, cells = data.schema.columns[index], data.matrix[index]
@@ -99,7 +98,7 @@ def _outcome(data: Dataset, name: str, kinds: Kinds | None) -> Outcome:
     known = cells[~np.isnan(cells)]
     if not len(known) or not np.ptp(known):
         raise GlasswoodError(f"The target {name!r} has fewer than two values. Check that it is the right column.")
-    if column.kind == "number" and not _own(kinds, name) and infer_task(pd.Series(known)) == "classification":
+    if column.kind == "number" and not own_kind(kinds, name) and infer_task(pd.Series(known)) == "classification":
         values = np.unique(known)
         column = Column(name, "ordered", tuple(map(level_text, values)))
         cells = np.where(np.isnan(cells), np.nan, np.searchsorted(values, cells))
@@ -176,10 +175,8 @@ def _with_shape(
         notes.append(f"The principal components are those of a random {len(space.component_rows):,} rows.")
     embedder, drawn = Embedder(space, rows, seed), pd.DataFrame({"row": rows + 1}, space.index[rows])
     for method in methods:
-        try:
+        with _noting(notes):
             result.embeddings[method] = embedder.embed(method, 2, neighbours, METHODS[method].landmarks // 2)
-        except GlasswoodError as error:
-            notes.append(str(error))
     if partial := [f"{each.title} {each.n_fitted:,}" for each in result.embeddings.values() if each.has_landmarks]:
         notes.append(f"Random landmarks set some layouts, and the other rows are placed in them: {', '.join(partial)}.")
     if outcome:
@@ -188,23 +185,24 @@ def _with_shape(
             codes, names = profiles.pooled_levels(outcome.column, outcome.cells, associations.PLOTTED_CLASSES)
             cells = pd.Categorical.from_codes(codes[rows], names)
         drawn["target"] = cells
-    try:
+    with nullcontext() if k else _noting(notes):
         clusters = find_clusters(space, k, seed)
-    except GlasswoodError as error:
-        if k:
-            raise
-        notes.append(str(error))
-    else:
         notes += clusters.notes
         drawn["cluster"] = clusters.labels.to_numpy()[rows]
         if outcome:
             within = associations.outcome_by(clusters.labels.to_numpy(), outcome).drop(columns="rows")
             clusters = replace(clusters, table=clusters.table.join(within.add_prefix("target_")))
         result = replace(result, clusters=clusters)
-    try:
+    with _noting(notes):
         result = replace(result, persistence=persistence_diagram(embedder.distances))
         if len(rows) > LANDMARKS:
             notes.append(f"The persistence diagram uses up to {LANDMARKS} of the drawn rows, spread evenly over them.")
+    return replace(result, drawn=drawn)
+
+
+@contextmanager
+def _noting(notes: list[str]) -> Iterator[None]:
+    try:
+        yield
     except GlasswoodError as error:
         notes.append(str(error))
-    return replace(result, drawn=drawn)

@@ -11,9 +11,9 @@ from statsmodels.stats.correlation_tools import corr_clipped
 from statsmodels.stats.moment_helpers import cov2corr
 
 from glasswood.data.frames import as_frame
-from glasswood.errors import GlasswoodError, suggest
+from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import require_choice, require_count
 from glasswood.evaluation.plain import plain
-from glasswood.evaluation.resampling import require_count
 from glasswood.exploring.extraction import ROTATIONS, SINGULAR, explained, has_settled, principal_axes, rotated
 from glasswood.exploring.items import (
     BLANK_RULE,
@@ -85,8 +85,7 @@ def factors(
     rotation: "oblimin", which lets factors correlate, "varimax" or "none".
     response_range, levels, blank: as for `scales`.
     """
-    if rotation not in ROTATIONS:
-        raise GlasswoodError(f"There is no rotation {rotation!r}. {suggest(rotation, ROTATIONS)}")
+    require_choice("rotation", rotation, ROTATIONS)
     seed = require_count("seed", seed, 0)
     values, notes, _ = choose_items(as_frame(data)[0], items, exclude, Answering(levels, blank, response_range))
     (n_rows, n_items), names, warnings = values.shape, values.columns.rename("item"), []

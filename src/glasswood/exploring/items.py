@@ -11,7 +11,7 @@ from glasswood.data.encoding import distinct_levels, encode_numbers, level_text,
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import column_kinds
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.groups import as_list
+from glasswood.evaluation.arguments import as_list
 from glasswood.exploring.responses import codings, unknown_order
 from glasswood.models.phrases import counted, named, printable, rounded
 

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.files.tidying import tidied
 from glasswood.data.folds import Split
 from glasswood.data.frames import as_frame
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import require_count, require_jobs
+from glasswood.evaluation.columns import tidied_table
 from glasswood.evaluation.crossvalidation import steady_arithmetic
 from glasswood.evaluation.preparation import Prepared, prepare
-from glasswood.evaluation.resampling import by_folds, require_count
+from glasswood.evaluation.resampling import by_folds
 from glasswood.exploring.map_comparison import LEARNERS, LEAST_TESTED, Trial, compare_locally, named_learners
 from glasswood.exploring.map_nodes import node_means, outcome_columns, traits
 from glasswood.exploring.map_result import Map
@@ -70,14 +71,12 @@ def map(
     """
     settings = Settings(lens, intervals, overlap, spacing, distance, clusterer, clusters, bandwidth)
     seed, max_rows = require_count("seed", seed, 0), require_count("max_rows", max_rows, LEAST_ROWS)
-    if n_jobs == 0:
-        raise GlasswoodError("n_jobs is 0. Give the number of cores to use, or -1 for all.")
-    frame = as_frame(table)[0]
+    frame, n_jobs = as_frame(table)[0], require_jobs(n_jobs)
     if target is None:
         given = {"group": group, "time": time, "task": task, "learners": learners}
         for name in (name for name, value in given.items() if value):
             raise GlasswoodError(f"--{name} is for comparing local models. Give --target too (Python: target=).")
-        frame, changes = tidied(frame, [name for name, kind in (kinds or {}).items() if isinstance(kind, str)])
+        frame, changes = tidied_table(frame, kinds)
         data, labels = unlabelled(frame, kinds=kinds, exclude=exclude), frame.index
         notes = [printable(change) for change in changes]
     else:
@@ -102,7 +101,7 @@ def map(
         data = _as_trained(data, train)
         whole = _with_all_rows(graph, data, splits[-1][0])
         result = _described(data, graph, whole, labels, settings, len(frame), notes)
-        comparison = compare_locally(bases, trials, _validation(prepared, seed), n_jobs or 1, progress)
+        comparison = compare_locally(bases, trials, _validation(prepared, seed), n_jobs, progress)
     return replace(result, comparison=comparison)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from glasswood.data.schema import Column, Target
-from glasswood.evaluation.plain import plain
+from glasswood.evaluation.plain import picked, plain
 from glasswood.exploring.map_comparison import LocalComparison
 from glasswood.output import csv_bytes, together, write_atomically
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 OUTPUT_FILES = ("map.html", "map.graphml", "nodes.csv", "edges.csv", "members.csv", "local.csv", "local_by_node.csv")
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Map:
     nodes: pd.DataFrame
     """For each node, from 1: its size, connected piece, outcome, mean lens, and what sets it apart."""
@@ -77,8 +77,7 @@ class Map:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything that the text shows, in JSON's types."""
-        names = ("n_rows", "left_out", "pieces", "loops", "settings", "notes", "nodes")
-        fields = {name: getattr(self, name) for name in names} | {"edges": self.edges.to_dict("records")}
+        fields = picked(self, "n_rows", "left_out", "pieces", "loops", "settings", "notes", "nodes", "edges")
         own = self.comparison
         comparison = own and vars(own) | {"metric": own.metric.key}
         return plain({"target": self.target and self.target.name, **fields, "comparison": comparison})

@@ -6,25 +6,20 @@ from typing import Any
 import numpy as np
 
 from glasswood.data.dataset import Dataset, build_dataset
-from glasswood.data.files.tidying import tidied
-from glasswood.data.frames import as_frame, require_columns
+from glasswood.data.frames import require_columns
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import as_list
+from glasswood.evaluation.columns import tidied_table
 from glasswood.learners.design import learn_features
 from glasswood.models.features import Features
 
 
-def unlabelled(
-    table: Any, *, kinds: Kinds | None = None, exclude: str | Sequence[str] = (), target: str | None = None
-) -> Dataset:
-    """Every row, in order, and every column but the target and those excluded. Its `y` is all zeros."""
-    kinds, excluded = dict(kinds or {}), [exclude] if isinstance(exclude, str) else list(exclude)
-    frame = tidied(as_frame(table)[0], [name for name, kind in kinds.items() if isinstance(kind, str)])[0]
+def unlabelled(table: Any, *, kinds: Kinds | None = None, exclude: str | Sequence[str] = ()) -> Dataset:
+    """Every row, in order, and every column but those excluded. Its `y` is all zeros."""
+    frame, kinds, excluded = tidied_table(table, kinds)[0], dict(kinds or {}), as_list(exclude)
     require_columns(frame, excluded, "to leave out")
     require_columns(frame, list(kinds), "given a kind")
-    if target is not None:
-        require_columns(frame, [target], "the target")
-        excluded.append(target)
     inputs = frame.drop(columns=excluded)
     inputs.attrs = {}  # pandas copies these with every column that it hands out.
     stated = {name: kind for name, kind in kinds.items() if name in inputs}

@@ -1,9 +1,8 @@
 """Alpha and omega, from a covariance matrix."""
 
 import numpy as np
-from scipy.special import stdtrit
 
-from glasswood.evaluation.intervals import CONFIDENCE, Estimate
+from glasswood.evaluation.intervals import Estimate, t_quantile
 from glasswood.exploring.extraction import principal_axes
 from glasswood.exploring.items import correlations, covariances, pair_sums
 
@@ -50,7 +49,7 @@ def reliabilities(values: np.ndarray, seed: int) -> tuple[Estimate, Estimate]:
     whole, parts = pair_sums(values), np.array_split(np.random.default_rng(seed).permutation(len(values)), n_parts)
     found, others = both(whole), np.array([both(whole - pair_sums(values[part])) for part in parts])
     errors = np.log(np.maximum(1 - others, 1e-12)).std(axis=0) * np.sqrt(n_parts - 1)
-    spread = np.exp(np.minimum(stdtrit(n_parts - 1, (1 + CONFIDENCE) / 2) * errors, 50))
+    spread = np.exp(np.minimum(t_quantile(n_parts - 1) * errors, 50))
     low, high = np.maximum(1 - (1 - found) * spread, [-np.inf, 0]), 1 - (1 - found) / spread
     first, second = np.column_stack([found, low, high]).tolist()
     return Estimate(*first), Estimate(*second)

@@ -10,8 +10,8 @@ import pandas as pd
 
 from glasswood.data.frames import as_frame
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.plain import plain
-from glasswood.evaluation.resampling import require_count
+from glasswood.evaluation.arguments import require_count, require_either, require_share
+from glasswood.evaluation.plain import plain, without
 from glasswood.exploring.items import (
     BLANK_RULE,
     Answering,
@@ -45,8 +45,7 @@ class Scales:
 
     def to_dict(self) -> dict[str, Any]:
         """All but the scores."""
-        own = {name: value for name, value in vars(self).items() if name != "scores"}
-        return plain(own | {"correlations": self.correlations.to_dict()})
+        return plain(without(self, "scores") | {"correlations": self.correlations.to_dict()})
 
     def __repr__(self) -> str:
         from glasswood.report.scales import scales_text
@@ -81,10 +80,8 @@ def scales(
     frame, seed = as_frame(data)[0], require_count("seed", seed, 0)
     if not isinstance(keys, Mapping) or not keys:
         raise GlasswoodError('Name each scale and its items, such as {"Extraversion": ["-E1", "E2", "E3"]}.')
-    if score not in ("mean", "sum"):
-        raise GlasswoodError(f"score is {score!r}. Give mean or sum.")
-    if not isinstance(min_answered, int | float) or not 0 <= min_answered <= 1:
-        raise GlasswoodError(f"min_answered is {min_answered!r}. Give a share of the items from 0 to 1, such as 0.8.")
+    require_either("score", score, "mean", "sum")
+    require_share("min_answered", min_answered)
     scores, rows, tables, warnings, notes = {}, {}, {}, [], []
     for name, key in keys.items():
         reverse = _reversals(frame, name, key)
@@ -97,9 +94,8 @@ def scales(
         tables[name], alpha_if_keyed = _item_table(keyed, reverse)
         rows[name] = {"items": len(reverse), "needed": needed, "scored": own.count(), "unscored": own.isna().sum()}
         rows[name] |= {"lowest": low, "highest": high, "mean": own.mean(), "sd": own.std()}
-        estimates = reliabilities(centred(keyed.dropna(how="all")), seed)
-        for title, (value, least, most) in zip(("alpha", "omega"), estimates, strict=True):
-            rows[name] |= {title: value, f"{title}_low": least, f"{title}_high": most}
+        alphas, omegas = reliabilities(centred(keyed.dropna(how="all")), seed)
+        rows[name] |= alphas.columns("alpha") | omegas.columns("omega")
         warnings += _warnings(printable(name), tables[name], alpha_if_keyed)
         notes += items.notes
     meaning = "the mean of the answered items" + ", times the number of items" * (score == "sum")

@@ -12,10 +12,10 @@ from sklearn.decomposition import PCA
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import encode_numbers, level_text
-from glasswood.data.files.tidying import tidied
-from glasswood.data.frames import as_frame
 from glasswood.data.inference import Kinds
-from glasswood.errors import GlasswoodError, suggest
+from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import require_choice
+from glasswood.evaluation.columns import tidied_table
 from glasswood.exploring.points import features_of
 from glasswood.models.factors import Blank, OneOf, Value
 from glasswood.models.features import Features
@@ -53,7 +53,7 @@ def prepared_frame(table: Any, kinds: Kinds | None) -> tuple[pd.DataFrame, list[
     """Also the notes on how it was read. A flat array is taken for SciPy's condensed distances."""
     if isinstance(table, np.ndarray) and is_valid_y(table):
         table = squareform(table)
-    frame, notes = tidied(as_frame(table)[0], [name for name, kind in (kinds or {}).items() if isinstance(kind, str)])
+    frame, notes = tidied_table(table, kinds)
     if frame.empty:
         raise GlasswoodError("The table has no rows or no columns, so there is nothing to explore.")
     frame = frame.copy(deep=False)
@@ -65,8 +65,7 @@ class Cloud:
     """A table's rows as points. They are made a block at a time, since all of them may not fit in memory."""
 
     def __init__(self, data: Dataset, index: pd.Index, scale: str, seed: int) -> None:
-        if scale not in SCALES:
-            raise GlasswoodError(f"There is no scale {scale!r}. {suggest(scale, SCALES)}")
+        require_choice("scale", scale, SCALES)
         features = features_of(data)
         self.features = Features(features.terms, np.ones(len(features))) if scale == "none" else features
         self.data, self.index, self.scale, self.seed = data, index, scale, seed

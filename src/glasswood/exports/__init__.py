@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from glasswood.errors import GlasswoodError, suggest
+from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import as_list, require_choice
 
 FORMATS = ("sql", "python", "javascript", "svg", "png")
 
@@ -17,8 +18,7 @@ def export(model: Any, to: str, *, table: str = "cases", keep: Sequence[str] = (
     from glasswood.models.model import frozen
 
     model = frozen(model)
-    if to not in FORMATS:
-        raise GlasswoodError(f"There is no export format {to!r}. {suggest(to, FORMATS)}")
+    require_choice("export format", to, FORMATS)
     if not model.form.readable:
         raise GlasswoodError(f"{model.learner} is a black box. Only a readable model can be exported.")
     if to in ("svg", "png"):
@@ -30,5 +30,5 @@ def export(model: Any, to: str, *, table: str = "cases", keep: Sequence[str] = (
 
     program = build(model, reasons, reads_text=to != "sql")
     if to == "sql":
-        return printers.sql(program, table, [keep] if isinstance(keep, str) else keep)
+        return printers.sql(program, table, as_list(keep))
     return printers.python(program) if to == "python" else printers.javascript(program)

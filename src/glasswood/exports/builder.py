@@ -7,6 +7,7 @@ import numpy as np
 from glasswood.answers.contributions import pointers, speakers, typical_factors
 from glasswood.answers.paths import Ending, all_places, ending
 from glasswood.errors import GlasswoodError
+from glasswood.evaluation.arguments import optional_count
 from glasswood.exports.expressions import Call, Program, among, call, chain, first, pick
 from glasswood.exports.inputs import encoded_columns
 from glasswood.models.additive import Additive, Scale
@@ -23,8 +24,7 @@ LARGEST_EXPONENT = 500.0
 
 def build(model: Model, n_reasons: int | None, *, with_workings: bool = False, reads_text: bool = True) -> Program:
     """`with_workings` adds the outputs `place`, the leaf or rule, and `line_1` onwards for a sum."""
-    if n_reasons is not None and (not isinstance(n_reasons, int) or not 0 <= n_reasons <= 20):
-        raise GlasswoodError(f"The number of reasons is {n_reasons!r}. Give a whole number from 0 to 20.")
+    n_reasons = optional_count("The number of reasons", n_reasons, 0, 20)
     return _Builder(model, reads_text).program(n_reasons, with_workings)
 
 
@@ -43,6 +43,13 @@ def _shares_of(scores: list[Any]) -> list[Call]:
         for index, own in enumerate(scores)
     ]
     return [call("/", 1.0, chain("+", [1.0, *each], 1.0)) for each in rivals]
+
+
+def _rank(index: int, merits: dict[int, Call]) -> Any:
+    """How many columns come before this one. Of two that tie, the earlier does."""
+    own, rivals = merits[index], (each for each in merits.items() if each[0] != index)
+    is_ahead = (call("<=", own, merit) if other < index else call(">", merit, own) for other, merit in rivals)
+    return chain("+", (first([(each, 1)], 0) for each in is_ahead), 0)
 
 
 class _Builder:
@@ -132,20 +139,10 @@ class _Builder:
         """One flat choice among whole paths, since parsers overflow on nested ones."""
         tested = {test.node: test.score for own in self._endings.values() for test in own.tests}
         scores = {node: self._program.name(f"test{node}", self._total(score, 0)) for node, score in tested.items()}
-        paths = [
-            (
-                chain(
-                    "and",
-                    [
-                        *map(self._holds, own.conditions),
-                        *(call(">" if test.above else "<=", scores[test.node], test.cut) for test in own.tests),
-                    ],
-                    True,
-                ),
-                place,
-            )
-            for place, own in self._endings.items()
-        ]
+        paths = []
+        for place, own in self._endings.items():
+            sides = (call(">" if test.above else "<=", scores[test.node], test.cut) for test in own.tests)
+            paths.append((chain("and", [*map(self._holds, own.conditions), *sides], True), place))
         return self._program.name("place", first(paths[:-1], paths[-1][1]))
 
     def _holds(self, condition: Condition) -> Any:
@@ -258,40 +255,17 @@ class _Builder:
             )
             for index in columns
         }
-        ranks = {
-            index: self._program.name(
-                f"rank{index}",
-                chain(
-                    "+",
-                    (
-                        first(
-                            [(call("<=", own, merits[other]) if other < index else call(">", merits[other], own), 1)], 0
-                        )
-                        for other in columns
-                        if other != index
-                    ),
-                    0,
-                ),
-            )
-            for index, own in merits.items()
-        }
-        return [
-            self._by_place(
-                {
-                    place: names[own.columns[rank]]
-                    for place, own in self._endings.items()
-                    if place not in summed and rank < len(own.columns)
-                },
-                first(
-                    (
-                        (call("and", among(ranks[index], [rank]), call(">", merits[index], 0.0)), names[index])
-                        for index in columns
-                    ),
-                    "",
-                ),
-            )
-            for rank in range(count)
-        ]
+        ranks = {index: self._program.name(f"rank{index}", _rank(index, merits)) for index in merits}
+        reasons = []
+        for rank in range(count):
+            leads = {at: call("and", among(ranks[at], [rank]), call(">", merits[at], 0.0)) for at in columns}
+            on_path = {
+                place: names[own.columns[rank]]
+                for place, own in self._endings.items()
+                if place not in summed and rank < len(own.columns)
+            }
+            reasons.append(self._by_place(on_path, first(((leads[at], names[at]) for at in columns), "")))
+        return reasons
 
     def _shares(self, own: Ending, decided: Any) -> dict[int, Any]:
         """As `contributions`, towards the decided class."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from glasswood.data.frames import as_frame
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.resampling import require_count
+from glasswood.evaluation.arguments import require_count, require_either, require_share
 from glasswood.exploring.items import Answering, choose_items
 from glasswood.exploring.network.communities import communities
 from glasswood.exploring.network.describe import Grouping, describe
@@ -70,11 +69,9 @@ def network(
     [['Drive', 'within', 'Grit']]
     """
     frame = as_frame(data)[0]
-    _require_choice("correlation", correlation, ("pearson", "spearman"))
-    _require_choice("missing", missing, ("pairwise", "complete"))
-    for name, value in (("gamma", gamma), ("threshold", threshold)):
-        if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-            raise GlasswoodError(f"{name} is {value!r}. Give a number from 0 to 1.")
+    require_either("correlation", correlation, "pearson", "spearman")
+    require_either("missing", missing, "pairwise", "complete")
+    gamma, threshold = require_share("gamma", gamma), require_share("threshold", threshold)
     if bootstraps not in (None, 0):
         bootstraps = require_count("bootstraps", bootstraps, LEAST_BOOTSTRAPS, MOST_BOOTSTRAPS)
     n_jobs = n_jobs if n_jobs == -1 else require_count("n_jobs", n_jobs, 1, 1024)
@@ -88,18 +85,11 @@ def network(
             raise GlasswoodError(f"This table lists {kind}; exclude and bootstraps need a table of measures.")
         result = _listed_network(read_listing(frame, kind, columns), threshold, domains, between)
     else:
-        settings = Settings(
-            correlation, missing, float(gamma), bool(screen), bootstraps, require_count("seed", seed, 0)
-        )
+        settings = Settings(correlation, missing, gamma, bool(screen), bootstraps, require_count("seed", seed, 0))
         chosen = choose_items(frame, items, exclude, Answering(levels, blank, response_range))
         with threadpool_limits(1):  # The matrices are small, and threads would only wait for each other.
             result = measure_network(chosen, settings, domains, between, n_jobs)
     return replace(result, edges=result.edges.reset_index(drop=True))
-
-
-def _require_choice(name: str, value: Any, choices: tuple[str, str]) -> None:
-    if value not in choices:
-        raise GlasswoodError(f"{name} is {value!r}. Give {' or '.join(choices)}.")
 
 
 def _listed_network(listing: Listing, threshold: float, domains: Any, between: Any) -> Network:

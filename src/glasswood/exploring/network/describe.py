@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from glasswood.errors import GlasswoodError, suggest
-from glasswood.evaluation.groups import as_list
+from glasswood.evaluation.arguments import as_list
 from glasswood.exploring.network.centrality import centralities
 from glasswood.exploring.network.communities import modularity
 from glasswood.exploring.network.joining import missing_links

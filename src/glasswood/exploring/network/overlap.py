@@ -40,11 +40,8 @@ def pair_table(found: Overlap, nodes: pd.Index, threshold: float, kind: str) -> 
     first, second = first[order], second[order]
     is_wider = found.containment[first, second] < found.containment[second, first]
     first, second = np.where(is_wider, second, first), np.where(is_wider, first, second)
-    similarity, inside, around = (
-        found.similarity[first, second],
-        found.containment[first, second],
-        found.containment[second, first],
-    )
+    similarity = found.similarity[first, second]
+    inside, around = found.containment[first, second], found.containment[second, first]
     is_twin, is_within = similarity >= threshold, (inside >= threshold) & (around < threshold)
     return pd.DataFrame(
         {

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from glasswood.evaluation.plain import plain
+from glasswood.evaluation.plain import flat, picked, plain
 from glasswood.output import write_atomically
 
 TABLES = ("nodes", "edges", "communities", "domains", "missing_links", "pairs", "stability", "path")
@@ -60,13 +60,11 @@ class Network:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Those that this kind of network has, with any names in columns."""
-        own = {name: table for name in TABLES if (table := getattr(self, name)) is not None}
-        return {name: table.reset_index(drop=not table.index.name) for name, table in own.items()}
+        return {name: flat(table) for name, table in picked(self, *TABLES).items() if table is not None}
 
     def to_dict(self) -> dict[str, Any]:
         """All but the square matrices, in JSON's types."""
-        fields = {name: getattr(self, name) for name in ("kind", "fit", "modularity", "isolated", "warnings", "notes")}
-        return plain(fields | {name: table.to_dict("records") for name, table in self.tables().items()})
+        return plain(picked(self, "kind", "fit", "modularity", "isolated", "warnings", "notes") | self.tables())
 
     def to_networkx(self) -> Any:
         from glasswood.exploring.graphml import as_networkx

@@ -8,6 +8,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 from scipy.optimize import linear_sum_assignment
 
+from glasswood.evaluation.intervals import TAILS
 from glasswood.exploring.items import pair_sums
 from glasswood.exploring.network.centrality import centralities
 from glasswood.exploring.network.estimate import Estimate, Estimator
@@ -64,7 +65,7 @@ def stability(
     membership = np.full(len(found), np.nan)
     if 2 * len(draws) >= bootstraps:  # A minority that happened to work would not stand for the rest.
         weights, stays = map(np.array, zip(*draws, strict=True))
-        low, high = np.quantile(weights, [0.025, 0.975], axis=0)
+        low, high = np.quantile(weights, TAILS, axis=0)
         by_edge = {"low": low, "high": high, "kept": (weights * whole.weights[edges] > 0).mean(axis=0)}
         membership = stays.mean(axis=0)
     correlations = pd.DataFrame([each or [np.nan] * len(INDICES) for each in subsets], shares, INDICES)

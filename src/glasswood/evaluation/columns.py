@@ -1,0 +1,39 @@
+"""Readings of a user's columns that several commands share."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.files.tidying import tidied
+from glasswood.data.frames import as_frame
+from glasswood.data.inference import Kinds, column_kinds
+from glasswood.data.schema import Column
+from glasswood.errors import GlasswoodError
+
+
+def tidied_table(table: Any, kinds: Kinds | None) -> tuple[pd.DataFrame, list[str]]:
+    """With a note for each change. A column whose kind is stated by name stays as it is."""
+    return tidied(as_frame(table)[0], [name for name, kind in (kinds or {}).items() if isinstance(kind, str)])
+
+
+def own_kind(kinds: Kinds | None, name: str) -> Kinds:
+    return {name: kinds[name]} if kinds and name in kinds else {}
+
+
+def kind_to_state(column: Column) -> Any:
+    """What `kinds` must say for another table's column to be read as this one."""
+    return list(column.levels) if column.kind == "ordered" else column.kind
+
+
+def is_identifier(frame: pd.DataFrame, name: str, kinds: Kinds) -> bool:
+    with suppress(GlasswoodError):  # A fault in a column that is not used stops nothing.
+        return column_kinds(frame[[name]], own_kind(kinds, name))[name] == "identifier"
+    return False
+
+
+def whole_where_possible(values: pd.Series) -> pd.Series:
+    """Blanks make floats of whole numbers, and a class must not depend on whether its table had any."""
+    is_whole = values.dtype.kind == "f" and ((values % 1 == 0) & (values.abs() < 2**53)).all()
+    return values.astype(np.int64) if is_whole else values
