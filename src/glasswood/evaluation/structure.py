@@ -149,7 +149,9 @@ def _spectral_clustering(source: str) -> list[str]:
     return [
         "from sklearn.cluster import SpectralClustering",
         f"X = gw.embed({source}, dimensions={MOST_AXES}).coordinates",
-        'groups = SpectralClustering(3, affinity="nearest_neighbors", random_state=0).fit_predict(X)',
+        # The default solver can miss a group that has no link to the others.
+        'groups = SpectralClustering(3, affinity="nearest_neighbors", eigen_solver="lobpcg", random_state=0)'
+        ".fit_predict(X)",
     ]
 
 
