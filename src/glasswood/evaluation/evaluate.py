@@ -20,9 +20,8 @@ from glasswood.evaluation.drift import MODERATE, Shift
 from glasswood.evaluation.evaluation import Evaluation
 from glasswood.evaluation.intervals import Estimate, interval_names, mean_of_rows
 from glasswood.evaluation.metrics import Metric, Tested, metrics_for
-from glasswood.evaluation.ruled import rules_decide
 from glasswood.evaluation.segments import segments
-from glasswood.evaluation.survey import Survey
+from glasswood.evaluation.survey import Survey, rules_decide
 from glasswood.models.model import Model, frozen
 from glasswood.models.outcomes import actual_outcomes, outcome_weights
 from glasswood.models.phrases import printable

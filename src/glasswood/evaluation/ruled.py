@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-import pandas as pd
-
 from glasswood.evaluation.arguments import as_list
 from glasswood.evaluation.policy import Policy
 from glasswood.evaluation.preparation import Finding, Prepared
+from glasswood.evaluation.survey import rules_decide
 from glasswood.learners.base import constant
 from glasswood.models.model import Model
 from glasswood.models.overrides import with_rules
-from glasswood.models.phrases import counted, named, percent
+from glasswood.models.phrases import named
 
 
 def ruled(rules: str | Sequence[str], prepared: Prepared, model: Model) -> Model:
@@ -33,8 +31,3 @@ def rule_findings(rules: str | Sequence[str], prepared: Prepared, policy: Policy
             text += f" The rules read what is protected: {named(read)}."
         findings.append(Finding("rules", text, tuple(read), is_warning=True))
     return findings
-
-
-def rules_decide(model: Model, frame: pd.DataFrame, noun: str) -> str:
-    n_decided = sum(np.count_nonzero(model.deciding_rules(matrix)) for _, matrix in model.inputs.batches(frame))
-    return f"Policy rules decide {counted(int(n_decided), noun)} ({percent(n_decided / len(frame))})."

@@ -10,6 +10,7 @@ from glasswood.data.encoding import distinct_levels, encode_levels, level_text
 from glasswood.data.schema import Column
 from glasswood.evaluation.drift import Shift, bin_names, shift
 from glasswood.models.model import Model
+from glasswood.models.phrases import counted, percent
 from glasswood.models.record import Record
 from glasswood.models.recording import watched
 from glasswood.models.summaries import Histogram, scores
@@ -112,6 +113,11 @@ class Survey:
                 self.unseen[name] = [text for text, _ in new.most_common(MOST_NAMED_LEVELS)]
             if column.kind == "ordered":
                 odd.update(unseen=new.total(), blank=-new.total())
+
+
+def rules_decide(model: Model, frame: pd.DataFrame, noun: str) -> str:
+    n_decided = sum(np.count_nonzero(model.deciding_rules(matrix)) for _, matrix in model.inputs.batches(frame))
+    return f"Policy rules decide {counted(int(n_decided), noun)} ({percent(n_decided / len(frame))})."
 
 
 def _shares(histogram: Histogram, counts: np.ndarray, column: Column) -> pd.DataFrame:
