@@ -118,3 +118,22 @@ def test_first_names_stand_in_for_race(real_data):
     result = gw.audit(table, "race", "yes", target="received_callback", learners=["linear"], group=False)
     assert result.stand_ins == {"race": ["firstname"]} and "almost nobody" in result.notes[0]
     assert result.without_stand_ins["ratio, race"].diff().iloc[1] > 0.15
+
+
+@pytest.mark.parametrize("favourable", [True, 1, "true"])
+def test_decisions_and_outcomes_may_spell_the_favourable_one_differently(favourable):
+    is_hired, did_well = np.arange(120) % 3 == 0, np.arange(120) % 4 < 2
+    table = pd.DataFrame({"group": ["a", "b"] * 60, "hired": is_hired, "did_well": did_well.astype(int)})
+    found = gw.audit(table, "group", favourable, decisions="hired", target="did_well").table
+    assert found["rate"].tolist() == pytest.approx([1 / 3, 1 / 3])
+    assert found["observed"].tolist() == pytest.approx([0.5, 0.5])
+
+
+def test_a_favourable_outcome_that_only_the_target_uses_is_refused():
+    table = past(a=(50, 100), b=(20, 100)).assign(did_well=["good", "bad"] * 100)
+    with pytest.raises(gw.GlasswoodError, match="'hired' has no outcome 'good'"):
+        gw.audit(table, "group", "good", decisions="hired", target="did_well")
+
+
+def test_decisions_that_are_all_alike_count_however_they_are_spelt():
+    assert audited(past(a=(40, 40), b=(40, 40)).assign(hired="Yes"))["rate"].tolist() == [1, 1]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from glasswood.data.codes import decoded
-from glasswood.data.encoding import encode_numbers, level_text
+from glasswood.data.encoding import as_spelt_in, encode_numbers, level_text, loose
 from glasswood.data.frames import as_frame, require_columns
 from glasswood.data.schema import Column
 from glasswood.data.targets import blank_cells
@@ -58,10 +58,24 @@ def audit(
         return found
     if options:
         raise GlasswoodError(f"{next(iter(options))} is for auditing a new model, not for given decisions.")
-    frame, model = as_frame(data)[0], getattr(decisions, "model_", decisions)
-    needed = [name for name in (None if isinstance(model, Model) else decisions, target) if name is not None]
+    decider = getattr(decisions, "model_", decisions)
+    return _audit_given(as_frame(data)[0], decider, target, protected, favourable, reference, stated)
+
+
+def _audit_given(
+    frame: pd.DataFrame,
+    decider: Any,
+    target: str | None,
+    protected: list[str],
+    favourable: Any,
+    reference: list[str],
+    stated: dict[str, str],
+) -> Audit:
+    """`decider` is a model, or a column of decisions."""
+    model = decider if isinstance(decider, Model) else None
+    needed = [name for name in (None if model else decider, target) if name is not None]
     require_columns(frame, [*needed, *stated.values()], "to audit")
-    if isinstance(model, Model):
+    if model:
         frame = _as_the_model_reads(model, frame)
         if model.panel and target not in (None, model.panel.target_name):
             ahead = model.panel.outcomes(frame.assign(**{model.panel.outcome: frame[target]}))
@@ -72,7 +86,7 @@ def audit(
     if not len(frame):
         raise GlasswoodError("No row has a decision to audit.")
     outcomes = {name: frame[name].map(level_text).to_numpy(object) for name in needed}
-    if isinstance(model, Model):
+    if model:
         if model.target.is_numeric:
             raise GlasswoodError("This model predicts a number, and an audit needs decisions.")
         classes, outputs = [*map(level_text, model.target.classes)], model.outputs(frame)
@@ -80,13 +94,9 @@ def audit(
         selected, chances = model.decision.decide(outputs) == classes.index(wanted), outputs[:, classes.index(wanted)]
         subject = f"the {printable(model.learner)} model's decisions on these rows"
     else:
-        known = sorted({each for own in outcomes.values() for each in own})
-        # Where every decision is the same, the favourable one may be the one that nobody got.
-        wanted = favourable_text(favourable, known + [level_text(favourable)] * (len(known) == 1), repr(decisions))
-        selected, subject = outcomes[decisions] == wanted, f"the decisions in {printable(decisions)}"
-    if target is not None and outcomes[target].size and len(set(outcomes[target])) > 1:
-        favourable_text(favourable, sorted(set(outcomes[target])), repr(target))
-    deserved = None if target is None else outcomes[target] == wanted
+        wanted = _favourable_decision(favourable, decider, outcomes)
+        selected, subject = outcomes[decider] == wanted, f"the decisions in {printable(decider)}"
+    deserved = None if target is None else _deserved(favourable, target, outcomes[target])
     amounts = {role: own[~is_blank] for role, own in amounts.items()}
     selection = Selection(np.arange(len(frame)), selected, deserved, chances, stated=amounts)
     result = Auditor(read_groupings(frame, protected), wanted, reference).audit(selection, subject)
@@ -97,6 +107,21 @@ def audit(
         if own.hasnans
     ]
     return replace(result, notes=left_out + result.notes)
+
+
+def _favourable_decision(favourable: Any, name: str, outcomes: dict[str, np.ndarray]) -> str:
+    """As the decisions spell it. It may be one that nobody got, where they are all alike or use the target's terms."""
+    known = sorted(set(outcomes[name]))
+    actual = {loose(each) for column, own in outcomes.items() if column != name for each in set(own)}
+    if as_spelt_in(favourable, known) not in known and (len(known) == 1 or {*map(loose, known)} < actual):
+        known.append(level_text(favourable))
+    return favourable_text(favourable, known, repr(name))
+
+
+def _deserved(favourable: Any, name: str, actual: np.ndarray) -> np.ndarray:
+    """The target has its own spelling, such as 1 where the decisions have True."""
+    known = sorted(set(actual))
+    return actual == (favourable_text(favourable, known, repr(name)) if known[1:] else as_spelt_in(favourable, known))
 
 
 def _as_the_model_reads(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
