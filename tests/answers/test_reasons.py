@@ -42,12 +42,14 @@ def test_a_rule_and_a_tested_score_by_hand():
     ],
 )
 def test_contributions_add_up_to_the_model_s_score(key, task):
-    model = quick_learner(key, task).fit(*mixed_table(task, 400))
+    model, n_checked = quick_learner(key, task).fit(*mixed_table(task, 400)), 0
     for (_, case), own in zip(NEW_ROWS.iterrows(), outputs(model, NEW_ROWS), strict=True):
         found = gw.explain(model, case)
         if found.score is not None and (task == "regression" or own.max() < 1 - 1e-5):
             expected = own[0] if task == "regression" else logit(own.max())
             assert found.typical_score + sum(shares(found).values()) == pytest.approx(expected, abs=1e-3)
+            n_checked += 1
+    assert n_checked > len(NEW_ROWS) / 2
 
 
 def test_a_path_is_one_range_for_each_column_with_its_training_count():
@@ -99,3 +101,14 @@ def test_importance_is_by_original_column_and_for_any_model():
     assert found.index[:2].tolist() == ["amount", "colour"] and abs(found["visits"]) < 0.02 < found["colour"]
     numbers = table[["visits", "amount"]]
     assert gw.importance(LogisticRegression().fit(numbers, y), numbers.assign(y=y), "y").index[0] == "amount"
+
+
+def test_counts_that_are_not_whole_numbers_are_refused_by_name():
+    table, y = mixed_table(n_rows=100)
+    model = quick_learner("cart").fit(table, y)
+    with pytest.raises(gw.GlasswoodError, match=r"repeats is 2\.5"):
+        gw.importance(model, table.assign(outcome=y), repeats=2.5)
+    with pytest.raises(gw.GlasswoodError, match=r"n_options is 1\.5"):
+        gw.recourse(model, table[:1], model.classes_[0], n_options=1.5)
+    with pytest.raises(gw.GlasswoodError, match="n_jobs is 'all'"):
+        gw.compare(table.assign(outcome=y), "outcome", n_jobs="all")
