@@ -16,7 +16,7 @@ BLANK_GROUP = "(blank)"
 MOST_GROUPS = 50
 MOST_VALUES_OF_NUMBER = 12
 _BANDS = {">=": (operator.ge, "<"), "<=": (operator.le, ">"), ">": (operator.gt, "<="), "<": (operator.lt, ">=")}
-_RULE = re.compile(r"(.+?)\s*(>=|<=|>|<|=)\s*(.+)", re.S)
+_RULE = re.compile(r"(.+?)(?<!\s)\s*+(>=|<=|>|<|=)\s*(.+)", re.S)
 
 
 @dataclass(frozen=True)
