@@ -15,7 +15,7 @@ from glasswood.models.model import Model
 
 TANGENT_SPACING = 0.1
 TANGENT_REACH = 8.0
-_ONWARDS = re.compile(r"(.+?)\s+or\s+(?:(better|higher|above|more)|worse|lower|below|less)", re.IGNORECASE | re.DOTALL)
+_ONWARDS = re.compile(r"(?is)(.+?)(?<!\s)\s++or\s++(?:(better|higher|above|more)|worse|lower|below|less)")
 
 
 class Unproved(Exception):
