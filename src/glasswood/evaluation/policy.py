@@ -87,8 +87,8 @@ def _price(price: Any) -> float:
 def _error_cells(error: Any, classes: list[str]) -> tuple[int, int | np.ndarray]:
     """`error` is a pair, the text "actual:decided", or an actual class alone. A class may itself hold a colon."""
     if isinstance(error, str) and error not in classes and ":" in error:
-        pairs = [(error[:index], error[index + 1 :]) for index, sign in enumerate(error) if sign == ":"]
-        error = next((pair for pair in pairs if set(pair) <= set(classes)), pairs[0])
+        pairs = [(actual, error[len(actual) + 1 :]) for actual in classes if error.startswith(f"{actual}:")]
+        error = next((pair for pair in pairs if pair[1] in classes), error.partition(":")[::2])
     if isinstance(error, tuple):
         return _position(error[0], classes), _position(error[1], classes)
     actual = _position(error, classes)
