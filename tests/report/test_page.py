@@ -66,6 +66,16 @@ def test_it_fits_a_phone(show, task, n_classes, key):
     assert ("Residuals" in page.inner_text("main")) == (task == "regression")
 
 
+@pytest.mark.parametrize(("n_classes", "width"), [(3, 360), (10, 360), (10, 1000)])
+def test_a_sum_of_many_classes_keeps_its_words_in_sight_and_its_weights_whole(show, n_classes, width):
+    table = LOANS[["age", "account"]].assign(band=pd.qcut(LOANS["age"] + LOANS["amount"] / 2000, n_classes, False))
+    page = show(gw.compare(table, "band", task="classification", learners=["linear"], folds=3, max_size=500))
+    page.set_viewport_size({"width": width, "height": 700})
+    edges = page.locator(".group span").evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")
+    heights = page.locator(".group b").evaluate_all("all => all.map(each => each.offsetHeight)")
+    assert len(edges) > 1 and max(edges) <= width and max(heights) < 1.5 * min(heights)
+
+
 @pytest.mark.parametrize("key", ["linear", "cart"])
 def test_users_text_stays_text(show, key):
     table, y = mixed_table(n_rows=300, n_classes=3)

@@ -11,11 +11,12 @@ from glasswood.report.estimates import with_interval
 from glasswood.report.layout import aligned, hanging
 
 _TITLES = {
-    "false_selection": "false yes",
-    "false_rejection": "false no",
+    "false_selection": "false select",
+    "false_rejection": "false reject",
     "observed": "observed",
     "predicted": "predicted",
 }
+_LEAVING_OUT = "To leave out a stand-in: --exclude NAME (Python: exclude=)."
 
 
 def ratio_text(value: float) -> str:
@@ -109,7 +110,7 @@ def audit_parts(audit: Audit) -> dict[str, Any]:
     legend = f"A ratio is a group's rate of {printable(audit.favourable)} over the reference's."
     legend += f" A group under {LEAST_GROUP} is too few to tell."
     if extra:
-        legend += " False yes and false no are shares of those whose actual outcome was the other one."
+        legend += " False select and false reject are shares of those whose actual outcome was the opposite."
     if audit.differences is not None:
         legend += "".join(f" The {role} is {printable(name)}." for role, name in audit.measures.items())
         if "prediction" in audit.differences:
@@ -117,7 +118,7 @@ def audit_parts(audit: Audit) -> dict[str, Any]:
     return {
         "title": f"Adverse impact of {audit.subject}",
         "verdict": verdict,
-        "notes": audit.notes,
+        "notes": [*audit.notes, *([_LEAVING_OUT] if audit.stand_ins else [])],
         "tables": tables,
         "legend": legend,
     }

@@ -127,7 +127,9 @@ def segment_rows(result: Evaluation) -> Rows:
     if result.score_drift:
         columns |= {"score PSI": map(_index, table["psi"]), "chance": map(_index, table["chance"])}
     if result.bins:
-        columns["most shifted"] = [printable(names[0]) if names else "" for names in table["shifted"]]
+        # The column that parts the rows is bound to differ in each part.
+        others = ([name for name in names if name != result.by] for names in table["shifted"])
+        columns["most shifted"] = [printable(names[0]) if names else "" for names in others]
     return [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
 
@@ -139,7 +141,8 @@ def drift_rows(result: Evaluation) -> Rows:
         rows.append([printable(name), _index(psi), _index(chance), verdict, *(f"{n:,}" * bool(n) for n in counts)])
     if (n_more := len(result.drift) - MOST_COLUMNS) > 0:
         rows.append([f"{n_more:,} more", *[""] * 7])
-    return rows if rows[1:] else []
+    filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    return [list(row) for row in zip(*filled, strict=True)]
 
 
 def _score(metric: Metric, row: pd.Series, side: str) -> str:

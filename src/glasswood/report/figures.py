@@ -91,7 +91,8 @@ def roc(axes: Axes, result: "Comparison") -> None:
         if curve is not None
     ]
     # Given outright, since Matplotlib hides labels that start with an underscore.
-    axes.legend(drawn, [str(line.get_label()) for line in drawn], loc="lower right", fontsize=8.5, labelspacing=0.25)
+    names, backing = [str(line.get_label()) for line in drawn], {"frameon": True, "edgecolor": "none"}
+    axes.legend(drawn, names, loc="lower right", fontsize=8.5, labelspacing=0.25, **backing)
 
 
 @figure("Predicted chance against the share observed", *_SQUARE)

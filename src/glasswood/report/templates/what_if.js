@@ -25,7 +25,7 @@ function update() {
     add(shown, "div", facts.rules[answer.policy_rule - 1], "step");
     return;
   }
-  add(shown, "p", chances.join(", "), "chances");
+  add(shown, "p", chances.join(" · "), "chances");
   if (facts.cases[answer.place]) add(shown, "p", `The same path as ${facts.cases[answer.place]}:`, "aside");
   for (const condition of facts.paths[answer.place]) add(shown, "div", condition, "step");
   if (facts.lines.length) {
