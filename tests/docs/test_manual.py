@@ -126,5 +126,5 @@ def test_the_changelog_starts_with_this_version():
 
 
 def test_the_reference_is_current():
-    for name, text in runpy.run_path(str(ROOT / "scripts/reference.py"))["pages"]().items():
-        assert (ROOT / "docs" / name).read_text("utf-8") == text, "Run python scripts/reference.py"
+    for name, text in runpy.run_path(str(ROOT / "tools/reference.py"))["pages"]().items():
+        assert (ROOT / "docs" / name).read_text("utf-8") == text, "Run python tools/reference.py"

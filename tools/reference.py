@@ -1,4 +1,4 @@
-"""Write the manual's command and API reference from the help texts and docstrings: python scripts/reference.py"""
+"""Write the manual's command and API reference from the help texts and docstrings: python tools/reference.py"""
 
 import inspect
 import re
@@ -13,7 +13,7 @@ from glasswood.cli import app
 from glasswood.learners.table import LEARNERS, class_homes
 
 DOCS = Path(__file__).parent.parent / "docs"
-NOTICE = "<!-- Written by scripts/reference.py. Change the code, then run that. -->"
+NOTICE = "<!-- Written by tools/reference.py. Change the code, then run that. -->"
 WIDTH = 120
 
 
