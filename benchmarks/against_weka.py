@@ -24,7 +24,10 @@ WEKA_NAMES = {
     "ft": "trees.FT",
     "nbtree": "trees.NBTree",
     "m5": "trees.M5P",
-    "forest": "trees.RandomForest",
+    "forest": "trees.RandomForest -I 150",
+    "hoeffding": "trees.HoeffdingTree",
+    "svm": "functions.SMO -K weka.classifiers.functions.supportVector.RBFKernel",
+    "knn": "lazy.IBk -K 25 -X -I",
 }
 CLASSES = ["german", "bank", "wine", "spambase", "adult"]
 NUMERIC = ["auto_mpg", "abalone", "california"]
@@ -41,10 +44,12 @@ def side_by_side(key: str, table: Table, n_folds: int) -> dict[str, float]:
         model = gw.learner(key, table.task).fit(inputs, outcome)
         seconds, form = time.perf_counter() - started, model.model_.form
         given, truth = model.predict(X.iloc[test]), y.iloc[test].to_numpy()
+        predicting = time.perf_counter() - started - seconds
         leaves = len(form.rules) if key == "part" else getattr(form, "n_leaves", np.nan)
         ours.append(
             {
                 "fit_s": seconds,
+                "predict_s": predicting,
                 "error": np.mean((given - truth) ** 2 if is_numeric else given != truth),
                 "leaves": leaves,
             }
@@ -55,6 +60,7 @@ def side_by_side(key: str, table: Table, n_folds: int) -> dict[str, float]:
         row[f"{name}score"] = side["error"].mean() ** 0.5 if is_numeric else 100 * (1 - side["error"].mean())
     row |= {f"{name}leaves": side["leaves"].astype(float).mean() for name, side in sides.items()}
     row |= {f"{name}ms": 1000 * side["fit_s"].median() for name, side in sides.items()}
+    row |= {f"{name}total s": (side["fit_s"] + side["predict_s"]).sum() for name, side in sides.items()}
     return row | {"times faster": row["weka ms"] / row["ms"]}
 
 

@@ -60,7 +60,12 @@ def run_weka(learner: str, X: pd.DataFrame, y: pd.Series, task: str, tests: list
         table_file.write_text(arff_text(columns))
         np.savetxt(folds_file, folds, fmt="%d")
         java = ["java", "-Xmx8g", "--add-opens=java.base/java.lang=ALL-UNNAMED", "-cp", _class_path(learner)]
-        arguments = [Path(__file__).with_name("WekaRun.java"), table_file, folds_file, f"weka.classifiers.{learner}"]
+        arguments = [
+            Path(__file__).with_name("WekaRun.java"),
+            table_file,
+            folds_file,
+            *f"weka.classifiers.{learner}".split(),
+        ]
         printed = subprocess.run([*java, *arguments], capture_output=True, text=True, check=True).stdout
     rows = pd.DataFrame(json.loads(line) for line in printed.splitlines() if line.startswith("{"))
     truth = columns[-1][1].to_numpy(float)

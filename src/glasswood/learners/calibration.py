@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.folds import Split
+from glasswood.data.folds import Split, inner_splits
 from glasswood.models.base import Form, apply_link
 from glasswood.models.black_boxes import Calibrated
 from glasswood.models.composites import Member
@@ -15,6 +15,12 @@ from glasswood.models.composites import Member
 USUAL_FLOOR = 0.02
 _BOUNDS = [(-8.0, 1.0), (0.0, 20.0)]
 """Of the log of the floor, and of the power."""
+
+
+def trainable_splits(data: Dataset, n_folds: int, seed: int, enough_rows: float) -> list[Split]:
+    """Inner splits whose training rows leave a column that varies."""
+    splits = inner_splits(data, n_folds, seed, enough_rows=enough_rows)
+    return [split for split in splits if len(data.take(split[0]).usable)]
 
 
 def held_out(data: Dataset, splits: Sequence[Split], fit: Callable[[Dataset], Form]) -> tuple[np.ndarray, np.ndarray]:

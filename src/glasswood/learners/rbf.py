@@ -9,9 +9,9 @@ from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.folds import inner_splits, subsample
+from glasswood.data.folds import subsample
 from glasswood.learners.base import Classifier, Learner, Regressor, subsample_remark
-from glasswood.learners.calibration import calibrate, held_out
+from glasswood.learners.calibration import calibrate, held_out, trainable_splits
 from glasswood.learners.design import learn_features
 from glasswood.learners.screening import screening_remark, strongest_columns
 from glasswood.models.black_boxes import KernelExpansion, gaussian_kernel
@@ -47,8 +47,7 @@ class _RBF(Learner):
 
     def search(self, data: Dataset) -> AnyForm:
         data = subsample(data, MOST_ROWS, self.seed)
-        splits = inner_splits(data, 4, self.seed, enough_rows=VALIDATION_ROWS)
-        splits = [split for split in splits if len(data.take(split[0]).usable)]
+        splits = trainable_splits(data, 4, self.seed, VALIDATION_ROWS)
         fits = [partial(self._fit, sharpness=each) for each in ([self.sharpness] if self.sharpness else SHARPNESSES)]
         trials = [(fit, *held_out(data, splits, fit)) for fit in fits]
         fit, rows, outputs = min(trials, key=lambda trial: calibrate(None, data, *trial[1:])[1])

@@ -3,9 +3,8 @@
 import numpy as np
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.folds import inner_splits
 from glasswood.learners.base import Classifier, Learner, Regressor
-from glasswood.learners.calibration import calibrate, held_out
+from glasswood.learners.calibration import calibrate, held_out, trainable_splits
 from glasswood.learners.ensembles.coding import BinaryTree, Coding
 from glasswood.learners.ensembles.random_tree import BLANK_LEFT, Drawn, add_votes, grow_tree
 from glasswood.models.black_boxes import Ensemble
@@ -40,8 +39,7 @@ class _Forest(Learner):
             form, votes = self._grow(data, min(len(data), MOST_ROWS_OUT_OF_BAG))
             rows = np.flatnonzero(votes.any(axis=1))
             return calibrate(form, data, rows, votes[rows] / votes[rows].sum(axis=1, keepdims=True))[0]
-        splits = inner_splits(data, 4, self.seed, enough_rows=CALIBRATION_ROWS)
-        splits = [split for split in splits if len(data.take(split[0]).usable)]
+        splits = trainable_splits(data, 4, self.seed, CALIBRATION_ROWS)
         tested = held_out(data, splits, lambda part: self._grow(part)[0])
         return calibrate(self._grow(data)[0], data, *tested)[0]
 

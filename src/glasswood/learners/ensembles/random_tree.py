@@ -4,7 +4,7 @@ A node counts its rows into bins and marks the bins that it touches, so even a t
 split search, a row adds its amount to its slot, which makes Gini's index and squared error one formula.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -14,6 +14,7 @@ from glasswood.learners.bins import BLANK_BIN
 
 LEFT, FEATURE, CUT, BLANK_LEFT, START, STOP = range(6)
 _ONE = np.uint64(1)
+_lowest_bit: Any = trailing_zeros
 
 
 class Drawn(NamedTuple):
@@ -26,7 +27,7 @@ class Drawn(NamedTuple):
 
 
 @inner_step
-def _count(cells: np.ndarray, drawn: Drawn, start: int, stop: int, bins: np.ndarray, held: np.ndarray) -> int:
+def _count(cells: np.ndarray, drawn: Drawn, start: int, stop: int, bins: np.ndarray, held: np.ndarray) -> np.int64:
     """Fill each bin's rows, weight and amounts, and list the bins in use in `held`. Returns how many there are."""
     first = second = third = fourth = np.uint64(0)
     for place in range(np.uint64(start), np.uint64(stop)):
@@ -43,7 +44,7 @@ def _count(cells: np.ndarray, drawn: Drawn, start: int, stop: int, bins: np.ndar
     for marks in (first, second, third, fourth):
         rest = marks
         while rest:
-            held[n_held] = offset + np.int64(trailing_zeros(rest))
+            held[n_held] = offset + np.int64(_lowest_bit(rest))
             rest &= rest - _ONE
             n_held += _ONE
         offset += 64

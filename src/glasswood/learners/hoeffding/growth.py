@@ -161,7 +161,7 @@ def _try_split(state: State, settings: Settings, tree: int, leaf: int, left: np.
 
 
 @step
-def _review(state: State, settings: Settings, tree: int, node: int) -> bool:
+def _review(state: State, tree: int, node: int) -> bool:
     """Drop the node's alternate if it is clearly worse. If it is clearly better, it takes the node's place: True."""
     other = state.links[node, ALTERNATE]
     own, rival = state.windows[1 + node], state.windows[1 + other]
@@ -309,7 +309,7 @@ def run(
                 turn += 1
 
             for turn in range(1, n_roots):
-                if not windows[1 + roots[turn], BLOCK_ROWS] and _review(state, settings, tree, hosts[turn]):
+                if not windows[1 + roots[turn], BLOCK_ROWS] and _review(state, tree, hosts[turn]):
                     break
 
         if is_bagged:

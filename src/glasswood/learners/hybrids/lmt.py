@@ -6,10 +6,10 @@ import numpy as np
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import inner_splits
-from glasswood.learners.base import Classifier, constant
+from glasswood.learners.base import Classifier
 from glasswood.learners.hybrids.nodes import Hybrid, in_node_order, line_losses
 from glasswood.learners.logitboost import Lines, boost_down
-from glasswood.learners.trees.complexity import PRICES, best_price, leaves_at, leaves_within
+from glasswood.learners.trees.complexity import PRICES, best_price, leaves_at
 from glasswood.learners.trees.grown import Grown, grow
 from glasswood.models.model import AnyForm
 
@@ -39,15 +39,8 @@ class LMTClassifier(Classifier):
         price = self._validated_price(data) if self.price is None else self.price
         tree, lines, fitted, costs = self._grown(data, is_stump=price >= PRICES[0])
         hybrid = Hybrid(tree, lambda node: lines.classifier(fitted[node]))
-        own_leaves = leaves_at(tree, costs, price)
-        own, sizes = hybrid.freeze(data, own_leaves)[0], 1 + fitted[:, :, 1:].any(axis=1).sum(axis=1)
-
-        def within(limit: int) -> AnyForm:
-            if sizes[0] > limit:
-                return constant(data)
-            return hybrid.freeze(data, own_leaves | leaves_within(tree, costs, limit, sizes))[0]
-
-        return [own, *(own if own.size <= limit else within(limit) for limit in limits)]
+        sizes = 1 + fitted[:, :, 1:].any(axis=1).sum(axis=1)
+        return hybrid.versions(data, leaves_at(tree, costs, price), costs, sizes, limits)
 
     def _grown(self, data: Dataset, *, is_stump: bool = False) -> tuple[Grown, Lines, np.ndarray, np.ndarray]:
         """The unpruned tree, its nodes' lines, and their training losses."""

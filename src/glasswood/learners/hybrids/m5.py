@@ -12,7 +12,7 @@ from glasswood.learners.base import Regressor, constant
 from glasswood.learners.design import learn_features
 from glasswood.learners.hybrids.nodes import Hybrid, in_node_order
 from glasswood.learners.sweep import sweep
-from glasswood.learners.trees.complexity import leaves_at, leaves_within
+from glasswood.learners.trees.complexity import leaves_at
 from glasswood.learners.trees.grown import grow
 from glasswood.models.additive import Additive
 from glasswood.models.factors import Term, Value
@@ -65,14 +65,7 @@ class M5Regressor(Regressor):
         is_leaf |= leaves_at(tree, squares, 1e-9)
         smoothed = _smoothed(tree.parents, tree.cases, lines, float(self.smoothing))
         hybrid = Hybrid(tree, _Leaves(data, features, ordered.matrix[owners], spans, smoothed).model)
-        own, sizes = hybrid.freeze(data, is_leaf)[0], 1 + np.count_nonzero(smoothed[:, 1:], axis=1)
-
-        def within(limit: int) -> AnyForm:
-            if sizes[0] > limit:
-                return constant(data)
-            return hybrid.freeze(data, is_leaf | leaves_within(tree, squares, limit, sizes))[0]
-
-        return [own, *(own if own.size <= limit else within(limit) for limit in limits)]
+        return hybrid.versions(data, is_leaf, squares, 1 + np.count_nonzero(smoothed[:, 1:], axis=1), limits)
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.folds import inner_splits
 from glasswood.learners.base import Classifier
-from glasswood.learners.calibration import calibrate, held_out
+from glasswood.learners.calibration import calibrate, held_out, trainable_splits
 from glasswood.learners.hybrids.functional import Functional, grow_functional
 from glasswood.learners.knn import KNNClassifier
 from glasswood.learners.trees.complexity import leaves_at
@@ -22,6 +21,7 @@ from glasswood.models.routes import COLUMN, LEAF
 CONFIDENCE = 0.05
 VALIDATION_ROWS = 3000
 LEAST_TESTED = 20
+MOST_ROWS_COMPARED = 200_000
 
 
 class MCSClassifier(Classifier):
@@ -33,13 +33,16 @@ class MCSClassifier(Classifier):
         self.min_leaf = min_leaf
         self.random_state = random_state
 
+    def objection(self, data: Dataset) -> str | None:
+        too_long = len(data) > MOST_ROWS_COMPARED
+        return f"it tries three models in each node, too slow past {MOST_ROWS_COMPARED:,} rows" if too_long else None
+
     def check_parameters(self) -> None:
         self.require_number("min_leaf", 1)
 
     def search(self, data: Dataset) -> Handover:
         grown, knn = self._grow(data), KNNClassifier(random_state=self.seed)
-        splits = inner_splits(data, 5, self.seed, enough_rows=VALIDATION_ROWS)
-        splits = [split for split in splits if len(data.take(split[0]).usable)]
+        splits = trainable_splits(data, 5, self.seed, VALIDATION_ROWS)
         rows, by_neighbours = held_out(data, splits, knn.search)
         by_tree = held_out(data, splits, lambda part: self._grow(part).pruned(part))[1]
         tree, totals = grown.hybrid.tree, np.zeros((len(grown.costs), 3))

@@ -1,6 +1,6 @@
 """What the hybrid trees share: growing one node at a time, judging lines in nodes, and freezing."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -8,9 +8,12 @@ import numpy as np
 
 from glasswood.data.dataset import Dataset
 from glasswood.jit import kernel
+from glasswood.learners.base import constant
 from glasswood.learners.logitboost import Cases
+from glasswood.learners.trees.complexity import leaves_within
 from glasswood.learners.trees.grown import Grown
 from glasswood.models.additive import Additive
+from glasswood.models.model import AnyForm
 from glasswood.models.routes import COLUMN, FIRST_CHILD, LEAF, LEVELS_START, LEVELS_STOP, N_FIELDS, SCORE
 from glasswood.models.tree import Tree
 
@@ -68,6 +71,19 @@ class Hybrid:
                 elif data.target.is_numeric:
                     values[node] = model.intercept
         return Tree(pruned.routes, values, pruned.cases, scores, leaf_models), origins
+
+    def versions(
+        self, data: Dataset, is_leaf: np.ndarray, costs: np.ndarray, sizes: np.ndarray, limits: Sequence[int]
+    ) -> list[AnyForm]:
+        """With these nodes made leaves, then within each limit. `costs` and `sizes` are each node's as a leaf."""
+        own = self.freeze(data, is_leaf)[0]
+
+        def within(limit: int) -> AnyForm:
+            if sizes[0] > limit:
+                return constant(data)
+            return self.freeze(data, is_leaf | leaves_within(self.tree, costs, limit, sizes))[0]
+
+        return [own, *(own if own.size <= limit else within(limit) for limit in limits)]
 
 
 def in_node_order(tree: Grown, data: Dataset) -> tuple[Dataset, np.ndarray]:

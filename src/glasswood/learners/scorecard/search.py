@@ -52,8 +52,7 @@ class Search:
         self.lines: list[Line] = []
         self.weights = objective.start()[None]
         """A row for the intercept, then one for each line."""
-        self._scores = np.repeat(self.weights.T, codes.shape[1], axis=1)
-        self._state = objective.at(self._scores)
+        self._state = objective.at(np.repeat(self.weights.T, codes.shape[1], axis=1))
 
     def values(self, lines: list[Line], codes: np.ndarray | None = None) -> np.ndarray:
         codes = self._codes if codes is None else codes
@@ -85,9 +84,9 @@ class Search:
     def _measure_noise(self) -> None:
         """Squared errors over the noise's variance are log losses, so one price serves every kind of target."""
         if self._given.link == "identity":
-            noise = self._caution.noise or self._given.noise(self._given.at(self._scores).loss)
+            noise = self._caution.noise or self._given.noise(self._given.at(self._state.scores).loss)
             self._objective = replace(self._given, weights=self._given.weights / noise)
-            self._state = self._objective.at(self._scores)
+            self._state = self._objective.at(self._state.scores)
 
     def _merit(self) -> float:
         return self._state.loss + self._prices(packed(self.lines)).sum()
@@ -158,7 +157,7 @@ class Search:
             weights, self._state = self._objective.fit(values, weights, ridges, 8, 1.0)
             kept = weights[:, 0] * signs >= 0
             if kept.all():
-                self.weights, self._scores = np.ascontiguousarray(weights), self._state.scores
+                self.weights = np.ascontiguousarray(weights)
                 return
             self.lines = [line for line, keep in zip(self.lines, kept[1:], strict=True) if keep]
             weights, signs = weights[kept], signs[kept]
