@@ -147,6 +147,7 @@ def test_a_damaged_checkpoint_never_reaches_a_kernel(folder, tmp_path):
         ("layout", (1, places.OFFSET), 999),
         ("windows", (0, 2), 48),
         ("sample", (0, -1), 3),
+        ("overall", (slice(None), places.LOW), -1),
     ]:
         stream, progress = load_checkpoint(good, Progress)
         getattr(stream.state, name)[place] = value

@@ -15,6 +15,8 @@ from glasswood.errors import GlasswoodError
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 FIRST_WEEKDAY_OF_1970 = 3
+LONGEST_SCORED_TEXT = 50_000
+"""VADER's time grows with the square of a text's length."""
 SOURCE_KINDS: dict[How, Kind] = {
     "log": "number",
     "log1p": "number",
@@ -79,8 +81,13 @@ def mark_words(texts: Iterable[str], places: Mapping[str, int], matrix: np.ndarr
 
 def sentiments(texts: Iterable[Any]) -> np.ndarray:
     """VADER's score (Hutto and Gilbert 2014) of English text, from -1 to 1. A blank has none."""
-    score = cache(_analyser().polarity_scores)
-    return np.array([score(text)["compound"] if text.strip() else np.nan for text in map(level_text, texts)])
+    score, plain = cache(_analyser().polarity_scores), list(map(level_text, texts))
+    if len(longest := max(plain, key=len, default="")) > LONGEST_SCORED_TEXT:
+        raise GlasswoodError(
+            f"The text that starts {longest[:40]!r} has {len(longest):,} characters; the limit for a sentiment score "
+            f"is {LONGEST_SCORED_TEXT:,}. Shorten it, or split it into parts."
+        )
+    return np.array([score(text)["compound"] if text.strip() else np.nan for text in plain])
 
 
 @cache

@@ -12,7 +12,7 @@ HIGHEST_POWER = 10
 TRANSFORMS = "log, log2, log10, log1p, sqrt, I(x^2), I(1/x), poly(x, 2), factor, year, month, weekday and sentiment"
 
 _NAME = r"(`[^`]+`|(?![\d.]+(?![\w.]))[\w.]+)"
-_NUMBER = r"(\d+\.?\d*|\.\d+)"
+_NUMBER = r"(\d++\.?\d*+|\.\d++)"
 _FIXED: dict[str, tuple[str, float | None]] = {
     **{how: (how, None) for how in ("log", "log1p", "year", "month", "weekday", "sentiment")},
     **dict.fromkeys(("C", "factor", "as.factor"), ("factor", None)),
@@ -194,7 +194,7 @@ def _variable(token: Any) -> Variable:
 
     def read(pattern: str) -> tuple[str, ...]:
         """The column and any numbers, where the arguments fit a pattern whose spaces are optional."""
-        found = re.fullmatch(pattern.replace(" ", r"\s*"), inner)
+        found = re.fullmatch(pattern.replace(" ", r"\s*+"), inner)
         return (found[1].strip("`"), *found.groups()[1:]) if found else ()
 
     if function in _FIXED and (found := read(_NAME)):

@@ -12,6 +12,8 @@ from glasswood.models.base import Form, apply_link, require, require_finite, req
 from glasswood.models.factors import Term, check_factor, term_size
 from glasswood.models.terms import TermTable
 
+MOST_POINTS = 2**53
+
 
 class Scale(Struct, frozen=True, forbid_unknown_fields=True):
     """The cumulative link. The first score less a cut is the log-odds of a level above that cut, within the order.
@@ -103,12 +105,14 @@ class Additive(Form, frozen=True, eq=False):
         require(self.weights.shape == (len(self.terms), len(self.intercept)), "weights and terms do not match")
         require((self.link == "cumulative") == bool(self.scale), "cut points do not suit the link")
         require(not self.anchor or (self.point and self.anchor.odds > 0), "malformed base score")
+        require(not self.anchor or abs(self.anchor.total) < MOST_POINTS, "the base score is too large")
         if self.link != "cumulative":
             require_width(len(self.intercept), self.link, n_outputs)
         elif self.scale:
             self.scale.check(len(self.intercept), n_outputs)
         require_finite(self.intercept, self.weights)
         require(self.point is None or 0 < self.point < np.inf, "a point has no worth")
+        require(self.link != "logit" or (self.point or 1) * MOST_POINTS > 1000, "a point is worth too little")
         for term in self.terms:
             require(1 <= len(term) <= 2, "a term has one factor or two")
             for factor in term:

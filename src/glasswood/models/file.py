@@ -55,13 +55,13 @@ def save(model: Any, path: str | os.PathLike[str]) -> Path:
 def load(path: str | os.PathLike[str]) -> Model:
     """Read and check a model file."""
     try:
-        content = Path(path).read_bytes()
+        file = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
         raise GlasswoodError(f"Cannot open the model file {path}: {error.strerror}.") from error
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        with file, zipfile.ZipFile(file if file.seekable() else io.BytesIO(file.read())) as archive:
             return _unpack(archive, path)
-    except GlasswoodError:
+    except (GlasswoodError, MemoryError):
         raise
     except Exception as error:  # Damage can surface as almost any error in zipfile, zlib, NumPy or the checks.
         raise GlasswoodError(
@@ -71,7 +71,7 @@ def load(path: str | os.PathLike[str]) -> Model:
 
 def _unpack(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> Model:
     _refuse_oversize(path, sum(member.file_size for member in archive.infolist()))
-    manifest = msgspec.json.decode(archive.read(_MANIFEST), type=_Manifest)
+    manifest = msgspec.json.decode(unpacked(archive, _MANIFEST), type=_Manifest)
     if manifest.format_version > FORMAT_VERSION:
         raise GlasswoodError(
             f"{path} has format {manifest.format_version}, written by {manifest.written_by}; this is glasswood "
@@ -81,11 +81,19 @@ def _unpack(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> Model:
 
     def fetch(_: type, name: Any) -> np.ndarray:
         unread.remove(name)
-        return plain_array(archive.read(name))
+        return plain_array(unpacked(archive, name))
 
     model = msgspec.json.decode(manifest.model, type=Model, dec_hook=fetch)
     model.check()
     return model
+
+
+def unpacked(archive: zipfile.ZipFile, name: str) -> bytes:
+    """No more than the member's stated size. `ZipFile.read` would inflate all that there is before it cuts it."""
+    member = archive.getinfo(name)
+    require(member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED), "unknown compression")
+    with archive.open(member) as file:
+        return file.read(member.file_size)
 
 
 def plain_array(content: bytes) -> np.ndarray:

@@ -78,4 +78,6 @@ class Inputs:
             expected = derived_column(derived.source, derived.how, derived.argument)
             require(expected.derived == derived and expected.levels == column.levels, "malformed derived column")
             require(expected.kind == column.kind, "a derived column has the wrong kind")
+            base = derived.argument if derived.how in ("log", "log1p") else None
+            require(base is None or (derived.how == "log" and float(base) > 1), "a logarithm has no base")
             require(derived.how != "word" or (isinstance(derived.argument, str) and derived.argument), "no word")

@@ -14,6 +14,7 @@ from glasswood.models.factors import Blank, Condition, OneOf, Term, Threshold, V
 from glasswood.models.overridden import Clause
 
 MOST_NAMED = 8
+_MOST_DAYS = 1e11  # NumPy's calendar ends a little later.
 BLANK_MARK = "*"
 BLANK_NOTE = f"{BLANK_MARK} also holds when the value is blank."
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -81,7 +82,7 @@ def named(columns: list[str] | tuple[str, ...]) -> str:
 
 def amount(column: Column, value: float) -> str:
     """An encoded value in the column's own terms."""
-    if column.kind == "date":
+    if column.kind == "date" and abs(value) < _MOST_DAYS:
         moment = str(np.datetime64(round(value * MICROSECONDS_A_DAY / 1000), "ms"))
         return moment.removesuffix(".000").removesuffix(":00").removesuffix("T00:00").replace("T", " ")
     return level(column, value) if column.kind == "ordered" else exact(value)

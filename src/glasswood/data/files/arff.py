@@ -10,13 +10,15 @@ import pandas as pd
 from glasswood.data.files.column import narrowed
 from glasswood.data.files.decoding import text_of
 from glasswood.data.files.layout import unique_names
+from glasswood.data.files.limits import MOST_SPARSE_CELLS, require_cells_within
 from glasswood.data.files.reading import Reading
 from glasswood.errors import GlasswoodError
 
-QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(\{{.*\}}|\w+)\s*(.*)", re.IGNORECASE)
-FIELD = re.compile(rf"\s*((?:\d+\s+)?(?:{QUOTED})|[^,\t]*?)\s*(?:[,\t]|$)")
-BEFORE_COMMENT = re.compile(rf"(?:{QUOTED}|[^%])*")
+# Repeats are possessive, so that a long line is gone over once.
+QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]++)\s*+(\{{.*\}}|\w+)\s*(.*)", re.IGNORECASE)
+FIELD = re.compile(rf"\s*((?:\d+\s+)?(?:{QUOTED})|(?:[^\S\t]*+[^,\s]++)*+)\s*(?:[,\t]|$)")
+BEFORE_COMMENT = re.compile(rf"""(?:{QUOTED}|\\['"]|[^%])*+""")
 WEIGHT = re.compile(r",\s*\{[-+.\deE]+\}$")
 ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 NUMERIC = ("numeric", "real", "integer")
@@ -46,7 +48,10 @@ def load(reading: Reading) -> pd.DataFrame:
         if not line.lower().startswith("@relation"):
             attributes.append(_attribute(number, line))
     omitted = [attribute.omitted for attribute in attributes]
-    rows = {number: _row(number, line, omitted, reading) for number, line in lines}
+    data = dict(lines)
+    n_sparse, remedy = sum(line[0] == "{" for line in data.values()), "Keep fewer attributes or rows."
+    require_cells_within(MOST_SPARSE_CELLS, n_sparse, len(omitted), f"The sparse data of {reading.path.name}", remedy)
+    rows = {number: _row(number, line, omitted, reading) for number, line in data.items()}
     names = unique_names({index: attribute.name for index, attribute in enumerate(attributes)}, reading)
     columns = zip(names, attributes, zip(*rows.values(), strict=True), strict=False)
     line_numbers = list(rows)
@@ -55,7 +60,7 @@ def load(reading: Reading) -> pd.DataFrame:
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-        if content := (BEFORE_COMMENT.findall(line)[0] if "%" in line else line).strip():
+        if content := (next(BEFORE_COMMENT.finditer(line))[0] if "%" in line else line).strip():
             yield number, content
 
 

@@ -13,6 +13,7 @@ from clevercsv import Detector
 
 from glasswood.data.files.decoding import text_of
 from glasswood.data.files.grid import TEXT, Grid, columns_of
+from glasswood.data.files.limits import MOST_COLUMNS
 from glasswood.data.files.reading import Reading, option
 from glasswood.errors import GlasswoodError
 
@@ -86,9 +87,11 @@ def _split_regular(text: str, separator: str) -> Grid | None:
     """Arrow's fast parser, for a file with one row to a line and the same number of fields in each."""
     first_line = re.match(r"[^\r\n]*", text)
     assert first_line
+    if (n_fields := first_line[0].count(separator) + 1) > MOST_COLUMNS:  # Some may be quoted: the exact parser counts.
+        return None
     # A stray quote would swallow the lines after it, which shows as too few rows; the extra line shows one at the end.
     content = (text + "\n" + first_line[0]).encode()
-    names = [f"f{index}" for index in range(first_line[0].count(separator) + 1)]
+    names = [f"f{index}" for index in range(n_fields)]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),

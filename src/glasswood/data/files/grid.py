@@ -10,6 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from glasswood.data.files.limits import MOST_PADDED_CELLS, require_columns_within_limit
+from glasswood.errors import GlasswoodError
+
 TEXT = pa.large_string()
 PADDING = " \t\r\n\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
 BLOCK_CELLS = 200_000
@@ -71,6 +74,9 @@ def joined(grids: Sequence[Grid]) -> Grid:
         widths = np.concatenate(
             [np.full(grid.height, len(grid.columns)) if grid.widths is None else grid.widths for grid in grids]
         )
+    _require_little_padding(
+        sum(grid.height for grid in grids), width, sum(grid.height * len(grid.columns) for grid in grids)
+    )
     padded = [
         grid.columns + [pa.repeat(pa.scalar("", TEXT), grid.height) for _ in range(width - len(grid.columns))]
         for grid in grids
@@ -80,18 +86,30 @@ def joined(grids: Sequence[Grid]) -> Grid:
 
 def columns_of(rows: Iterable[Sequence[str]]) -> tuple[list[pa.Array], np.ndarray]:
     """Rows turned into columns, padded to the widest, and each row's own width."""
-    rows = iter(rows)
+    rows, n_fields = iter(rows), 0
     widths: list[int] = []
     pieces: list[list[pa.Array]] = []
     # In batches, because a Python string takes several times the memory of an Arrow one.
     while batch := list(islice(rows, BATCH_ROWS)):
+        own = list(map(len, batch))
+        width, n_fields = max(*own, len(pieces)), n_fields + sum(own)
+        _require_little_padding(len(widths) + len(batch), width, n_fields)
         columns = list(zip_longest(*batch, fillvalue=""))
         pieces += [[pa.array([""] * len(widths), TEXT)] for _ in columns[len(pieces) :]]
         columns += [("",) * len(batch)] * (len(pieces) - len(columns))
         for piece, cells in zip(pieces, columns, strict=True):
             piece.append(pa.array(cells, TEXT))
-        widths += map(len, batch)
+        widths += own
     return [pa.concat_arrays(piece) for piece in pieces], np.array(widths)
+
+
+def _require_little_padding(n_rows: int, width: int, n_fields: int) -> None:
+    require_columns_within_limit(width)
+    if n_rows * width - n_fields > MOST_PADDED_CELLS:
+        raise GlasswoodError(
+            f"One row has {width:,} fields, and most have far fewer. Filling them out would pass the limit of "
+            f"{MOST_PADDED_CELLS:,} empty cells. Correct that row, or put quotes around its text."
+        )
 
 
 def blocks(columns: Sequence[pa.Array]) -> Iterator[pa.Array]:

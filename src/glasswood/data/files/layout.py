@@ -15,6 +15,7 @@ from glasswood.data.encoding import PLACEHOLDERS
 from glasswood.data.files.column import BOOLEANS
 from glasswood.data.files.dates import parse_date
 from glasswood.data.files.grid import PADDING, TEXT, Grid, Table, as_numpy, blocks, trim
+from glasswood.data.files.limits import require_columns_within_limit
 from glasswood.data.files.numbers import parse_number
 from glasswood.data.files.reading import Reading, folded, listing, option
 from glasswood.data.files.sums import Sums
@@ -93,14 +94,15 @@ def note_empty_rows(count: int, reading: Reading) -> None:
 
 def unique_names(names: dict[int, str], reading: Reading) -> list[str]:
     """A name of its own for each column, given as {position: name as written}."""
+    require_columns_within_limit(len(names))
     written = set(names.values())
     unique: dict[str, None] = {}
+    copies: dict[str, int] = {}
     for position, name in names.items():
         chosen = stem = name or f"column {position + 1}"
-        copy = 1
         while chosen in unique or (chosen != name and chosen in written):
-            copy += 1
-            chosen = f"{stem} ({copy})"
+            copies[stem] = copies.get(stem, 1) + 1
+            chosen = f"{stem} ({copies[stem]})"
         unique[chosen] = None
     if (made_up := [name for name in unique if name not in written]) and reading.header_row != 0:
         reading.note(f"Columns whose name is blank or repeated are called {listing(made_up)}; name them in the file.")

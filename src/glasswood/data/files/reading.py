@@ -109,6 +109,8 @@ class Reading:
         """Around a library's parser, which raises anything at all on a damaged file."""
         try:
             yield
+        except (GlasswoodError, MemoryError):
+            raise
         except Exception as error:
             raise GlasswoodError(
                 f"{self.path.name} cannot be read as {form}: it is damaged, locked with a password or of another "

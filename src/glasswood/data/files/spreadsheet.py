@@ -2,10 +2,11 @@
 
 import warnings
 
-from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from glasswood.data.files.grid import Grid, columns_of, written
 from glasswood.data.files.layout import EDGE_ROWS
+from glasswood.data.files.limits import MOST_SHEET_CELLS, require_cells_within
 from glasswood.data.files.reading import Reading, folded, listing, option
 from glasswood.errors import GlasswoodError, suggest
 
@@ -19,7 +20,7 @@ def load(reading: Reading) -> Grid:
         warnings.simplefilter("ignore", DeprecationWarning)
         book = CalamineWorkbook.from_filelike(file)
         listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-        sheets = {each.name: book.get_sheet_by_name(each.name) for each in listed}
+        sheets = {each.name: _sheet(book, each.name) for each in listed}
     if reading.sheet is None:
         visible = [sheets[each.name] for each in listed if each.visible == SheetVisibleEnum.Visible]
         sheet = _main_sheet(visible, reading)
@@ -35,6 +36,21 @@ def load(reading: Reading) -> Grid:
     errors = {cell.value for row in rows for cell in row if type(cell) is CellError}
     fractions = {repr(cell) for row in rows for cell in row if isinstance(cell, float) and not cell.is_integer()}
     return Grid(columns, stored_numbers=fractions, stored_errors=errors)
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    remedy = "Delete any stray cell far from the table, or save the table as CSV."
+    try:
+        sheet = book.get_sheet_by_name(name)
+    except CalamineError as error:
+        if "limit exceeded" not in str(error):
+            raise
+        raise GlasswoodError(
+            f"Sheet {name!r} spans more than the limit of {MOST_SHEET_CELLS:,} cells. {remedy}"
+        ) from error
+    last_row, last_column = sheet.end or (0, 0)
+    require_cells_within(MOST_SHEET_CELLS, last_row + 1, last_column + 1, f"Sheet {name!r}", remedy)
+    return sheet
 
 
 def _named_sheet(sheets: dict[str, CalamineSheet], reading: Reading) -> CalamineSheet:

@@ -19,7 +19,9 @@ from glasswood.learners.hoeffding.state import (
     COLUMN,
     CUT,
     FIRST_TREE_SIZE,
+    HIGH,
     LEFT,
+    LOW,
     MOST_BYTES,
     NONE,
     OFFSET,
@@ -27,6 +29,7 @@ from glasswood.learners.hoeffding.state import (
     PROBE_COLUMN,
     RIGHT,
     SAMPLED_ROWS,
+    WEIGHT,
     WINDOW_WIDTH,
     Settings,
     State,
@@ -35,7 +38,7 @@ from glasswood.learners.hoeffding.state import (
 )
 from glasswood.learners.hoeffding.stream import Stream
 from glasswood.models.base import require
-from glasswood.models.file import plain_array
+from glasswood.models.file import plain_array, unpacked
 from glasswood.output import write_atomically
 
 VERSION = 1
@@ -73,13 +76,15 @@ def load_checkpoint(path: Path, extra: type[Extra]) -> tuple[Stream, Extra]:
     try:
         with zipfile.ZipFile(path) as archive:
             require(sum(member.file_size for member in archive.infolist()) <= 2 * MOST_BYTES, "it is too large")
-            manifest = msgspec.json.decode(archive.read(_MANIFEST), type=_Manifest[extra])  # type: ignore[valid-type]
+            manifest = msgspec.json.decode(unpacked(archive, _MANIFEST), type=_Manifest[extra])  # type: ignore[valid-type]
             require(manifest.version == VERSION, "another version of Glasswood wrote it")
-            state = State(*(plain_array(archive.read(f"{name}.npy")).copy() for name in State._fields))
+            state = State(*(plain_array(unpacked(archive, f"{name}.npy")).copy() for name in State._fields))
         coder = _coder(manifest)
         _check_shapes(state, manifest.settings, coder)
         _check_nodes(state, manifest.settings, coder)
         return Stream(manifest.settings, coder, manifest.target, frozenset(), state), manifest.extra
+    except MemoryError:
+        raise
     except Exception as error:  # Damage can surface as almost any error in zipfile, NumPy or the checks.
         raise GlasswoodError(
             f"{path} is damaged or is not a checkpoint ({error}). Start again with --restart."
@@ -95,7 +100,7 @@ def _coder(manifest: _Manifest) -> Coder:
     require(categories == set(coder.levels), "levels and columns do not match")
     require(all(len(levels) <= MOST_LEVELS for levels in coder.levels.values()), "too many levels")
     named = all(not each or (each.name == name and not each.derived) for name, each in manifest.columns.items())
-    require(named, "malformed column")
+    require(named and manifest.kinds.keys() == manifest.columns.keys(), "malformed column")
     return coder
 
 
@@ -124,7 +129,8 @@ def _check_shapes(state: State, settings: Settings, coder: Coder) -> None:
     require(_are_whole(state.sample[:, -1], 0, len(ranks) - 1), "the sample has no such class")
     for place, column in enumerate(coder.columns):
         if column and column.has_levels:
-            cells = state.sample[:, place]
+            extremes = state.overall[place, [LOW, HIGH] if state.overall[place, WEIGHT] > 0 else []]
+            cells = np.append(state.sample[:, place], extremes)
             most = MOST_LEVELS if place in coder.levels else len(column.levels) - 1
             require(_are_whole(cells[~np.isnan(cells)], 0, most), "the sample has no such level")
     require(_are_whole(state.windows, 0, 2**60), "malformed window")
