@@ -81,6 +81,5 @@ for name in sys.argv[1:] or STREAMS:
     for tests in (False, True):
         models = gw.learner("hoeffding"), tree.HoeffdingTreeClassifier(nominal_attributes=nominal)
         rate, peer_rate = (one_by_one(model, cases, y.tolist(), tests=tests) for model in models)
-        print(
-            f"{name}, {'predict_one and ' * tests}learn_one: {rate:,.0f} rows/s; River {peer_rate:,.0f}; {rate / peer_rate:.1f}x"
-        )
+        calls = "predict_one and " * tests + "learn_one"
+        print(f"{name}, {calls}: {rate:,.0f} rows/s; River {peer_rate:,.0f}; {rate / peer_rate:.1f}x")

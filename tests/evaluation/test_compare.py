@@ -1,3 +1,4 @@
+import re
 from functools import cache
 
 import numpy as np
@@ -13,6 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import glasswood as gw
+from glasswood.evaluation.choice import Contest
+from glasswood.evaluation.intervals import Folds
+from glasswood.evaluation.metrics import Metric
 from synthetic import mixed_table
 
 QUICK = ["linear", "cart", "c45"]
@@ -213,3 +217,19 @@ def test_job_ads_group_the_resumes(real_data):
 def test_wine_twins_flatter_a_memoriser(real_data):
     result = gw.compare(gw.read(real_data / "raw/winequality-red.csv"), "quality", learners=["knn"])
     assert result.table.loc["knn", "accuracy_no_twin"] < result.table.loc["knn", "accuracy"] - 0.05
+
+
+def test_a_candidate_that_fails_in_one_fold_is_not_as_good_as_the_best():
+    folds = Folds(np.arange(300), np.arange(300) // 100, 0.5)
+    steady = np.random.default_rng(0).uniform(5, 10, 300)
+    erratic = steady + 50 * (folds.folds == 0)
+    assert Contest.among([erratic, steady], Metric("mae", "MAE", np.abs), folds).winner == 1
+
+
+@pytest.mark.parametrize("settings", [{"points": True}, {"base_score": 600, "positive": "no"}], ids=str)
+def test_a_card_states_its_pass_mark(settings):
+    loans = gw.demo_loans(600)
+    model = gw.compare(loans, "repaid", learners=["scorecard"], folds=2, cost={"no": 4}, **settings).model("scorecard")
+    label, mark = re.search(r"that is (\w+) from a total of (-?\d+)", " ".join(model.describe().split())).groups()
+    totals = np.array([gw.explain(model, case).score for _, case in loans[:60].iterrows()])
+    assert ((totals.round(6) >= int(mark)) == (model.predict(loans[:60]) == label)).all()

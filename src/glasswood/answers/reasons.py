@@ -13,6 +13,7 @@ from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
 from glasswood.evaluation.arguments import require_count
 from glasswood.models import outline, phrases
+from glasswood.models.additive import Additive
 from glasswood.models.model import Model, frozen
 from glasswood.models.phrases import counted, label, printable, signed
 from glasswood.models.rules import RuleList
@@ -129,7 +130,7 @@ def explain(model: Any, case: Any) -> Explanation:
     if total := own.explaining:
         pointer = pointers(model, own)[decided] if own.sum else np.ones(1)
         pointer = pointer * _turns(model, own)[decided]
-        if total.anchor or total.scale:
+        if _has_own_way_up(total):
             heading = outline.score_names(model, total)[int(np.abs(pointer).argmax())]
             subject = printable(model.target.name) if total.scale and decided in total.scale.order else heading
         shares = {index: float(each[0] @ pointer) for index, each in contributions(model, total, matrix).items()}
@@ -170,9 +171,14 @@ def _by_rule(
     return Explanation(prediction, probabilities, headline, facts, None, None, None, None, False, path, number)
 
 
+def _has_own_way_up(total: Additive) -> bool:
+    """Cut points and a card of points fix the signs that a reader expects."""
+    return bool(total.scale or (total.point and total.link == "logit"))
+
+
 def _turns(model: Model, own: Ending) -> np.ndarray:
-    """For each class, -1 where its score is shown turned back, as cut points or a base score fix which way is up."""
-    if own.sum and (own.sum.scale or own.sum.anchor):
+    """For each class, -1 where its score is shown turned back."""
+    if own.sum and _has_own_way_up(own.sum):
         return pointers(model, own).sum(axis=1) * outline.direction(model, own.sum)
     return np.ones(model.target.n_outputs)
 

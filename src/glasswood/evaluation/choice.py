@@ -21,14 +21,16 @@ class Contest:
     metric: Metric
     values: np.ndarray
     errors: np.ndarray
-    """The standard error of the paired difference between each two candidates."""
+    """How far each candidate (column) may trail each best one (row): the standard error of their paired difference."""
 
     @classmethod
     def among(cls, values: list[np.ndarray], metric: Metric, folds: Folds) -> "Contest":
         errors = np.zeros((len(values), len(values)))
         for first, second in zip(*np.triu_indices(len(values), 1), strict=True):
             errors[first, second] = errors[second, first] = folds.mean_and_error(values[first] - values[second])[1]
-        return cls(metric, np.array(values), errors)
+        # Or the best one's own, if less: a candidate that fails in some folds must not be excused by its very spread.
+        own = np.array([folds.mean_and_error(each)[1] for each in values])
+        return cls(metric, np.array(values), np.minimum(errors, own[:, None]))
 
     def pick(self, means: np.ndarray) -> np.ndarray:
         """For each row of candidates' means: the first that is as good as the best, by either test."""

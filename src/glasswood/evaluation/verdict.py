@@ -111,7 +111,7 @@ def reach_verdict(
         gain = gain_of(eligible, picks)
         chosen = eligible[contest.winner] if gain.low > 0 else baseline
         model = refit(chosen)
-        if model.size_ <= max_size or chosen is baseline:
+        if chosen is baseline or (model.size_ <= max_size and model.learned.columns):
             break
         eligible.remove(chosen)
     if chosen is baseline:
@@ -194,9 +194,9 @@ def _expectation(metrics: list[Metric], expected: dict[str, Estimate], n_candida
 
 def _trade_off(metrics: list[Metric], gives_up: dict[str, Estimate], best: Candidate, chosen: Candidate) -> str:
     if best is chosen:
-        return "It gives up nothing: no model of any kind did better."
+        return "It gives up nothing: no model that was compared did better."
     amounts = " and ".join(
         f"{_with_interval(each, gives_up[each.key], is_difference=True)} of {each.title}" for each in metrics
     )
     doubt = " That gap could be chance." if gives_up[metrics[0].key].low <= 0 else ""
-    return f"Against the best model of any kind, {printable(best.name)}, it gives up {amounts}.{doubt}"
+    return f"Against the best model compared, {printable(best.name)}, it gives up {amounts}.{doubt}"

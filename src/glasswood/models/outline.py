@@ -9,8 +9,8 @@ import numpy as np
 from glasswood.data.schema import Target
 from glasswood.models import phrases
 from glasswood.models.additive import Additive, Scale
-from glasswood.models.base import apply_link
 from glasswood.models.atlas import Patchwork
+from glasswood.models.base import apply_link
 from glasswood.models.composites import Handover, Stack, Switch, confidence_schema
 from glasswood.models.factors import OneOf, Threshold, Value
 from glasswood.models.model import Model
@@ -21,6 +21,7 @@ from glasswood.models.rules import RuleList
 from glasswood.models.tree import Tree
 
 MOST_NAMED_OTHER_LEVELS = 1
+PASS_MARK_LOG_ODDS = 15
 EXTREME_ODDS = 99
 STEPS_TO_DOUBLE = 4
 RULES_NOTE = (
@@ -332,7 +333,7 @@ def notes(model: Model) -> list[str]:
         said.append("A level outside its column's order counts as blank.")
     if any(weight != phrases.significant(weight) for additive in additives for weight in additive.weights.flat):
         said.append("Weights are shown to four significant digits.")
-    return said + _derived_notes(model) + _decision_notes(model)
+    return said + _derived_notes(model) + _decision_notes(model) + _pass_mark(model)
 
 
 def _derived_notes(model: Model) -> list[str]:
@@ -371,6 +372,21 @@ def _link_note(model: Model, additive: Additive) -> str:
     if additive.link == "softmax":
         return f"Add up the lines that apply for each class. Chances are in proportion to {odds}."
     return f"Add up the lines that apply. The odds of {name} are {odds} to 1, so a total of 0 is an even chance."
+
+
+def _pass_mark(model: Model) -> list[str]:
+    """A cut-off or costs as a total of points."""
+    form, decision = model.form, model.decision
+    if not points_table(model) or (decision.cutoff is None and decision.costs is None):
+        return []
+    assert isinstance(form, Additive) and form.point
+    even, reach = form.anchor.even(form.point) if form.anchor else 0.0, math.ceil(PASS_MARK_LOG_ODDS / form.point)
+    totals = round(even) + np.arange(-reach, reach + 1)
+    chances = apply_link(direction(model, form) * (totals[:, None] - even) * form.point, "logit")
+    is_chosen = decision.decide(model.settled(chances)) == decision.positive
+    if is_chosen[0] or not is_chosen[-1]:
+        return []
+    return [f"In whole points, that is {score_names(model, form)[0]} from a total of {totals[is_chosen.argmax()]:,}."]
 
 
 def _decision_notes(model: Model) -> list[str]:
