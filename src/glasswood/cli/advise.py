@@ -22,7 +22,4 @@ def advise(
     import glasswood as gw
 
     result = gw.advise(file, target, aim, task=task, kinds=options.kinds(kind)[1], **reading)
-    if as_json:
-        options.print_json(result.to_dict())
-    else:
-        print(result)
+    options.show(result, as_json)

@@ -45,7 +45,4 @@ def audit(
         criterion=criterion,
         **settings | ({} if loaded or decisions else {"progress": True, "kinds": kinds}),
     )
-    if as_json:
-        options.print_json(result.to_dict())
-    else:
-        print(result)
+    options.show(result, as_json)

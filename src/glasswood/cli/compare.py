@@ -66,8 +66,7 @@ def compare(
     from glasswood.evaluation.comparison import OUTPUT_FILES
 
     if out:
-        options.require_writable_folder(out)
-        options.protect_inputs([out / name for name in OUTPUT_FILES], [file])
+        options.check_out_folder(out, OUTPUT_FILES, [file])
     table, wanted, keywords = fitting.read(given)
     keys = options.names(learners or [])
     result = gw.compare(
@@ -92,10 +91,7 @@ def compare(
 def deliver(result: "Comparison", out: Path | None, as_json: bool) -> None:
     # Files first: a reader that closes the pipe early must not cost the user the run.
     written = result.save(out) if out else []
-    if as_json:
-        options.print_json(result.to_dict())
-    else:
-        print(result, end="\n\n", flush=True)
+    options.show(result, as_json)
     options.tell(
         f"Wrote {', '.join(map(str, written))}" if out else "To keep the model and a report, add --out FOLDER."
     )

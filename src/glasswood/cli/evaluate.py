@@ -54,9 +54,6 @@ def evaluate(
     result = gw.evaluate(loaded, table, target, by=by, period=period, max_psi=max_psi, max_drop=limits)
     if out:
         options.tell(f"Wrote {result.report(out)}")
-    if as_json:
-        options.print_json(result.to_dict())
-    else:
-        print(result)
+    options.show(result, as_json)
     if not result.passed:
         raise Exit(PAST_A_LIMIT)

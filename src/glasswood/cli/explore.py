@@ -34,8 +34,7 @@ def explore(
     from glasswood.exploring.exploration import OUTPUT_FILES
 
     if out:
-        options.require_writable_folder(out)
-        options.protect_inputs([out / name for name in OUTPUT_FILES], [file])
+        options.check_out_folder(out, OUTPUT_FILES, [file])
     to_read, stated = options.kinds(kind)
     table = gw.read(file, kinds=to_read, **reading)
     result = gw.explore(
@@ -51,10 +50,7 @@ def explore(
         seed=seed,
     )
     written = result.save(out) if out else []
-    if as_json:
-        options.print_json(result.to_dict())
-    else:
-        print(result, end="\n\n", flush=True)
+    options.show(result, as_json)
     options.tell(
         f"Wrote {written[0]}, and beside it {', '.join(path.name for path in written[1:])}"
         if out

@@ -72,14 +72,15 @@ def read(given: Mapping[str, Any]) -> tuple["pd.DataFrame", str, dict[str, Any]]
 
     if (given["target"] is None) == (given["formula"] is None):
         raise GlasswoodError("Say what to predict with either --target COLUMN or --formula 'y ~ x + z'.")
-    if given["group"] and given["no_group"]:
-        raise GlasswoodError("--group and --no-group contradict each other. Give one of them.")
+    options.refuse_both("--group", "--no-group", given["group"] and given["no_group"])
     file_kinds, kinds = options.kinds(given["kind"])
     table = gw.read(given["file"], kinds=file_kinds, **given["reading"])
     table.attrs["as_number"] = given["reading"]["as_number"]
+    with given["file"].expanduser().open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
     table.attrs["origin"] = {
         "file": _encodable(str(given["file"])),
-        "file_hash": hashlib.sha256(given["file"].expanduser().read_bytes()).hexdigest(),
+        "file_hash": digest,
         "command": _encodable(_command(given["context"])),
     }
     keywords = {name: given[name] for name in _AS_GIVEN} | {

@@ -4,7 +4,6 @@ from typing import Annotated, Any
 from typer import Option
 
 from glasswood.cli import fitting, options
-from glasswood.errors import GlasswoodError
 
 
 @options.reads_table
@@ -42,13 +41,10 @@ def map(
     import glasswood as gw
     from glasswood.exploring.map_result import OUTPUT_FILES
 
-    if group and no_group:
-        raise GlasswoodError("--group and --no-group contradict each other. Give one of them.")
-    if learners and no_compare:
-        raise GlasswoodError("--learners and --no-compare contradict each other. Give one of them.")
+    options.refuse_both("--group", "--no-group", group and no_group)
+    options.refuse_both("--learners", "--no-compare", learners and no_compare)
     if out:
-        options.require_writable_folder(out)
-        options.protect_inputs([out / name for name in OUTPUT_FILES], [file])
+        options.check_out_folder(out, OUTPUT_FILES, [file])
     file_kinds, kinds = options.kinds(kind)
     table = gw.read(file, kinds=file_kinds, **reading)
     table.index = range(1, len(table) + 1)  # Commands count rows from 1.
@@ -75,9 +71,6 @@ def map(
         progress=True,
     )
     written = result.save(out) if out else []
-    if as_json:
-        options.print_json(result.to_dict())
-    else:
-        print(result, end="\n\n", flush=True)
+    options.show(result, as_json)
     files = ", ".join(str(path) for path in written)
     options.tell(f"Wrote {files}" if out else "To see the graph and keep the tables, add --out FOLDER.")

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from glasswood.cli import options
-from glasswood.cli.scales import Blank, Levels, Range, Seed, _answering, _show
+from glasswood.cli.answering import Blank, Levels, Range, Seed, answering
 
 
 @options.reads_table
@@ -49,13 +49,10 @@ def network(
     """
     import glasswood as gw
     from glasswood.exploring.network.lists import find_columns
-    from glasswood.exploring.network.result import TABLES
-    from glasswood.output import csv_bytes, together, write_atomically
+    from glasswood.exploring.network.result import OUTPUT_FILES
 
     if out:
-        options.require_writable_folder(out)
-        written = ["network.html", "network.graphml", *(f"network_{name}.csv" for name in TABLES)]
-        options.protect_inputs([out / name for name in written], [file, *([domains] if domains else [])])
+        options.check_out_folder(out, OUTPUT_FILES, [file, *([domains] if domains else [])])
     table = options.read_and_tell(file, {}, reading)
     stated: dict[str, Any] = {"construct": construct, "measure": measure, "source": source, "target": target}
     stated |= {"weight": weight, "domain": domain}
@@ -78,14 +75,9 @@ def network(
         seed=seed,
         n_jobs=jobs,
         **stated,
-        **_answering(response_range, levels, blank),
+        **answering(response_range, levels, blank),
     )
-    if out:
-        with together(out / name for name in written):
-            page = result.report(out / "network.html")
-            result.graphml(out / "network.graphml")
-            for name, own in result.tables().items():
-                write_atomically(out / f"network_{name}.csv", csv_bytes(own))
-    _show(result, as_json)
-    if out:
-        options.tell(f"Wrote {page}, with the GraphML and the tables beside it")
+    written = result.save(out) if out else []
+    options.show(result, as_json)
+    if written:
+        options.tell(f"Wrote {written[0]}, with the GraphML and the tables beside it")

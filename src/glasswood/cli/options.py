@@ -126,6 +126,24 @@ def print_json(result: Any) -> None:
     print(json.dumps(result, indent=2))
 
 
+def show(result: Any, as_json: bool) -> None:
+    """Flushed, so that remarks which follow it do follow it."""
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print(result, flush=True)
+
+
+def refuse_both(first: str, second: str, both_given: object) -> None:
+    if both_given:
+        raise GlasswoodError(f"{first} and {second} contradict each other. Give one of them.")
+
+
+def check_out_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:
+    require_writable_folder(folder)
+    protect_inputs([folder / name for name in names], inputs)
+
+
 def print_content(content: bytes) -> None:
     """A file's content: exact down a pipe, and without control characters on a terminal."""
     from glasswood.models.phrases import printable

@@ -6,12 +6,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from glasswood.cli import options
+from glasswood.cli.answering import Blank, Levels, Range, Seed, answering
 from glasswood.errors import GlasswoodError
-
-Range = Annotated[str | None, Option("--range", help="The lowest and highest answer, such as 1,5. [default: as seen]")]
-Levels = Annotated[str | None, Option(help="Answers given as words, lowest first: 'never<sometimes<always'.")]
-Blank = Annotated[list[str] | None, Option(help="A code or word that stands for no answer, such as 99.")]
-Seed = Annotated[int, Option(help="Fixes all that is drawn at random.")]
 
 
 @options.reads_table
@@ -46,13 +42,13 @@ def scales(
         if name in keys or (out and name in table):
             raise GlasswoodError(f"There is already a scale or column named {name!r}. Give the scale another name.")
         keys[name] = options.names([items])
-    answering = _answering(response_range, levels, blank)
-    result = gw.scales(table, keys, min_answered=min_answered, score=score, seed=seed, **answering)
+    stated = answering(response_range, levels, blank)
+    result = gw.scales(table, keys, min_answered=min_answered, score=score, seed=seed, **stated)
     if out:
         as_written = read_with_text(file, kinds={}, **reading)[1]
         write_atomically(out, csv_bytes(as_written.join(result.scores)))
         options.tell(f"Wrote {len(table):,} rows to {out}")
-    _show(result, as_json)
+    options.show(result, as_json)
 
 
 @options.reads_table
@@ -85,23 +81,6 @@ def factors(
         rotation=rotation,
         exclude=options.names(exclude or [], table.columns),
         seed=seed,
-        **_answering(response_range, levels, blank),
+        **answering(response_range, levels, blank),
     )
-    _show(result, as_json)
-
-
-def _answering(response_range: str | None, levels: str | None, blank: list[str] | None) -> dict[str, Any]:
-    if response_range and response_range.count(",") != 1:
-        raise GlasswoodError(f"--range {response_range} is not of the form --range 1,5.")
-    return {
-        "response_range": tuple(map(options.number, response_range.split(","))) if response_range else None,
-        "levels": [each.strip() for each in levels.split("<")] if levels else None,
-        "blank": [*(blank or []), *options.names(blank or [])],
-    }
-
-
-def _show(result: Any, as_json: bool) -> None:
-    if as_json:
-        options.print_json(result.to_dict())
-    else:
-        print(result)
+    options.show(result, as_json)

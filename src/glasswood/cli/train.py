@@ -60,8 +60,7 @@ def train(
     given = dict(locals())
     import glasswood as gw
 
-    if grid and no_tune:
-        raise GlasswoodError("--grid and --no-tune contradict each other. Give one of them.")
+    options.refuse_both("--grid", "--no-tune", grid and no_tune)
     if out:
         if out.is_dir():
             raise GlasswoodError(f"{out} is a folder. Give --out a file, such as {out / 'model.gw'}.")

@@ -3,7 +3,6 @@ from typing import Annotated, Any
 from typer import Option
 
 from glasswood.cli import fitting, options
-from glasswood.errors import GlasswoodError
 
 
 @options.reads_table
@@ -31,8 +30,7 @@ def validity(
     """Correlate held-out predictions with a criterion, and show what more predictors gain."""
     import glasswood as gw
 
-    if group and no_group:
-        raise GlasswoodError("--group and --no-group contradict each other. Give one of them.")
+    options.refuse_both("--group", "--no-group", group and no_group)
     file_kinds, kinds = options.kinds(kind)
     table = options.read_and_tell(file, file_kinds, reading)
     result = gw.validity(
@@ -51,7 +49,4 @@ def validity(
         n_jobs=jobs,
         progress=True,
     )
-    if as_json:
-        options.print_json(result.to_dict())
-    else:
-        print(result)
+    options.show(result, as_json)

@@ -1,6 +1,6 @@
 """Coefficients and their intervals as text, and a result's text from its blocks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import pandas as pd
 
@@ -19,7 +19,3 @@ def with_interval(row: pd.Series, name: str, decimals: int = 2) -> str:
 
 def bullets(texts: Iterable[str]) -> list[str]:
     return [hanging("- ", text) for text in texts]
-
-
-def joined(*blocks: Sequence[str]) -> str:
-    return "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks if block)

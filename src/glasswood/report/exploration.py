@@ -6,8 +6,8 @@ import pandas as pd
 
 from glasswood.models.phrases import counted, named, percent, printable, rounded
 from glasswood.report.canvas import clipped
-from glasswood.report.estimates import bullets, fixed, joined
-from glasswood.report.layout import aligned, hanging
+from glasswood.report.estimates import bullets, fixed
+from glasswood.report.layout import aligned, hanging, joined
 
 if TYPE_CHECKING:
     from glasswood.exploring.clusters import Clusters

@@ -18,3 +18,7 @@ def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
     rows = list(rows)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for name, *cells in rows]
+
+
+def joined(*blocks: Sequence[str]) -> str:
+    return "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks if block)

@@ -9,8 +9,8 @@ from glasswood.evaluation.metrics import Metric
 from glasswood.exploring.map_comparison import HELPS, HURTS, LEAST_TESTED, NO_SIGNAL, LocalComparison
 from glasswood.learners.mapper.learner import LEAST_ROWS
 from glasswood.models.phrases import amount, counted, either, label, level, named, percent, printable, rounded
-from glasswood.report.estimates import bullets, joined
-from glasswood.report.layout import aligned, hanging
+from glasswood.report.estimates import bullets
+from glasswood.report.layout import aligned, hanging, joined
 
 if TYPE_CHECKING:
     from glasswood.exploring.map_result import Map

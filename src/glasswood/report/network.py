@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from glasswood.models.phrases import counted, named, printable
-from glasswood.report.estimates import bullets, fixed, joined
-from glasswood.report.layout import aligned, hanging
+from glasswood.report.estimates import bullets, fixed
+from glasswood.report.layout import aligned, hanging, joined
 
 if TYPE_CHECKING:
     from glasswood.exploring.network.result import Network

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from glasswood.models.phrases import counted, printable, rounded
-from glasswood.report.estimates import bullets, fixed, joined, with_interval
-from glasswood.report.layout import aligned, hanging
+from glasswood.report.estimates import bullets, fixed, with_interval
+from glasswood.report.layout import aligned, hanging, joined
 
 if TYPE_CHECKING:
     from glasswood.exploring.factors import Factors

@@ -8,7 +8,7 @@ from glasswood.evaluation.metrics import Metric
 from glasswood.evaluation.preparation import Finding
 from glasswood.models.phrases import counted, printable
 from glasswood.report import wording
-from glasswood.report.layout import aligned, hanging
+from glasswood.report.layout import aligned, hanging, joined
 from glasswood.report.record import separation_text
 
 TABLE_WIDTH = 120
@@ -18,20 +18,14 @@ def comparison_text(result: Comparison) -> str:
     title = f"Predicting {printable(result.target.name)} from {counted(result.n_rows, 'row')}; {result.validation}."
     marks = [f"{'→' if name == result.verdict.recommended else ' '} {printable(name)}" for name in result.table.index]
     return joined(
-        [
-            *opening(title, result.kinds, result.findings),
-            score_lines([["  learner", *marks]], result.table, result.metrics),
-            [hanging("", wording.legend(result)), *(hanging("- ", note) for note in wording.learner_notes(result))],
-            verdict_lines(result.verdict.headline, result.findings, result.verdict.sentences),
-            [f"{separation_text(result.separation)}, on held-out rows."] if result.separation else [],
-            [result.recommended.describe()],
-            [repr(result.audit)] if result.audit else [],
-        ]
+        *opening(title, result.kinds, result.findings),
+        score_lines([["  learner", *marks]], result.table, result.metrics),
+        [hanging("", wording.legend(result)), *(hanging("- ", note) for note in wording.learner_notes(result))],
+        verdict_lines(result.verdict.headline, result.findings, result.verdict.sentences),
+        [f"{separation_text(result.separation)}, on held-out rows."] if result.separation else [],
+        [result.recommended.describe()],
+        [repr(result.audit)] if result.audit else [],
     )
-
-
-def joined(blocks: list[list[str]]) -> str:
-    return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
 def opening(title: str, kinds: dict[str, Kind], findings: list[Finding]) -> list[list[str]]:

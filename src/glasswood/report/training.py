@@ -4,9 +4,9 @@ from glasswood.evaluation.cutoffs import Separation
 from glasswood.evaluation.grids import point_text
 from glasswood.evaluation.training import Training
 from glasswood.models.phrases import counted, printable
-from glasswood.report.layout import aligned, hanging
+from glasswood.report.layout import aligned, hanging, joined
 from glasswood.report.record import cutoff_rows, separation_text
-from glasswood.report.terminal import joined, opening, score_lines, verdict_lines
+from glasswood.report.terminal import opening, score_lines, verdict_lines
 
 
 def training_text(result: Training) -> str:
@@ -14,14 +14,12 @@ def training_text(result: Training) -> str:
     title = f"{result.title} for {subject}, from {counted(result.n_rows, 'row')}; {result.validation}."
     scores = score_lines([["", result.method, result.scores.index[1]]], result.scores, result.metrics)
     return joined(
-        [
-            *opening(hanging("", title), result.kinds, result.findings),
-            *(_tuning(result) if len(result.table) > 1 else []),
-            [hanging("", _provenance(result)), *scores],
-            verdict_lines(result.verdict.headline, result.findings, result.verdict.sentences),
-            _cutoffs(result.separation) if result.separation else [],
-            [result.describe()],
-        ]
+        *opening(hanging("", title), result.kinds, result.findings),
+        *(_tuning(result) if len(result.table) > 1 else []),
+        [hanging("", _provenance(result)), *scores],
+        verdict_lines(result.verdict.headline, result.findings, result.verdict.sentences),
+        _cutoffs(result.separation) if result.separation else [],
+        [result.describe()],
     )
 
 

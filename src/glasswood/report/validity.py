@@ -2,8 +2,8 @@
 
 from glasswood.evaluation.validity import Validity
 from glasswood.models.phrases import counted, named, printable
-from glasswood.report.estimates import bullets, joined, with_interval
-from glasswood.report.layout import aligned, hanging
+from glasswood.report.estimates import bullets, with_interval
+from glasswood.report.layout import aligned, hanging, joined
 
 _TITLES = {"r": "r", "r2": "R²", "auc": "AUC"}
 

@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from glasswood.evaluation.plain import flat, picked, plain
-from glasswood.output import write_atomically
+from glasswood.output import csv_bytes, together, write_atomically
 
 TABLES = ("nodes", "edges", "communities", "domains", "missing_links", "pairs", "stability", "path")
+OUTPUT_FILES = ("network.html", "network.graphml", *(f"network_{name}.csv" for name in TABLES))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -76,6 +77,14 @@ class Network:
         from glasswood.exploring.graphml import graphml_bytes
 
         return write_atomically(path, graphml_bytes(self.nodes, self.edges))
+
+    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write the page, the GraphML and the tables."""
+        page, graph, *_ = paths = [Path(folder, name) for name in OUTPUT_FILES]
+        with together(paths):
+            written = [self.report(page), self.graphml(graph)]
+            tables = {Path(folder, f"network_{name}.csv"): table for name, table in self.tables().items()}
+            return written + [write_atomically(path, csv_bytes(table)) for path, table in tables.items()]
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write one self-contained HTML page."""
