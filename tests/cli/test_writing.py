@@ -122,7 +122,8 @@ def test_a_folder_keeps_no_table_of_an_earlier_run_but_keeps_the_users():
     run("explore", more=["--target", "y"])
     earlier = set(contents())
     run("explore")
-    assert (gone := earlier - set(contents()))
+    gone = earlier - set(contents())
+    assert gone
     for path in gone:
         path.write_text("mine")
     run("explore")
