@@ -60,7 +60,9 @@ class Reader:
             return all(self.holds(condition, case) for condition in words.split(" and "))
         values, _, condition = words.partition(", if ")
         times = self.holds(condition, case) if condition else 1
-        for each in values.split(", times "):
+        for each in (
+            [values.removesuffix(", squared")] * 2 if values.endswith(", squared") else values.split(", times ")
+        ):
             times *= self._units(each, case)
         return times
 

@@ -78,7 +78,7 @@ def encode_columns(frame: pd.DataFrame, columns: Sequence[Column]) -> list[np.nd
 
 
 def encode_levels(codes: np.ndarray, texts: Sequence[str], column: Column) -> np.ndarray:
-    position = {level: index for index, level in enumerate(column.levels)}
+    position = column.positions
     if any(text not in position for text in texts):
         # Another reader may have turned "007" into 7, or TRUE into True.
         spellings = Counter(map(loose, column.levels))

@@ -21,7 +21,7 @@ class Derived(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     argument: float | str | None = None
 
 
-class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Column(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
@@ -32,6 +32,10 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     def word(self) -> str | None:
         """What a text must mention for this column to be "present"."""
         return str(self.derived.argument) if self.derived and self.derived.how == "word" else None
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {level: index for index, level in enumerate(self.levels)}
 
     @property
     def has_levels(self) -> bool:

@@ -129,10 +129,14 @@ class KernelExpansion(Form, frozen=True, eq=False):
 
 
 def gaussian_kernel(rows: np.ndarray, points: np.ndarray, gamma: float) -> np.ndarray:
-    exponents = rows @ (2 * gamma * points.T)
-    exponents -= gamma * np.square(rows).sum(axis=1)[:, None]
-    exponents -= gamma * np.square(points).sum(axis=1)
-    return np.exp(exponents, out=exponents)
+    """The squares ride along in the product, and each block of rows is finished while it is in the cache."""
+    left = np.column_stack([rows, np.square(rows).sum(axis=1), np.ones(len(rows))])
+    right = gamma * np.vstack([2 * points.T, -np.ones(len(points)), -np.square(points).sum(axis=1)])
+    values = np.empty((len(rows), len(points)))
+    for start in range(0, len(rows), 64):
+        block = values[start : start + 64]
+        np.exp(np.matmul(left[start : start + 64], right, out=block), out=block)
+    return values
 
 
 class Calibrated(Form, frozen=True, eq=False):

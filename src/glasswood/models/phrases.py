@@ -170,8 +170,7 @@ def term_unit(term: Term, schema: Schema) -> float:
 
 def term_text(term: Term, schema: Schema, noted: Container[int] = ()) -> str:
     """`noted` are the columns whose blanks a note accounts for."""
-    values = ", times ".join(
-        value_text(each, schema, with_fill=each.column not in noted) for each in term if isinstance(each, Value)
-    )
+    texts = [value_text(each, schema, with_fill=each.column not in noted) for each in term if isinstance(each, Value)]
+    values = f"{texts[0]}, squared" if len(texts) == 2 and term[0] == term[1] else ", times ".join(texts)
     conditions = " and ".join(condition_text(factor, schema) for factor in term if not isinstance(factor, Value))
     return f"{values}, if {conditions}" if values and conditions else values or conditions

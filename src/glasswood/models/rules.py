@@ -28,7 +28,7 @@ class RuleList(Form, frozen=True, eq=False):
 
     def matches(self, matrix: np.ndarray) -> np.ndarray:
         """The rule that decides each row."""
-        return self._table.values(matrix).argmax(axis=0)
+        return self._table.first_holding(matrix)
 
     def outputs(self, matrix: np.ndarray) -> np.ndarray:
         return self.values[self.matches(matrix)]

@@ -30,6 +30,12 @@ class TermTable:
         _fill_values(plain(matrix, np.float64), *self._arrays, values)
         return values
 
+    def first_holding(self, matrix: np.ndarray) -> np.ndarray:
+        """For each row, the first term that is not zero. The last must always hold."""
+        places = np.empty(matrix.shape[1], np.intp)
+        _find_first(plain(matrix, np.float64), *self._arrays, places)
+        return places
+
     def scores(self, matrix: np.ndarray, intercept: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The weighted sums, added in the terms' order, so that a row's score is the same in any batch."""
         scores = np.repeat(intercept[:, None], matrix.shape[1], axis=1)
@@ -86,6 +92,38 @@ def _fill_values(
 ) -> None:
     for term in range(len(values)):
         _product(matrix, np.int64(0), factors[starts[term] : starts[term + 1]], levels, values[term])
+
+
+@kernel
+def _find_first(
+    matrix: np.ndarray, starts: np.ndarray, factors: np.ndarray, levels: np.ndarray, places: np.ndarray
+) -> None:
+    """A block of rows is copied anew, without those that are settled, whenever they make up half of it."""
+    block, product, rows = np.empty((len(matrix), _BLOCK)), np.empty(_BLOCK), np.empty(_BLOCK, np.int64)
+    is_used = np.zeros(len(matrix), np.bool_)
+    for factor in factors:
+        is_used[int(factor[1])] = True
+    for start in range(0, len(places), _BLOCK):
+        n_held = n_open = min(_BLOCK, len(places) - start)
+        for place in range(n_held):
+            rows[place], places[start + place] = start + place, -1
+        for term in range(len(starts) - 1):
+            if not term or 2 * n_open < n_held:
+                n_open = 0
+                for row in rows[:n_held]:
+                    rows[n_open] = row
+                    n_open += places[row] < 0
+                n_held = n_open
+                for column in range(len(matrix)):
+                    for place in range(n_held if is_used[column] else 0):
+                        block[column, place] = matrix[column, rows[place]]
+            _product(block, np.int64(0), factors[starts[term] : starts[term + 1]], levels, product[:n_held])
+            for place in range(n_held):
+                if product[place] and places[rows[place]] < 0:
+                    places[rows[place]] = term
+                    n_open -= 1
+            if not n_open:
+                break
 
 
 @kernel
