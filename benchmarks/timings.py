@@ -1,6 +1,7 @@
 """Times and memory as a user meets them, each in a fresh process: python benchmarks/timings.py [NAME ...]"""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -92,6 +93,20 @@ def fit(key: str, table: Table) -> str:
     )
 
 
+def answers(key: str) -> str:
+    """`train` on 100,000 short answers, each spliced from two text messages of one class."""
+    messages, random = gw.read(Path(os.environ["GLASSWOOD_DATA"], "more/sms_spam.csv")), np.random.default_rng(0)
+    firsts = messages.sample(100_000, replace=True, random_state=0)
+    pools = {label: own["text"].to_numpy() for label, own in messages.groupby("label")}
+    texts = [
+        " ".join(text.split()[:8] + random.choice(pools[label]).split()[-8:])
+        for text, label in firsts.itertuples(index=False)
+    ]
+    firsts.assign(text=texts).to_csv("answers.csv", index=False)
+    seconds = command("train", "answers.csv", "--target", "label", "--method", key, runs=1)
+    return f"{seconds}; peak {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20:.2f} GB"
+
+
 def tree_prediction(path: str) -> str:
     table = pd.read_csv(Path(os.environ["GLASSWOOD_DATA"], path))
     y = table.pop(table.columns[-1])
@@ -115,6 +130,8 @@ TIMINGS = {
     "reasons-c45": lambda: reasons("c45"),
     "evaluate-scorecard": lambda: evaluate("scorecard"),
     "evaluate-c45": lambda: evaluate("c45"),
+    "answers-scorecard": lambda: answers("scorecard"),
+    "answers-linear": lambda: answers("linear"),
     "million-c45": lambda: million_rows("c45"),
     "million-scorecard": lambda: million_rows("scorecard"),
     "adult-scorecard": lambda: fit("scorecard", SHARED["adult"]),

@@ -390,6 +390,6 @@ def test_twins_within_a_group_or_a_moment_do_not_make_a_black_box_confident(key,
 @every_learner
 def test_a_senseless_setting_is_refused_by_name(key, task):
     for name, default in gw.learner(key, task).get_params().items():
-        for value in [] if isinstance(default, bool) else ["nonsense", -3, np.inf]:
+        for value in [] if isinstance(default, bool) else ["nonsense", -3e6 if name == "base_score" else -3, np.inf]:
             with pytest.raises(gw.GlasswoodError, match=name):
                 gw.learner(key, task, **{name: value}).fit(np.eye(4), [0, 1, 0, 1])
