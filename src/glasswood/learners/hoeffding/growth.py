@@ -77,11 +77,16 @@ def _descend(
     links: np.ndarray, marks: np.ndarray, layout: np.ndarray, row: np.ndarray, root: int, paths: np.ndarray, start: int
 ) -> int:
     """Put the nodes down to the row's leaf in `paths` from `start` on, and return where they stop."""
-    node, stop, paths[start] = root, start + 1, root
+    # Each step waits for the one before, so indexes are unsigned: a signed one is first tested for being negative.
+    node, stop, paths[start] = np.uint64(root), start + 1, root
     while links[node, COLUMN] >= 0:
-        column = links[node, COLUMN]
-        side = _side(row[column], marks[node, CUT], links[node, BLANK_SIDE], layout[column, LEVEL_ROOM])
-        node = paths[stop] = links[node, RIGHT] if side else links[node, LEFT]
+        column, left, right = np.uint64(links[node, COLUMN]), links[node, LEFT], links[node, RIGHT]
+        cell, cut = row[column], marks[node, CUT]
+        if cell == cell and not layout[column, LEVEL_ROOM]:
+            child = right if cell > cut else left
+        else:
+            child = right if _side(cell, cut, links[node, BLANK_SIDE], layout[column, LEVEL_ROOM]) else left
+        node, paths[stop] = np.uint64(child), child
         stop += 1
     return stop
 

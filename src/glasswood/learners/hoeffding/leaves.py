@@ -23,13 +23,13 @@ LEARNING_RATE = 0.05
 
 @inner_step
 def add_value(moments: np.ndarray, start: int, cell: float, weight: float) -> None:
-    before = moments[start + WEIGHT]
-    moments[start + LOW] = min(moments[start + LOW], cell) if before else cell
-    moments[start + HIGH] = max(moments[start + HIGH], cell) if before else cell
-    moments[start + WEIGHT] = before + weight
-    gap = cell - moments[start + MEAN]
-    moments[start + MEAN] += gap * (weight / (before + weight))
-    moments[start + SQUARES] += weight * gap * (cell - moments[start + MEAN])
+    # All is read before any is written, or each write would oblige a fresh read.
+    before, mean, squares = moments[start + WEIGHT], moments[start + MEAN], moments[start + SQUARES]
+    low, high = (moments[start + LOW], moments[start + HIGH]) if before else (cell, cell)
+    moved = mean + (cell - mean) * (weight / (before + weight))
+    moments[start + WEIGHT], moments[start + MEAN] = before + weight, moved
+    moments[start + SQUARES] = squares + weight * (cell - mean) * (cell - moved)
+    moments[start + LOW], moments[start + HIGH] = min(low, cell), max(high, cell)
 
 
 @inner_step
@@ -64,12 +64,12 @@ def bayes_scores(
     statistics: np.ndarray, totals: np.ndarray, layout: np.ndarray, row: np.ndarray, scores: np.ndarray
 ) -> None:
     """A number is normal within each class, whose variance gets one case's worth of the leaf's."""
-    pooled = statistics[0]
+    pooled, first = statistics[0], 0.0
     for label in range(len(scores)):
         if not totals[label]:
             scores[label] = -np.inf
             continue
-        # Factors are multiplied, so that a class takes one logarithm rather than one for each column.
+        # Factors are multiplied, so that each class but the first takes one logarithm, and no column does.
         own, squares, product = statistics[1 + label], 0.0, totals[label] * totals[label]
         for column in range(len(layout)):
             start, room, cell = layout[column, OFFSET], layout[column, LEVEL_ROOM], row[column]
@@ -87,7 +87,8 @@ def bayes_scores(
                 product *= precision * pooled[start + SQUARES]
             if not 1e-150 < product < 1e150:
                 squares, product = squares - np.log(product), 1.0
-        scores[label] = (np.log(product) - squares) / 2
+        scores[label] = ((np.log(product / first) if first else 0.0) - squares) / 2
+        first = first or product
 
 
 @inner_step

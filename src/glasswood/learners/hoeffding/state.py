@@ -105,7 +105,7 @@ def with_room(state: State, settings: Settings, rooms: list[int], ranks: np.ndar
         lines[:, :n_before, moved] = state.lines
     sample = np.insert(state.sample, [len(state.layout)] * (len(layout) - len(state.layout)), np.nan, axis=1)
     return state._replace(
-        counts=np.pad(state.counts, ((0, 0), (0, 0), (0, n_classes - n_before))),
+        counts=np.dstack([state.counts, np.zeros((n_nodes, 4, n_classes - n_before))]),
         statistics=statistics,
         lines=lines,
         layout=np.ascontiguousarray(layout),

@@ -56,7 +56,7 @@ class Stream:
         self.unused = unused
         self.order: Any = None
         """Of the classes, as `stated_order` gives it."""
-        self._make_room()
+        coder.has_changed = True
 
     @property
     def n_rows(self) -> int:
