@@ -5,6 +5,9 @@ Each fit is warm, on one thread, in a process of its own that is stopped at the 
 
 import argparse
 import multiprocessing
+import subprocess
+import sys
+import tempfile
 import time
 import warnings
 
@@ -27,6 +30,19 @@ SHAPES = {
     "classes": {"n_rows": 10_000, "n_classes": 100},
     "missing": {"n_rows": 20_000, "blank_share": 0.4},
 }
+COMMANDS = (
+    "advise t.csv --target y",
+    "train t.csv --target y --method cart --no-tune --out m.gw",
+    "predict m.gw t.csv --reasons 3 --out p.csv",
+    "explain m.gw t.csv --want c1",
+    "export m.gw --to sql",
+    "evaluate m.gw t.csv",
+    "importance m.gw t.csv",
+    "audit t.csv --model m.gw --protected grade --favourable c1",
+    "stream t.csv --target y --out streamed",
+    "explore t.csv --target y --out explored",
+    "map t.csv --out mapped",
+)
 
 
 def table(task, n_rows, n_numbers=16, n_levels=12, n_classes=2, blank_share=0.0):
@@ -72,14 +88,33 @@ def row(key, shape, limit):
     return "fit {:7.2f} s  +{:5.0f} MB  one row {:6.2f} ms  {:7.1f}k rows/s  size {:,}".format(*receiver.recv())
 
 
+def commands(shape, limit):
+    """Each command on the table as a CSV file, in a fresh process."""
+    with tempfile.TemporaryDirectory() as folder:
+        X, y = table("classification", **SHAPES[shape])
+        X.round(4).assign(y=np.char.add("c", np.asarray(y).astype(str))).to_csv(f"{folder}/t.csv", index=False)
+        for line in COMMANDS:
+            started = time.perf_counter()
+            try:
+                arguments = [sys.executable, "-m", "glasswood", *line.split()]
+                done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True, timeout=limit)
+                said = f"{time.perf_counter() - started:6.1f} s  {done.stderr.strip()[-150:] * bool(done.returncode)}"
+            except subprocess.TimeoutExpired:
+                said = f"over {limit} s"
+            print(f"{shape:8}{line.split()[0]:12}{said}", flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="*", default=list(SHAPES))
     parser.add_argument("--learners", default=",".join(LEARNERS))
     parser.add_argument("--limit", type=int, default=120, help="seconds")
+    parser.add_argument("--commands", action="store_true", help="time the commands in place of the learners")
     given = parser.parse_args()
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
         for shape in given.shapes:
-            for key in given.learners.split(","):
+            if given.commands:
+                commands(shape, given.limit)
+            for key in [] if given.commands else given.learners.split(","):
                 print(f"{shape:8}{key:16}{row(key, shape, given.limit)}", flush=True)
