@@ -7,6 +7,7 @@ from typer import Option
 from glasswood.cli import options
 from glasswood.errors import GlasswoodError
 
+Items = Annotated[list[str] | None, Option(help="Columns, or spans such as A1:O5. [default: all that look like items]")]
 Range = Annotated[str | None, Option("--range", help="The lowest and highest answer, such as 1,5. [default: as seen]")]
 Levels = Annotated[str | None, Option(help="Answers given as words, lowest first: 'never<sometimes<always'.")]
 Blank = Annotated[list[str] | None, Option(help="A code or word that stands for no answer, such as 99.")]

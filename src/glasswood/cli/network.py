@@ -6,15 +6,13 @@ from typing import Annotated, Any
 from typer import Option
 
 from glasswood.cli import options
-from glasswood.cli.answering import Blank, Levels, Range, Seed, answering
+from glasswood.cli.answering import Blank, Items, Levels, Range, Seed, answering
 
 
 @options.reads_table
 def network(
     file: options.TableFile,
-    items: Annotated[
-        list[str] | None, Option(help="Columns, or spans such as A1:O5. [default: all that look like items]")
-    ] = None,
+    items: Items = None,
     exclude: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
     out: Annotated[Path | None, Option(help="A folder for the page, the GraphML and the tables.")] = None,
     correlation: Annotated[str, Option(help="pearson or spearman.")] = "pearson",

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from glasswood.cli import options
-from glasswood.cli.answering import Blank, Levels, Range, Seed, answering
+from glasswood.cli.answering import Blank, Items, Levels, Range, Seed, answering
 from glasswood.errors import GlasswoodError
 
 
@@ -54,9 +54,7 @@ def scales(
 @options.reads_table
 def factors(
     file: options.TableFile,
-    items: Annotated[
-        list[str] | None, Option(help="Columns, or spans such as A1:O5. [default: all that look like items]")
-    ] = None,
+    items: Items = None,
     exclude: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
     n_factors: Annotated[
         int | None, Option("--factors", "--n-factors", help="How many. [default: by parallel analysis]")

@@ -89,6 +89,13 @@ def three_parts(data: Dataset, seed: int) -> list[Split]:
     return splits if all(len(rows) for split in splits for rows in split) else []
 
 
+def sampled(n_rows: int, most: int, seed: int) -> np.ndarray:
+    """Positions in their own order: all, or as many as allowed."""
+    if n_rows <= most:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(seed).choice(n_rows, most, replace=False))
+
+
 def subsample(data: Dataset, n_rows: int, seed: int) -> Dataset:
     """About `n_rows` random rows, with every class in proportion."""
     if len(data) <= n_rows:

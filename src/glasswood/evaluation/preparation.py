@@ -53,7 +53,7 @@ class Prepared:
 
     @property
     def kinds(self) -> dict[str, Kind]:
-        return {column.name: column.kind for column in self.data.schema.columns if not column.derived}
+        return {column.name: column.kind for column in self.data.schema.given}
 
 
 def prepare(
@@ -137,7 +137,7 @@ def prepare(
         findings.append(_grouping_finding(group_name))
     if shielded and not use_protected:
         findings.append(Finding("protected", f"Left out as protected: {named(shielded)}.", tuple(shielded)))
-    given = inputs[[each.name for each in data.schema.columns if each.kind != "identifier" and not each.derived]]
+    given = inputs[[each.name for each in data.schema.given if each.kind != "identifier"]]
     data = _with_added_terms(formula.applied(data), sentiment, known) if formula else data
     if panel:
         hidden = {data.schema.positions[panel.outcome]} if panel.outcome in banned else set()
@@ -289,10 +289,10 @@ def _task(outcome: pd.Series, task: str | None, kind: Any, findings: list[Findin
 
 
 def _column_findings(data: Dataset) -> list[Finding]:
-    varying = set(data.usable.tolist())
+    varying, texts = set(data.usable.tolist()), data.open_texts
     by_reason: dict[str, list[str]] = {"identifier": [], "text": [], "wordless": [], "constant": []}
     for index, column in enumerate(data.schema.columns):
-        if index in data.open_texts or column.kind == "identifier":
+        if index in texts or column.kind == "identifier":
             by_reason[column.kind].append(column.name)
         elif index not in varying:
             by_reason["constant" if column.is_usable else "wordless"].append(column.name)

@@ -12,11 +12,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import pairwise_distances, silhouette_score
 
 from glasswood.data.dataset import Dataset
+from glasswood.data.folds import sampled
 from glasswood.data.schema import Target
 from glasswood.errors import GlasswoodError
 from glasswood.evaluation.plain import plain, without
 from glasswood.exploring import layouts
-from glasswood.exploring.spaces import MOST_COMPONENTS, Cloud, Distances, Space, among, blocks, sampled
+from glasswood.exploring.spaces import MOST_COMPONENTS, Cloud, Distances, Space, among, blocks
 from glasswood.learners.trees.cart import CARTClassifier
 from glasswood.models.factors import Blank, Condition, merged
 from glasswood.models.model import Model

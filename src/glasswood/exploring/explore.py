@@ -10,6 +10,7 @@ import pandas as pd
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import level_text
+from glasswood.data.folds import sampled
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import Kinds
 from glasswood.data.schema import Column
@@ -24,7 +25,7 @@ from glasswood.exploring.embeddings import JUDGED_ROWS, METHODS, Embedder, requi
 from glasswood.exploring.exploration import Exploration
 from glasswood.exploring.persistence import LANDMARKS, persistence_diagram
 from glasswood.exploring.points import unlabelled
-from glasswood.exploring.spaces import FEWEST_ROWS, Cloud, Space, given_distances, prepared_frame, sampled
+from glasswood.exploring.spaces import FEWEST_ROWS, Cloud, Space, given_distances, prepared_frame
 from glasswood.models.phrases import counted, printable
 
 DETAILED_COLUMNS = 100

@@ -6,8 +6,8 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 from sklearn.isotonic import IsotonicRegression
 
+from glasswood.data.folds import sampled
 from glasswood.exploring.sammon import sammon_stress
-from glasswood.exploring.spaces import sampled
 
 NEIGHBOURS = 10
 MOST_PAIRS = 100_000

@@ -12,6 +12,7 @@ from sklearn.decomposition import PCA
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import encode_numbers, level_text
+from glasswood.data.folds import sampled
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
 from glasswood.evaluation.arguments import require_choice
@@ -35,13 +36,6 @@ ROUNDING = 1e-13
 
 Ruler = Callable[[np.ndarray], np.ndarray]
 """From rows to their distances from some fixed rows."""
-
-
-def sampled(n_rows: int, most: int, seed: int) -> np.ndarray:
-    """Positions in their own order: all, or as many as allowed."""
-    if n_rows <= most:
-        return np.arange(n_rows)
-    return np.sort(np.random.default_rng(seed).choice(n_rows, most, replace=False))
 
 
 def blocks(items: np.ndarray, cells_each: int) -> Iterator[np.ndarray]:

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from glasswood.data.dataset import Dataset
+from glasswood.data.folds import sampled
 from glasswood.data.schema import Schema
 from glasswood.models.inputs import Inputs, batch_size
 
@@ -126,9 +127,7 @@ class Watched:
 
 def sampled_rows(n_rows: int) -> np.ndarray:
     """At random, since a stride would fall in step with a table's periods."""
-    if n_rows <= SAMPLED_ROWS:
-        return np.arange(n_rows)
-    return np.sort(np.random.default_rng(0).choice(n_rows, SAMPLED_ROWS, replace=False))
+    return sampled(n_rows, SAMPLED_ROWS, 0)
 
 
 def summarise_columns(data: Dataset, schema: Schema, watched: Watched) -> dict[str, Histogram]:

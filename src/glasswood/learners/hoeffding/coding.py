@@ -38,7 +38,7 @@ class Coder:
         self.classes = {label: code for code, label in enumerate(classes)}
         for place, column in enumerate(schema.columns):
             if column.kind == "category":
-                self.levels[place] = {level: code for code, level in enumerate(column.levels)}
+                self.levels[place] = dict(column.positions)
         if derived := frozenset(place for place, column in enumerate(schema.columns) if column.derived):
             self._derived = Inputs(schema, derived)
 
@@ -67,7 +67,8 @@ class Coder:
             self._admit(name, values)
         matrix = np.full((len(self.columns), len(frame)), np.nan)
         if self._derived:
-            sources = [self.schema.names[place] for place in self._derived.given]
+            names = list(self.places)
+            sources = [names[place] for place in self._derived.given]
             derived = sorted(self._derived.encoded)
             matrix[derived] = self._derived.matrix(frame.reindex(columns=sources))[derived]
         for name, values in given.items():
@@ -107,7 +108,10 @@ class Coder:
 
     def labels(self, outcomes: pd.Series) -> np.ndarray:
         codes, distinct = distinct_values(outcomes)
-        return np.array([*map(self.label, distinct), *[self.label(None) for _ in range(int((codes < 0).any()))]])[codes]
+        known = [self.label(outcome) for outcome in distinct]
+        if (codes < 0).any():
+            self.label(None)  # Refuses the blank.
+        return np.array(known)[codes]
 
     def label(self, outcome: Any) -> int:
         if outcome in self.classes:

@@ -88,7 +88,8 @@ class HoeffdingClassifier(Classifier):
         )
 
     def freeze(self, data: Dataset, limits: Sequence[int] = ()) -> list[Model]:
-        return [self._model(self._through(data), data.without_absent_classes())] * (1 + len(limits))
+        data = data.without_absent_classes()
+        return [self._model(self._through(data), data)] * (1 + len(limits))
 
     def fit_dataset(self, data: Dataset) -> Model:
         self.stream_ = self._through(data)
@@ -96,7 +97,7 @@ class HoeffdingClassifier(Classifier):
 
     def _through(self, data: Dataset) -> Stream:
         """A table is often sorted by class, so its rows are shuffled unless they have times."""
-        data, coder = data.without_absent_classes().with_words(), Coder()
+        data, coder = data.with_words(), Coder()
         coder.adopt(data.schema, data.target.classes)
         stream = self.new_stream(coder, data.target.name, data)
         stream.order = [data.target.classes[index] for index in data.target.order] or None
@@ -115,10 +116,9 @@ class HoeffdingClassifier(Classifier):
                 feed()
         return stream
 
-    def _model(self, stream: Stream, data: Dataset | None = None) -> Model:
-        form, sample = stream.form(), stream.sample()
-        decision = default_decision(sample if data is None else data)
-        return Model(self.key, sample.schema, sample.target if data is None else data.target, form, decision)
+    def _model(self, stream: Stream, data: Dataset) -> Model:
+        """`data` is the table that was learned, or the stream's sample."""
+        return Model(self.key, stream.coder.schema, data.target, stream.form(), default_decision(data))
 
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None, *, kinds: Kinds | None = None
@@ -176,7 +176,7 @@ class HoeffdingClassifier(Classifier):
         """A stream is frozen only when its model is asked for."""
         check_is_fitted(self)
         sample = self.stream_.sample()
-        model = recorded(profiled(self._model(self.stream_), sample), sample, self)
+        model = recorded(profiled(self._model(self.stream_, sample), sample), sample, self)
         return replace(model, record=model.record and replace(model.record, n_rows=self.stream_.n_rows))
 
     def __sklearn_is_fitted__(self) -> bool:
