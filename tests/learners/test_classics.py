@@ -52,7 +52,9 @@ def test_logitboost_run_to_the_end_is_maximum_likelihood(n_classes):
     lines = Lines.over(data)
     model = lines.classifier(boost(lines.cases(data), Stopping(1e-9, 1e-9, 5000, 3), lines.start(data)))
     assert_allclose(
-        model.outputs(data.matrix), LogisticRegression(C=1e9, tol=1e-9).fit(table, y).predict_proba(table), atol=1e-3
+        model.outputs(data.matrix),
+        LogisticRegression(alpha=1e-9, tol=1e-9).fit(table, y).predict_proba(table),
+        atol=1e-3,
     )
 
 

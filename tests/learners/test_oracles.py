@@ -46,11 +46,26 @@ def test_least_squares_is_in_the_user_s_units():
     assert_allclose(model.predict(NUMBERS), design @ exact, atol=1e-8)
 
 
+@pytest.mark.parametrize("penalty", [None, 0])
+@pytest.mark.parametrize("has_copy", [False, True])
+def test_least_squares_finds_the_gap_between_nearly_equal_columns(penalty, has_copy):
+    random = np.random.default_rng(0)
+    opened = random.integers(1_600_000_000, 1_700_000_000, 500).astype(float)
+    gap = random.integers(10, 120, 500)
+    y = 2 * gap + random.normal(size=500)
+    table = pd.DataFrame({"opened": opened, "closed": opened + gap})
+    if has_copy:  # Which differs by rounding alone, and that must not be fitted.
+        table["days"] = opened / 86_400
+    same_span = np.column_stack([np.ones(500), (opened - opened.mean()) / opened.std(), gap])
+    exact = same_span @ np.linalg.lstsq(same_span, y)[0]
+    assert_allclose(gw.LinearRegressor(penalty).fit(table, y).predict(table), exact, atol=1e-3)
+
+
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_logistic_and_discriminant_probabilities(n_classes):
     y, scaled = classes(n_classes), StandardScaler().fit_transform(NUMBERS)
     for ours, oracle in [
-        (gw.LinearClassifier(penalty=2), LogisticRegression(C=0.5, tol=1e-9, max_iter=1000)),
+        (gw.LinearClassifier(penalty=2), LogisticRegression(alpha=2, tol=1e-9, max_iter=1000)),
         (gw.LDAClassifier(), LinearDiscriminantAnalysis(solver="lsqr")),
     ]:
         assert_allclose(ours.fit(NUMBERS, y).predict_proba(NUMBERS), oracle.fit(scaled, y).predict_proba(scaled), 1e-3)

@@ -113,7 +113,7 @@ def test_weights_are_scikit_learn_s_ridge_weights(task, n_classes):
         1, len(objective.targets) + 1
     )  # Undamped steps diverge.
     weights = objective.fit(rows, start, np.array([1e-9, 2, 2, 2]), 60, 1e-10)[0]
-    oracle = Ridge(2) if task == "regression" else LogisticRegression(C=0.5, tol=1e-10, max_iter=999)
+    oracle = Ridge(2) if task == "regression" else LogisticRegression(alpha=2, tol=1e-10, max_iter=999)
     assert_allclose(weights[1:].T, np.atleast_2d(oracle.fit(rows[1:].T, data.standard_y).coef_), atol=2e-3)
 
 

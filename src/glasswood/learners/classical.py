@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from glasswood.data.dataset import Dataset
@@ -102,8 +103,10 @@ def _independent(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _most_likely(points: np.ndarray, data: Dataset) -> np.ndarray:
     """Where classes can be separated no maximum exists, and the search stops once the gain is negligible."""
     newton = (data.target.n_outputs - 1) * points.shape[1] <= MOST_NEWTON_WEIGHTS
-    solver = LogisticRegression(C=np.inf, solver="newton-cholesky" if newton else "lbfgs", tol=1e-10, max_iter=1000)
+    solver = LogisticRegression(alpha=0, solver="newton-cholesky" if newton else "lbfgs", tol=1e-10, max_iter=1000)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # They are about separation, which the summary states in its own words.
+        # These are about separation, which the summary states in its own words.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.simplefilter("ignore", RuntimeWarning)
         solver.fit(points, data.y, sample_weight=data.weights)
     return np.vstack([solver.intercept_, solver.coef_.T])

@@ -86,7 +86,9 @@ class LinearRegressor(_Linear, Regressor):
         if penalty is None:
             ample = data.weights.sum() >= ROWS_PER_TERM_FOR_LEAST_SQUARES * n_terms
             penalty = 0 if ample else _ridge_evidence_penalty(features, data)
-        solver = Ridge(penalty, solver="svd") if penalty else LinearRegression()
+        # The default tolerance takes the gap between two nearly equal columns for rounding, and drops it.
+        rounding = max(features.shape) * np.finfo(float).eps
+        solver = Ridge(penalty, solver="svd") if penalty else LinearRegression(tol=rounding)
         solver.fit(features, data.y, sample_weight=data.weights)
         return np.array([solver.intercept_]), solver.coef_[:, None]
 
@@ -94,7 +96,7 @@ class LinearRegressor(_Linear, Regressor):
 class LinearClassifier(_Linear, Classifier):
     """Logistic regression; for an ordered target, a cumulative logit.
 
-    `penalty` fixes the ridge penalty on standardised columns (scikit-learn's 1 / C); 0 is plain maximum likelihood.
+    `penalty` fixes the ridge penalty on standardised columns (scikit-learn's alpha); 0 is plain maximum likelihood.
     """
 
     def _solve(self, features: np.ndarray, n_terms: int, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
@@ -105,7 +107,7 @@ class LinearClassifier(_Linear, Classifier):
         )
         penalty = max(1.0, n_terms / 10) if self.penalty is None else max(self.penalty, 1e-8)
         for _ in range(EVIDENCE_ROUNDS if self.penalty is None else 1):
-            solver.set_params(C=1 / penalty).fit(features, data.y, sample_weight=data.weights)
+            solver.set_params(alpha=penalty).fit(features, data.y, sample_weight=data.weights)
             earlier, penalty = penalty, _logistic_evidence_penalty(solver, features, data, penalty)
             if 2 / 3 < penalty / earlier < 3 / 2:
                 break

@@ -70,7 +70,7 @@ class _RBF(Learner):
             ridge = Ridge(0.1).fit(bumps @ whitening, data.standard_y, data.weights)
             layer = Layer(whitening @ ridge.coef_[:, None] * data.spread, ridge.intercept_ * data.spread + data.prior)
         else:
-            solver = LogisticRegression(C=10, solver="newton-cg").fit(bumps @ whitening, data.y, data.weights)
+            solver = LogisticRegression(alpha=0.1, solver="newton-cg").fit(bumps @ whitening, data.y, data.weights)
             classes = np.eye(data.target.n_outputs)
             pairs = np.transpose([first - second for first, second in combinations(classes, 2)])[-len(solver.coef_) :]
             layer = Layer(whitening @ solver.coef_.T @ pairs, solver.intercept_ @ pairs)

@@ -48,7 +48,9 @@ def fit_with_words(data: Dataset, penalty: float | None) -> tuple[Schema, Additi
 
 
 def _solver(data: Dataset) -> Any:
-    return Ridge(1.0, tol=1e-4) if data.target.is_numeric else LogisticRegression(C=1.0, max_iter=300)
+    if data.target.is_numeric:
+        return Ridge(1.0, tol=1e-4)
+    return LogisticRegression(alpha=1.0, solver="lbfgs", max_iter=300)  # The default solver may change unannounced.
 
 
 def _scales(is_word: np.ndarray, penalty: float) -> np.ndarray:
