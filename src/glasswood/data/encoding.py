@@ -44,8 +44,7 @@ def distinct_values(values: pd.Series) -> tuple[np.ndarray, list[Any]]:
         raise GlasswoodError(
             f"Column {values.name!r} holds lists or other compound values ({error}). Keep one value in each cell."
         ) from None
-    is_arrow_text = isinstance(distinct, pd.arrays.ArrowStringArray)  # Whose own tolist is ten times as slow.
-    return codes, distinct.__arrow_array__().to_pylist() if is_arrow_text else distinct.tolist()
+    return codes, distinct.tolist()
 
 
 def distinct_levels(values: pd.Series) -> tuple[np.ndarray, list[str]]:

@@ -100,7 +100,8 @@ def _audit_given(
     amounts = {role: own[~is_blank] for role, own in amounts.items()}
     selection = Selection(np.arange(len(frame)), selected, deserved, chances, stated=amounts)
     result = Auditor(read_groupings(frame, protected), wanted, reference).audit(selection, subject)
-    left_out = [f"Left out {counted(is_blank.sum(), 'row')} with a blank decision or outcome."] * bool(is_blank.any())
+    n_blank = int(is_blank.sum())
+    left_out = [f"Left out {counted(n_blank, 'row')} with a blank decision or outcome."] * bool(n_blank)
     left_out += [
         f"{printable(own.name)} is blank in {counted(own.isna().sum(), 'row')}, left out of the figures that use it."
         for own in amounts.values()

@@ -128,6 +128,7 @@ def related_columns(data: Dataset, outcome: Outcome, rows: np.ndarray, seed: int
         codes += 1 + width * np.arange(len(block))[:, None]
         counts = np.bincount(codes.ravel(), minlength=width * len(block)).reshape(len(block), width)
         shares = []
+        sums: np.ndarray
         for order in orders:
             if is_classes:
                 sums = np.bincount((codes * len(totals) + order).ravel(), minlength=counts.size * len(totals))

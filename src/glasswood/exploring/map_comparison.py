@@ -183,7 +183,7 @@ def _units(trials: list[Trial]) -> list[np.ndarray]:
             n_runs = int(np.clip(len(test) / (MEMORIES_PER_RUN * _memory(train)), 1, n_runs))
             own = np.argsort(np.argsort(test.times, kind="stable")) * n_runs // len(test)
         found.append(first + own if test.groups is None else test.groups)
-        first += own.max() + 1
+        first += int(own.max()) + 1
     return found
 
 

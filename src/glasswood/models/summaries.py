@@ -37,7 +37,7 @@ class Histogram(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
         if self.levels:
             own = np.cumsum([np.count_nonzero(cells == level) for level in self.levels]).tolist()
         else:
-            own = [np.count_nonzero(cells <= cut) for cut in self.cuts]
+            own = [int(np.count_nonzero(cells <= cut)) for cut in self.cuts]
         return np.diff([0, *own, n_known, len(cells)])
 
     def bins(self, cells: np.ndarray) -> np.ndarray:

@@ -1,7 +1,5 @@
 """One sheet of an Excel or OpenDocument workbook, as a grid of cells."""
 
-import warnings
-
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from glasswood.data.files.grid import Grid, columns_of, written
@@ -15,9 +13,7 @@ MINOR_SHEET_RATIO = 5
 
 
 def load(reading: Reading) -> Grid:
-    with reading.parsing("a workbook"), warnings.catch_warnings(), reading.path.open("rb") as file:
-        # Newer versions warn about a default for merged cells, with a keyword that older ones lack.
-        warnings.simplefilter("ignore", DeprecationWarning)
+    with reading.parsing("a workbook"), reading.path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
         listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         sheets = {each.name: _sheet(book, each.name) for each in listed}
@@ -41,7 +37,7 @@ def load(reading: Reading) -> Grid:
 def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
     remedy = "Delete any stray cell far from the table, or save the table as CSV."
     try:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     except CalamineError as error:
         if "limit exceeded" not in str(error):
             raise
