@@ -20,6 +20,15 @@ def real_data():
 
 
 @pytest.fixture(scope="session", autouse=True)
+def strict_subprocesses(pytestconfig):
+    """Commands and Dask workers fail on a deprecation too. The variable takes built-in categories only."""
+    built_in = [each for each in pytestconfig.getini("filterwarnings") if "." not in each]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONWARNINGS", ",".join(built_in))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
 def one_thread():
     """On tables this small, threads spend their time waiting for each other."""
     with threadpool_limits(1):

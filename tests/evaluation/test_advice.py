@@ -62,7 +62,6 @@ def test_commands_run_as_printed(tmp_path):
         assert done.exit_code == 0, done.output or done.exception
 
 
-@pytest.mark.filterwarnings("ignore")
 def test_python_lines_find_the_structure():
     truth = np.arange(120) % 3
     table = (numbers(120, 3) + 9 * truth[:, None]).assign(id=range(120), kind=["a", "b", "c"] * 40)
@@ -76,7 +75,6 @@ def test_python_lines_find_the_structure():
         assert points.shape == (120, 2) and np.isfinite(points).all()
 
 
-@pytest.mark.filterwarnings("ignore")
 def test_a_table_of_distances_is_mapped():
     places = numbers(8, 2)
     table = pd.DataFrame(cdist(places, places)).add_prefix("to ")

@@ -1,4 +1,5 @@
 import re
+import warnings
 from functools import cache
 
 import numpy as np
@@ -233,3 +234,29 @@ def test_a_card_states_its_pass_mark(settings):
     label, mark = re.search(r"that is (\w+) from a total of (-?\d+)", " ".join(model.describe().split())).groups()
     totals = np.array([gw.explain(model, case).score for _, case in loans[:60].iterrows()])
     assert ((totals.round(6) >= int(mark)) == (model.predict(loans[:60]) == label)).all()
+
+
+class Warns(DummyClassifier):
+    def __init__(self, category=UserWarning):
+        super().__init__()
+        self.category = category
+
+    def fit(self, X, y):
+        warnings.warn("a library's remark", self.category, stacklevel=1)
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize("category", [DeprecationWarning, PendingDeprecationWarning, FutureWarning])
+def test_a_deprecation_within_a_fit_fails_the_tests(category):
+    with pytest.raises(category, match="a library's remark"):
+        gw.compare(gw.demo_loans(100), "repaid", learners=["cart", Warns(category)], folds=2)
+
+
+@pytest.mark.parametrize(
+    ("category", "action"), [(FutureWarning, "always"), (UserWarning, "error"), (RuntimeWarning, "error")]
+)
+def test_other_warnings_within_a_fit_are_neither_shown_nor_fatal(category, action):
+    with warnings.catch_warnings(record=True, action=action) as shown:
+        result = gw.compare(gw.demo_loans(100), "repaid", learners=["cart", Warns(category)], folds=2)
+    assert not result.skipped
+    assert not shown

@@ -99,9 +99,11 @@ def join_folds(splits: Sequence[Split], data: Dataset) -> Folds:
 
 @contextmanager
 def steady_arithmetic(pools: ThreadpoolController | None = None) -> Iterator[None]:
-    """One thread for each fit, so that sums round the same way whatever `n_jobs` is, and no library's warnings."""
+    """One thread for each fit, so that sums round the same way whatever `n_jobs` is. No library's warning is shown."""
     with (ThreadpoolController() if pools is None else pools).limit(limits=1), warnings.catch_warnings(record=True):
-        warnings.simplefilter("ignore")
+        # Remarks on the data never fail a fit. A deprecation does, if the caller's filters make it an error.
+        warnings.simplefilter("ignore", UserWarning)
+        warnings.simplefilter("ignore", RuntimeWarning)
         yield
 
 
@@ -182,6 +184,8 @@ class Experiment:
         try:
             with pools.openmp.limit(limits=1):  # OpenMP's limit holds only in the thread that sets it.
                 return self.run(entrant, split, self.limits)
+        except DeprecationWarning, PendingDeprecationWarning, FutureWarning:
+            raise  # The caller asked for an error, which a skipped learner would hide.
         except Exception as error:
             return reason(error)
 
