@@ -143,7 +143,7 @@ def read_goal(model: Model, want: Any, probability: float | None) -> Goal:
             low, high = (
                 default if end is None else float(end) for end, default in zip(want, (-math.inf, math.inf), strict=True)
             )
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             low = high = math.nan
         if isinstance(want, str) or probability is not None or not low <= high or (low, high) == (-math.inf, math.inf):
             raise GlasswoodError(

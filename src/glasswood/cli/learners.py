@@ -19,4 +19,4 @@ def learners(as_json: options.Json = False) -> None:
         return
     widths = [max(len(row[name]) for row in rows) for name in rows[0]]
     for cells in [rows[0], *(row.values() for row in rows)]:
-        print("  ".join(map(str.ljust, cells, widths)).rstrip())
+        print("  ".join(map(str.ljust, cells, widths, strict=True)).rstrip())

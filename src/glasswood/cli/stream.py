@@ -86,7 +86,7 @@ def stream(
 class _Watch:
     """Shows a run's progress, and lets a first Ctrl-C end it between chunks. A second ends it at once."""
 
-    def __enter__(self) -> "_Watch":
+    def __enter__(self) -> _Watch:
         self.is_stopped, self.shown, self.is_terminal = False, "", sys.stderr.isatty()
         self.due = time.monotonic() + (0 if self.is_terminal else FIRST_LOG_SECONDS)
         self.usual = signal.signal(signal.SIGINT, self._stop)

@@ -111,5 +111,5 @@ def _value(text: str) -> Any:
     text = text.strip()
     try:
         return _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+    except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
         return text

@@ -50,4 +50,4 @@ def _replaced(values: pd.Series, codes: Codes) -> np.ndarray | None:
     words = [loose(level_text(value)) for value in distinct]
     if values.dtype.kind == "b" or meanings.keys().isdisjoint(words):
         return None
-    return np.array([*map(meanings.get, words, distinct), np.nan], object)[positions]
+    return np.array([*map(meanings.get, words, distinct, strict=True), np.nan], object)[positions]

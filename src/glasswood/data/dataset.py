@@ -100,7 +100,7 @@ class Dataset:
             texts={index: words.take(rows) for index, words in self.texts.items()},
         )
 
-    def only(self, column: int) -> "Dataset":
+    def only(self, column: int) -> Dataset:
         schema = Schema((self.schema.columns[column],))
         return replace(self, schema=schema, matrix=self.matrix[[column]], hidden=frozenset(), terms=None, texts={})
 

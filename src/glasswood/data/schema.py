@@ -69,7 +69,7 @@ class Schema(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
         derived = self.columns[index].derived
         return self.positions[derived.source] if derived else index
 
-    def extended(self, columns: Iterable[Column]) -> "Schema":
+    def extended(self, columns: Iterable[Column]) -> Schema:
         """With these derived columns at the end, each renamed if its name is taken."""
         taken, added = set(self.positions), []
         for column in columns:
@@ -111,7 +111,7 @@ class Target(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
             note += f" Outside that order, and still predicted: {others}."
         return note
 
-    def among(self, kept: list[int]) -> "Target":
+    def among(self, kept: list[int]) -> Target:
         """With only the classes at these positions."""
         order = tuple(kept.index(index) for index in self.order if index in kept)
         return Target(self.name, tuple(self.classes[index] for index in kept), order)

@@ -24,7 +24,7 @@ class Contest:
     """How far each candidate (column) may trail each best one (row): the standard error of their paired difference."""
 
     @classmethod
-    def among(cls, values: list[np.ndarray], metric: Metric, folds: Folds) -> "Contest":
+    def among(cls, values: list[np.ndarray], metric: Metric, folds: Folds) -> Contest:
         errors = np.zeros((len(values), len(values)))
         for first, second in zip(*np.triu_indices(len(values), 1), strict=True):
             errors[first, second] = errors[second, first] = folds.mean_and_error(values[first] - values[second])[1]

@@ -139,13 +139,13 @@ class _Kit:
     pools: Pools | None = None
 
     @classmethod
-    def of(cls, experiment: Experiment, entrants: Sequence[Entrant], splits: Sequence[Split]) -> "_Kit":
+    def of(cls, experiment: Experiment, entrants: Sequence[Entrant], splits: Sequence[Split]) -> _Kit:
         own, nothing = experiment.prepared, pd.DataFrame()
         frame = nothing if all(each.is_built_in for each in entrants) else own.frame
         needed = Prepared(own.data, frame, own.task, group=None, time=None, findings=[], whole=nothing)
         return cls(replace(experiment, prepared=needed), entrants, splits)
 
-    def warmed(self) -> "_Kit":
+    def warmed(self) -> _Kit:
         with _STEADINESS.held(Pools()):
             self.experiment.warm_up(self.entrants)
         return replace(self, pools=Pools())  # Warming up loads more of them.
@@ -273,7 +273,7 @@ class _Cluster:
             raise _unsuited(worker, f"has Glasswood {version}")
         try:
             sent = self._client.scatter(self._kit, workers=[worker.address], hash=False)
-        except (OSError, KeyError, CancelledError):
+        except OSError, KeyError, CancelledError:
             raise _Lost from None
         loaded = self._submit(worker.address, pickle.loads, sent)
         worker.kit = self._submit(worker.address, operator.methodcaller("warmed"), loaded)
@@ -297,7 +297,7 @@ class _Cluster:
         except TimeoutError:  # Either it is large, or the worker has just gone, which the next roster will show.
             worker.patience *= 2
             return None
-        except (CancelledError, KilledWorker, ConnectionError):
+        except CancelledError, KilledWorker, ConnectionError:
             raise _Lost from None
         except Exception as error:
             if self._client.status != "running":

@@ -119,7 +119,7 @@ class Experiment:
     n_jobs: int
     limits: Sequence[int] = ()
     """The sizes within which readable learners are also tried."""
-    elsewhere: Callable[["Experiment", Sequence[Task], Callable[[], None]], list[Outcome]] | None = None
+    elsewhere: Callable[[Experiment, Sequence[Task], Callable[[], None]], list[Outcome]] | None = None
     """Runs the tasks in place of this machine's threads; see `cluster.spread`."""
 
     @classmethod
@@ -131,7 +131,7 @@ class Experiment:
         seed: int,
         n_jobs: int | None,
         limits: Sequence[int] = (),
-    ) -> "Experiment":
+    ) -> Experiment:
         metrics, seed = metrics_for(prepared.data, policy.fixed), require_count("seed", seed, 0)
         return cls(prepared, policy, metrics, ranking_metric(metrics, metric), seed, require_jobs(n_jobs), limits)
 

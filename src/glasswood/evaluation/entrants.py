@@ -51,7 +51,7 @@ class Entrant:
     def is_built_in(self) -> bool:
         return isinstance(self.estimator, Learner)
 
-    def with_settings(self, settings: Point) -> "Entrant":
+    def with_settings(self, settings: Point) -> Entrant:
         """With these settings, among which may be `select`, and nothing left to tune."""
         known = [*self.estimator.get_params(), "select"]
         for name in (each for each in settings if each not in known):

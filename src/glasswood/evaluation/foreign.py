@@ -40,7 +40,7 @@ def fit_foreign(
             # Training rows may happen to lack the blanks that it cannot take.
             if (incomplete := np.flatnonzero(prepared.frame.isna().any(axis=1))).size:
                 estimator.predict(inputs(incomplete[:1]))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         takes_frame = False
     if not takes_frame:
         worded = train.with_words()

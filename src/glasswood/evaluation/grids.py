@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from itertools import product
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from glasswood.learners.base import Learner
 from glasswood.learners.table import entry
 from glasswood.models.phrases import printable
 
-Grid: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, Any]] | pd.DataFrame
+type Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]] | pd.DataFrame
 """The values of each setting, to try in every combination; or the combinations themselves."""
 Point = dict[str, Any]
 

@@ -36,7 +36,7 @@ class Selection:
     stated: dict[str, pd.Series] = field(default_factory=dict)
     """A column to serve as the "score" in place of the chances, or as the "outcome" in place of `deserved`."""
 
-    def top(self, share: float) -> "Selection":
+    def top(self, share: float) -> Selection:
         """The rows with the best chances in each fold. Rows that tie go together."""
         assert self.chances is not None
         ranks = (
@@ -54,7 +54,7 @@ class Selection:
     def selects_almost_nobody(self) -> bool:
         return self.chances is not None and bool(self.selected.mean() < FEW_SELECTED * self.observed_rate)
 
-    def at_observed_rate(self) -> "Selection":
+    def at_observed_rate(self) -> Selection:
         return self.top(self.observed_rate)
 
 

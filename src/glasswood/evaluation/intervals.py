@@ -27,7 +27,7 @@ class Estimate(NamedTuple):
     high: float
 
     @classmethod
-    def around(cls, value: float, margin: float) -> "Estimate":
+    def around(cls, value: float, margin: float) -> Estimate:
         return cls(value, value - margin, value + margin)
 
     def columns(self, name: str) -> dict[str, float]:

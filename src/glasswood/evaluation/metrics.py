@@ -37,7 +37,7 @@ class Tested:
         """With a mean of 1."""
         return np.ones(len(self.y)) if self.weights is None else self.weights / self.weights.mean()
 
-    def take(self, rows: np.ndarray) -> "Tested":
+    def take(self, rows: np.ndarray) -> Tested:
         decided, weights = (None if each is None else each[rows] for each in (self.decided, self.weights))
         return Tested(self.y[rows], self.folds[rows], self.outputs[rows], decided, self.costs, weights)
 
@@ -54,7 +54,7 @@ class Metric:
     scale: float = 1.0
     """The size of a typical score, which sets how many decimals are shown."""
     meaning: str = ""
-    details: tuple["Metric", ...] = ()
+    details: tuple[Metric, ...] = ()
     """Scores that go into tables with this one, and by which nothing is ranked."""
 
     def row_values(self, tested: Tested) -> np.ndarray:

@@ -80,7 +80,7 @@ def _cost_matrix(cost: Cost, classes: list[str]) -> np.ndarray:
 def _price(price: Any) -> float:
     try:
         return float(price)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise GlasswoodError(f"The cost {price!r} is not a number. Give one such as 5 or 0.5.") from None
 
 

@@ -37,7 +37,7 @@ class Provenance:
     is_from_shell: bool
 
     @classmethod
-    def of(cls, function: Callable[..., Any], given: Mapping[str, Any], prepared: Prepared) -> "Provenance":
+    def of(cls, function: Callable[..., Any], given: Mapping[str, Any], prepared: Prepared) -> Provenance:
         """`given` holds the call's arguments. The command line leaves its own part in the frame's `attrs`."""
         frame, weights = as_frame(given["data"])[0], given["weights"]
         origin, as_number = frame.attrs.get("origin", {}), stated_numbers(given["data"])

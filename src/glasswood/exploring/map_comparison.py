@@ -145,7 +145,7 @@ class _Losses:
     local: dict[int, np.ndarray]
 
     @classmethod
-    def of(cls, form: Patchwork, train: Dataset, data: Dataset, members: list[np.ndarray], metric: Metric) -> "_Losses":
+    def of(cls, form: Patchwork, train: Dataset, data: Dataset, members: list[np.ndarray], metric: Metric) -> _Losses:
         batches = np.array_split(data.matrix, 1 + len(data) // 5000, axis=1)
         overall = np.vstack([form.overall.outputs(np.ascontiguousarray(batch)) for batch in batches])
         opinions = form.opinions(data.matrix, members, overall.shape[1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import batched
 from typing import Any, NamedTuple
 
 TERMS_AT_ONCE = 64
@@ -22,10 +23,7 @@ def call(name: str, *arguments: Any) -> Call:
 def chain(operator: str, parts: Iterable[Any], empty: Any) -> Any:
     parts = list(parts)
     while len(parts) > TERMS_AT_ONCE:
-        parts = [
-            chain(operator, parts[start : start + TERMS_AT_ONCE], empty)
-            for start in range(0, len(parts), TERMS_AT_ONCE)
-        ]
+        parts = [chain(operator, batch, empty) for batch in batched(parts, TERMS_AT_ONCE, strict=False)]
     return Call(operator, tuple(parts)) if len(parts) > 1 else parts[0] if parts else empty
 
 

@@ -35,7 +35,7 @@ class Basis:
     """`points @ loadings` is the intercept and every term."""
 
     @classmethod
-    def of(cls, data: Dataset, features: Features | None = None) -> "Basis":
+    def of(cls, data: Dataset, features: Features | None = None) -> Basis:
         features = learn_features(data, classical=True) if features is None else features
         design = np.column_stack([np.ones(len(data)), features.scaled(data.matrix)])
         roots = np.sqrt(data.weights / data.weights.sum())

@@ -25,7 +25,7 @@ class Cases(NamedTuple):
     labels: np.ndarray
     weights: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Cases":
+    def take(self, rows: np.ndarray) -> Cases:
         return Cases(self.values.take(rows, axis=1), self.labels[rows], self.weights[rows])
 
 
@@ -49,7 +49,7 @@ class Lines:
     n_scores: int
 
     @classmethod
-    def over(cls, data: Dataset, columns: np.ndarray | None = None) -> "Lines":
+    def over(cls, data: Dataset, columns: np.ndarray | None = None) -> Lines:
         n_outputs = data.target.n_outputs
         return cls(learn_features(data, columns, reference_level=False), n_outputs if n_outputs > 2 else 1)
 

@@ -88,7 +88,7 @@ class _MLP(Learner):
         return calibrate(best, data, test_rows[:n_held_out], best_outputs[:n_held_out])[0]
 
     def _network(self, solver: neural_network.MLPRegressor, features: Features, data: Dataset) -> Network:
-        *hidden, last = map(Layer, solver.coefs_, solver.intercepts_)
+        *hidden, last = map(Layer, solver.coefs_, solver.intercepts_, strict=True)
         if data.target.is_numeric:
             last = Layer(last.weights * data.spread, last.biases * data.spread + data.prior)
             return Network(features, (*hidden, last), self.activation, "identity")

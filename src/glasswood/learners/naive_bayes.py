@@ -39,7 +39,7 @@ class Categories:
         rows: np.ndarray,
         most_levels: int = BLANK_BIN,
         cut_price: float = 1.0,
-    ) -> "Categories":
+    ) -> Categories:
         labels, weights = plain(data.y, np.int64), plain(data.weights, np.float64)
         n_classes = data.target.n_outputs
         return cls(

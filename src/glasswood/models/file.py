@@ -61,7 +61,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     try:
         with file, zipfile.ZipFile(file if file.seekable() else io.BytesIO(file.read())) as archive:
             return _unpack(archive, path)
-    except (GlasswoodError, MemoryError):
+    except GlasswoodError, MemoryError:
         raise
     except Exception as error:  # Damage can surface as almost any error in zipfile, zlib, NumPy or the checks.
         raise GlasswoodError(

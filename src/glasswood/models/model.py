@@ -91,7 +91,7 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         return self.form.inner if isinstance(self.form, Overridden) else self.form
 
     @property
-    def without_rules(self) -> "Model":
+    def without_rules(self) -> Model:
         """The model as it was learned, whose probabilities are all estimates."""
         if not self.overrides:
             return self

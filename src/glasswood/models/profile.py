@@ -63,7 +63,7 @@ def learn_profiles(data: Dataset, schema: Schema, used: Iterable[int]) -> dict[i
         spreads = distances[rows, ((distances == 0).sum(axis=1) + n_known - 1) // 2]
         spreads[spreads == 0] = 1
         parts = typical, *ends.T, spreads, _exponents(sample, spreads)
-        profiles |= dict(zip(amounts, map(Profile, *(part.tolist() for part in parts)), strict=True))
+        profiles |= dict(zip(amounts, map(Profile, *(part.tolist() for part in parts), strict=True), strict=True))
     return profiles
 
 

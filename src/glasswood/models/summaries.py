@@ -63,7 +63,7 @@ def of_amounts(cells: np.ndarray) -> Histogram:
     below, above = ordered[steps - 1], ordered[steps]
     middles, ends = (below + above) / 2, [0, *steps.tolist(), n_known, len(cells)]
     cuts = np.where(middles < above, middles, below)
-    return Histogram(tuple(map(int.__sub__, ends[1:], ends)), tuple(cuts.tolist()))
+    return Histogram(tuple(np.diff(ends).tolist()), tuple(cuts.tolist()))
 
 
 def of_levels(cells: np.ndarray) -> Histogram:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate
 
 import matplotlib
 from markupsafe import Markup
@@ -40,8 +40,6 @@ _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 # Group ids would repeat across a page's figures, and the style sheet would reach outside its own.
 _UNWANTED = re.compile(r'(?<=<g) id="[^"]*"|<style[^>]*>.*?</style>|font-family: \'DejaVu Sans\';? ?', re.S)
 
-Arguments = ParamSpec("Arguments")
-
 
 @contextmanager
 def house_style() -> Iterator[None]:
@@ -50,7 +48,7 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def figure(
+def figure[**Arguments](
     description: str, width: float, height: float, margins: tuple[float, float, float, float]
 ) -> Callable[[Callable[Concatenate[Axes, Arguments], None]], Callable[Arguments, Markup]]:
     """Turn a function that draws on axes into one that returns SVG.

@@ -1,6 +1,7 @@
 """A readable model as a picture of its own, for slides and papers."""
 
 import io
+from itertools import batched
 from textwrap import wrap
 from typing import NamedTuple
 
@@ -63,7 +64,7 @@ def draw_model(model: Model, kind: str) -> str | bytes:
     said = [shown["policy_note"]] * bool(shown["policy"]) + shown["notes"]
     notes = [
         *(line for note in said for line in wrap(note, NOTE_WIDTH, break_long_words=False)),
-        *("   ".join(map(": ".join, table[start : start + 9])) for start in range(0, len(table), 9)),
+        *("   ".join(map(": ".join, line)) for line in batched(table, 9, strict=False)),
     ]
     cell_inches = 0.085 * max((len(cell) for row in rows for cell in row.cells), default=0) + 0.1
     with house_style():

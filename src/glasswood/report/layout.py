@@ -17,7 +17,9 @@ def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
     """The first cell to the left, and the rest to the right."""
     rows = list(rows)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for name, *cells in rows]
+    return [
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:], strict=True)]) for name, *cells in rows
+    ]
 
 
 def joined(*blocks: Sequence[str]) -> str:

@@ -62,5 +62,5 @@ def _cells(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[list[str]]:
     for title, cells, margins in wording.score_columns(table, metrics):
         width = max(map(len, margins))
         padded = [f" {margin:<{width}}" if width else "" for margin in margins]
-        columns.append([title, *map(str.__add__, cells, padded)])
+        columns.append([title, *map(str.__add__, cells, padded, strict=True)])
     return columns

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ PIPE_BYTES = 1 << 16
 # Rows that trickle are handed on this often, and the first chunk waits this long to fill.
 TRICKLE_SECONDS, FIRST_SECONDS = 0.2, 2.0
 
-Chunk: TypeAlias = Table | pd.DataFrame
+type Chunk = Table | pd.DataFrame
 
 
 class Chunks:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +38,6 @@ SAMPLED_VALUES = 200
 SLIP_SHARE = 0.05
 FEW_LEVELS = 10
 MOST_LEVELS_TO_ORDER = 20
-Parsed = TypeVar("Parsed", Number, Date)
 
 
 def note_placeholders(name: str, found: Iterable[str], reading: Reading) -> None:
@@ -169,7 +168,7 @@ class TextColumn:
         values[list(dates)] = [date.values[day_first] for date in dates.values()]
         return values[self.codes]
 
-    def _parse_all(
+    def _parse_all[Parsed: (Number, Date)](
         self,
         parse: Callable[[str], Parsed | None],
         noun: str,

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time
-from itertools import islice, zip_longest
+from itertools import batched, islice, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,7 @@ class Grid:
     def row(self, index: int) -> list[str]:
         return [column[index].as_py().strip(PADDING) for column in self.columns]
 
-    def between(self, start: int, stop: int | None = None) -> "Grid":
+    def between(self, start: int, stop: int | None = None) -> Grid:
         widths = None if self.widths is None else self.widths[start:stop]
         columns = [column[start:stop] for column in self.columns]
         return replace(self, columns=columns, widths=widths, rows_above=self.rows_above + start)
@@ -57,10 +57,10 @@ class Table:
     """Where each row is in the file, counted from 1 as a spreadsheet shows it."""
     source: Grid
 
-    def select(self, names: Container[str]) -> "Table":
+    def select(self, names: Container[str]) -> Table:
         return replace(self, columns={name: cells for name, cells in self.columns.items() if name in names})
 
-    def rename(self, columns: Mapping[str, str]) -> "Table":
+    def rename(self, columns: Mapping[str, str]) -> Table:
         return replace(self, columns={columns.get(name, name): cells for name, cells in self.columns.items()})
 
     def as_text(self) -> pd.DataFrame:
@@ -115,8 +115,8 @@ def _require_little_padding(n_rows: int, width: int, n_fields: int) -> None:
 def blocks(columns: Sequence[pa.Array]) -> Iterator[pa.Array]:
     """Whole columns joined end to end and trimmed, so that a wide table costs a few Arrow calls, not thousands."""
     step = max(BLOCK_CELLS // max(len(columns[0]), 1), 1) if columns else 1
-    for start in range(0, len(columns), step):
-        yield trim(pa.concat_arrays(columns[start : start + step]))
+    for block in batched(columns, step, strict=False):
+        yield trim(pa.concat_arrays(block))
 
 
 def trim(cells: pa.Array) -> pa.Array:

@@ -109,7 +109,7 @@ class Reading:
         """Around a library's parser, which raises anything at all on a damaged file."""
         try:
             yield
-        except (GlasswoodError, MemoryError):
+        except GlasswoodError, MemoryError:
             raise
         except Exception as error:
             raise GlasswoodError(

@@ -18,7 +18,7 @@ class Sums:
 
     by_mark: dict[str, tuple[float, int]] = field(default_factory=lambda: dict.fromkeys(DIGITS, (0.0, 0)))
 
-    def plus(self, cells: pa.Array) -> "Sums":
+    def plus(self, cells: pa.Array) -> Sums:
         distinct, counts = pc.value_counts(cells).flatten()
         distinct, counts = trim(distinct), as_numpy(counts)
         values = {mark: np.zeros(len(distinct)) for mark in DIGITS}

@@ -24,7 +24,7 @@ class Grouping:
     has_domains: bool
 
     @classmethod
-    def of(cls, nodes: pd.Index, found: np.ndarray, domains: dict[str, str], between: Any) -> "Grouping":
+    def of(cls, nodes: pd.Index, found: np.ndarray, domains: dict[str, str], between: Any) -> Grouping:
         names = pd.Series(domains).reindex(nodes) if domains else _numbered(found, nodes)
         if between is None:
             return cls(names, None, bool(domains))

@@ -60,7 +60,7 @@ def stability(
     randoms, shares = np.random.default_rng(seed).spawn(2 * bootstraps), np.resize(DROPPED, bootstraps)
     with Parallel(n_jobs, backend="threading") as workers:
         draws = [each for each in workers(map(delayed(resample), randoms[:bootstraps])) if each]
-        subsets = workers(map(delayed(subset), randoms[bootstraps:], shares))
+        subsets = workers(map(delayed(subset), randoms[bootstraps:], shares, strict=True))
     by_edge: dict[str, Any] = dict.fromkeys(("low", "high", "kept"), np.full(len(edges[0]), np.nan))
     membership = np.full(len(found), np.nan)
     if 2 * len(draws) >= bootstraps:  # A minority that happened to work would not stand for the rest.

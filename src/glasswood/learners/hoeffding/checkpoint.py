@@ -3,7 +3,7 @@
 import io
 import zipfile
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -44,10 +44,9 @@ from glasswood.output import write_atomically
 VERSION = 1
 _MANIFEST = "checkpoint.json"
 _BY_NODE = ("links", "marks", "counts", "statistics", "lines")
-Extra = TypeVar("Extra")
 
 
-class _Manifest(Struct, Generic[Extra], forbid_unknown_fields=True):
+class _Manifest[Extra](Struct, forbid_unknown_fields=True):
     version: int
     settings: Settings
     target: str
@@ -72,7 +71,7 @@ def save_checkpoint(path: Path, stream: Stream, extra: Any) -> None:
     write_atomically(path, packed.getvalue())
 
 
-def load_checkpoint(path: Path, extra: type[Extra]) -> tuple[Stream, Extra]:
+def load_checkpoint[Extra](path: Path, extra: type[Extra]) -> tuple[Stream, Extra]:
     try:
         with zipfile.ZipFile(path) as archive:
             require(sum(member.file_size for member in archive.infolist()) <= 2 * MOST_BYTES, "it is too large")

@@ -50,7 +50,7 @@ class Coder:
                 Column(name, "category", tuple(self.levels[place]), column.derived) if place in self.levels else column
             )
 
-        return Schema(tuple(map(complete, self.places, self.places.values())), self.named)
+        return Schema(tuple(map(complete, self.places, self.places.values(), strict=True)), self.named)
 
     @property
     def rooms(self) -> list[int]:
