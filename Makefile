@@ -1,7 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
+OLDEST := 3.14
 
-.PHONY: demo test lint
+version = $(shell $(1) -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null)
+FOUND := $(call version,$(PYTHON))
+
+.PHONY: demo test lint check-python
+
+# Packages built for one version of Python do not load in another, so .venv is made anew.
+ifneq ($(FOUND),$(call version,$(BIN)/python))
+.PHONY: .venv/pyvenv.cfg
+endif
 
 demo: .venv/installed
 	$(BIN)/glasswood demo
@@ -15,13 +24,19 @@ lint: .venv/installed-for-tests
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+check-python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < tuple(map(int, "$(OLDEST)".split("."))))' || { \
+	  echo "Glasswood needs Python $(OLDEST) or later, but $(PYTHON) $(if $(FOUND),is $(FOUND),does not run)." \
+	    "Name another: make PYTHON=python$(OLDEST) $(MAKECMDGOALS)" >&2; \
+	  exit 1; }
 
-.venv/installed: pyproject.toml | $(BIN)/python
+.venv/pyvenv.cfg: | check-python
+	$(PYTHON) -m venv --clear .venv
+
+.venv/installed: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/installed-for-tests: pyproject.toml | $(BIN)/python
+.venv/installed-for-tests: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
 	touch $@ .venv/installed

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the last commit outside the checkout and runs the main jobs on small tables: from a wheel with the lowest
-# dependencies, and from a git URL with the newest. Each install then opens the other's model. Needs uv.
+# dependencies, and from a git URL with the newest. Each install then opens the other's model.
+# A warning is a failure. Needs uv, and a C compiler for CleverCSV on Python 3.15.
 # Usage: tools/check_install.sh [OLDEST_PYTHON [NEWEST_PYTHON]], each a version or a path.
 set -euo pipefail
 repo=$(cd "$(dirname "$0")/.." && pwd)
@@ -12,8 +13,8 @@ cd "$work"
 git clone -q "$repo" source
 uv build -q source --out-dir dist
 wheel=$(echo dist/*.whl)
-uv venv -q --python "${1:-3.11}" lowest
-uv venv -q --python "${2:-3.13}" newest
+uv venv -q --python "${1:-3.14}" lowest
+uv venv -q --python "${2:-3.15}" newest
 # Only requirements named here count as direct, so the wheel alone would bring the newest of each.
 uv pip install -q --python lowest --resolution lowest-direct -r source/pyproject.toml --extra "$extras" openpyxl==3.1.5
 uv pip install -q --python lowest "${wheel}[$extras]"
@@ -23,6 +24,7 @@ echo "The wheel holds the package's files and no others"
 diff <(git -C source/src ls-files | sort) \
   <(lowest/bin/python -m zipfile -l "$wheel" | awk 'NR > 1 && !/dist-info/ {print $1}' | sort)
 
+export PYTHONWARNINGS=error
 run() { echo "  glasswood $*" >&2; ../bin/glasswood "$@" >/dev/null; }
 
 main_jobs() {
