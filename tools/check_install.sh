@@ -25,10 +25,10 @@ diff <(git -C source/src ls-files | sort) \
   <(lowest/bin/python -m zipfile -l "$wheel" | awk 'NR > 1 && !/dist-info/ {print $1}' | sort)
 
 export PYTHONWARNINGS=error
-run() { echo "  glasswood $*" >&2; ../bin/glasswood "$@" >/dev/null; }
+run() { echo "  glasswood $*" >&2; glasswood "$@" >/dev/null; }
 
 main_jobs() {
-  ../bin/python - <<'PYTHON'
+  python - <<'PYTHON'
 import glasswood as gw, numpy as np, pandas as pd, pyreadstat
 
 loans = gw.demo_loans().head(300)
@@ -61,20 +61,20 @@ PYTHON
   run scales items.csv --scale A=A1:A3 --out scales.csv
   run factors items.csv --items A1:B3
   echo "  a cluster on loopback"
-  ../bin/python - <<'PYTHON'
+  python - <<'PYTHON'
 import subprocess
 from distributed import LocalCluster
 
 local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
 with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **local) as cluster:
-    job = "../bin/glasswood compare loans.csv --target repaid --learners cart --folds 3 --scheduler".split()
+    job = "glasswood compare loans.csv --target repaid --learners cart --folds 3 --scheduler".split()
     subprocess.run([*job, cluster.scheduler_address], check=True, stdout=subprocess.DEVNULL)
 PYTHON
 }
 
 for name in lowest newest; do
   echo "With the $name dependencies"
-  (mkdir "$name/job"; cd "$name/job"; main_jobs)
+  (PATH="$work/$name/bin:$PATH"; mkdir "$name/job"; cd "$name/job"; main_jobs)
 done
 
 echo "Each install gives the other's answers from the other's model"
