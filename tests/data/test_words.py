@@ -93,6 +93,7 @@ def test_the_file_keeps_only_the_words_in_use(tmp_path):
     assert b"refund" in stored and b"filler" not in stored
 
 
+@pytest.mark.filterwarnings("ignore:codecs.open:DeprecationWarning")
 def test_sentiment_is_the_librarys():
     vader = pytest.importorskip("vaderSentiment.vaderSentiment").SentimentIntensityAnalyzer()
     texts = ["I love it", "awful and slow", None, "it is a box"] * 5

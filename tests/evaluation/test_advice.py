@@ -62,6 +62,7 @@ def test_commands_run_as_printed(tmp_path):
         assert done.exit_code == 0, done.output or done.exception
 
 
+@pytest.mark.filterwarnings("ignore:Graph is not fully connected")
 def test_python_lines_find_the_structure():
     truth = np.arange(120) % 3
     table = (numbers(120, 3) + 9 * truth[:, None]).assign(id=range(120), kind=["a", "b", "c"] * 40)

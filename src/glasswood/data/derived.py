@@ -1,5 +1,6 @@
 """Columns computed from another column, by one of a closed list of ways. No formula is ever kept as code."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
@@ -96,4 +97,6 @@ def _analyser() -> Any:
         from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
     except ImportError:
         raise GlasswoodError('Sentiment needs the vaderSentiment library: pip install "glasswood[sentiment]"') from None
-    return SentimentIntensityAnalyzer()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "codecs.open", DeprecationWarning)  # The library's own call, not ours.
+        return SentimentIntensityAnalyzer()
