@@ -27,6 +27,8 @@ class Column(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_
     levels: tuple[str, ...] = ()
     """For categories, sorted; for ordered categories, lowest first. A value is encoded as its position here."""
     derived: Derived | None = None
+    codes: tuple[float, ...] = ()
+    """For a number, the values that stand for something other than an amount, such as -7 for "no file". Ascending."""
 
     @property
     def word(self) -> str | None:

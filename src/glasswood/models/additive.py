@@ -61,7 +61,7 @@ class Additive(Form, frozen=True, eq=False):
     """A row for each term, a column for each score."""
     link: Literal["identity", "logit", "softmax", "cumulative"]
     point: float | None = None
-    """If set, the intercept and the weights are whole points, each worth this much score."""
+    """If set, the intercept and the weights are whole points, each worth this much score. A slide runs between them."""
     scale: Scale | None = None
     """For the cumulative link."""
     anchor: Anchor | None = None

@@ -13,12 +13,16 @@ class _Factor(Struct, frozen=True, tag=True, omit_defaults=True, forbid_unknown_
 
 
 class Value(_Factor, frozen=True):
-    """The column's value, held between `low` and `high`, less `centre`. A blank counts as `fill`."""
+    """The column's value, held between `low` and `high`, less `centre`, over `per`. A blank counts as `fill`."""
 
     centre: float
     fill: float
     low: float | None = None
     high: float | None = None
+    per: float = 1.0
+    """On a card this is the width of the slide, so that the factor is exactly 1 or -1 at its far end."""
+    codes: tuple[float, ...] = ()
+    """Values that are no amounts. For them the factor is 0."""
 
 
 class Threshold(_Factor, frozen=True):
@@ -27,6 +31,8 @@ class Threshold(_Factor, frozen=True):
     cut: float
     above: bool = True
     blank: bool = False
+    codes: tuple[float, ...] = ()
+    """Values that are no amounts. For them the condition is false."""
 
 
 class OneOf(_Factor, frozen=True):
@@ -41,7 +47,13 @@ class Blank(_Factor, frozen=True):
     negated: bool = False
 
 
-Condition = Threshold | OneOf | Blank
+class Code(_Factor, frozen=True):
+    """True for one of a number column's codes."""
+
+    value: float
+
+
+Condition = Threshold | OneOf | Blank | Code
 Factor = Value | Condition
 Term = tuple[Factor, ...]
 """The product of its factors. Of conditions alone, that is their conjunction."""
@@ -79,3 +91,6 @@ def check_factor(factor: Factor, schema: Schema) -> None:
         require(factor.levels and all(0 <= level < len(column.levels) for level in factor.levels), "no such level")
     elif not isinstance(factor, Blank):
         require(column.kind != "category", "a category is used as a number")
+        codes = (factor.value,) if isinstance(factor, Code) else factor.codes
+        require(set(codes) <= set(column.codes), "no such code")
+    require(not isinstance(factor, Value) or factor.per > 0, "a slide has no width")

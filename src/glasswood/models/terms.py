@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from glasswood.jit import kernel, plain, step
-from glasswood.models.factors import Blank, Factor, OneOf, Term, Threshold, Value
+from glasswood.models.factors import Blank, Code, Factor, OneOf, Term, Threshold, Value
 
 _VALUE, _RANGE, _LISTED, _UNLISTED = range(4)
 _BLOCK = 1024
@@ -15,12 +15,12 @@ class TermTable:
     """Terms packed into arrays for the kernels."""
 
     def __init__(self, terms: Sequence[Term]) -> None:
-        levels: list[int] = []
-        rows = [_pack(factor, levels) for term in terms for factor in term]
+        listed: list[float] = []
+        rows = [_pack(factor, listed) for term in terms for factor in term]
         self._arrays = (
             np.cumsum([0, *map(len, terms)]),
-            np.array(rows, np.float64).reshape(len(rows), 6),
-            np.array(levels, np.float64),
+            np.array(rows, np.float64).reshape(len(rows), 9),
+            np.array(listed, np.float64),
         )
         self._n_terms = len(terms)
 
@@ -44,59 +44,74 @@ class TermTable:
         return scores.T
 
 
-def _pack(factor: Factor, levels: list[int]) -> tuple[float, ...]:
-    """Kind, column, two bounds, the centre, and the result for a blank."""
+def _pack(factor: Factor, listed: list[float]) -> tuple[float, ...]:
+    """Kind, column, two bounds, centre, divisor, the result for a blank, and where its levels or codes are listed."""
+    start = len(listed)
     match factor:
-        case Value(column, centre, fill, low, high):
-            floor, ceiling = -np.inf if low is None else low, np.inf if high is None else high
-            return _VALUE, column, floor, ceiling, centre, min(max(fill, floor), ceiling) - centre
-        case Threshold(column, cut, above, blank):
-            return _RANGE, column, cut if above else -np.inf, np.inf if above else cut, 0, blank
+        case Value(column, centre, fill, low, high, per, codes):
+            listed += codes
+            floor = -np.inf if low is None else low
+            ceiling = np.inf if high is None else high
+            for_blank = (min(max(fill, floor), ceiling) - centre) / per
+            return _VALUE, column, floor, ceiling, centre, per, for_blank, start, len(listed)
+        case Threshold(column, cut, above, blank, codes):
+            listed += codes
+            bounds = (cut, np.inf) if above else (-np.inf, cut)
         case Blank(column, negated):
-            return _RANGE, column, -np.inf if negated else np.inf, np.inf, 0, not negated
+            bounds = (-np.inf if negated else np.inf, np.inf)
+            blank = not negated
+        case Code(column, value):
+            bounds = (np.nextafter(value, -np.inf), value)
+            blank = False
         case OneOf(column, (level,), False, blank):
-            return _RANGE, column, level - 0.5, level + 0.5, 0, blank
-    assert isinstance(factor, OneOf)
-    start = len(levels)
-    levels += sorted(factor.levels)
-    return _UNLISTED if factor.negated else _LISTED, factor.column, start, len(levels), 0, factor.blank
+            bounds = (level - 0.5, level + 0.5)
+        case OneOf(column, levels, negated, blank):
+            listed += sorted(levels)
+            return _UNLISTED if negated else _LISTED, column, 0, 0, 0, 1, blank, start, len(listed)
+    return _RANGE, column, *bounds, 0, 1, blank, start, len(listed)
 
 
 @step
-def _product(matrix: np.ndarray, start: int, factors: np.ndarray, levels: np.ndarray, product: np.ndarray) -> None:
+def _product(matrix: np.ndarray, start: int, factors: np.ndarray, listed: np.ndarray, product: np.ndarray) -> None:
+    """One term's value for the rows from `start` on. `factors` has a row from `_pack` for each of its factors."""
     for row in range(len(product)):
         product[row] = 1.0
     for factor in factors:
-        kind, low, high, centre, blank = factor[0], factor[2], factor[3], factor[4], factor[5]
+        kind, low, high, centre, per, blank = factor[0], factor[2], factor[3], factor[4], factor[5], factor[6]
         cells = matrix[int(factor[1]), start:]
+        own = listed[int(factor[7]) : int(factor[8])]
+        if kind in (_LISTED, _UNLISTED):
+            for row in range(len(product)):
+                cell, first, span = cells[row], 0, len(own)
+                while span > 1:
+                    first += span // 2 * (own[first + span // 2] <= cell)
+                    span -= span // 2
+                product[row] *= blank if cell != cell else 1.0 * ((own[first] == cell) == (kind == _LISTED))
+            continue
         if kind == _VALUE:
             for row in range(len(product)):
                 cell = cells[row]
-                product[row] *= blank if cell != cell else min(max(cell, low), high) - centre
-        elif kind == _RANGE:
+                product[row] *= blank if cell != cell else (min(max(cell, low), high) - centre) / per
+        else:
             for row in range(len(product)):
                 cell = cells[row]
                 product[row] *= blank if cell != cell else 1.0 * ((low < cell) & (cell <= high))
-        else:
+        for code in own:
             for row in range(len(product)):
-                cell, first, span = cells[row], int(low), int(high - low)
-                while span > 1:
-                    first += span // 2 * (levels[first + span // 2] <= cell)
-                    span -= span // 2
-                product[row] *= blank if cell != cell else 1.0 * ((levels[first] == cell) == (kind == _LISTED))
+                product[row] *= cells[row] != code
 
 
 @kernel
 def _fill_values(
-    matrix: np.ndarray, starts: np.ndarray, factors: np.ndarray, levels: np.ndarray, values: np.ndarray
+    matrix: np.ndarray, starts: np.ndarray, factors: np.ndarray, listed: np.ndarray, values: np.ndarray
 ) -> None:
     for term in range(len(values)):
-        _product(matrix, np.int64(0), factors[starts[term] : starts[term + 1]], levels, values[term])
+        _product(matrix, np.int64(0), factors[starts[term] : starts[term + 1]], listed, values[term])
 
 
 @kernel
 def _find_first(
-    matrix: np.ndarray, starts: np.ndarray, factors: np.ndarray, levels: np.ndarray, places: np.ndarray
+    matrix: np.ndarray, starts: np.ndarray, factors: np.ndarray, listed: np.ndarray, places: np.ndarray
 ) -> None:
     """A block of rows is copied anew, without those that are settled, whenever they make up half of it."""
     block, product, rows = np.empty((len(matrix), _BLOCK)), np.empty(_BLOCK), np.empty(_BLOCK, np.int64)
@@ -117,7 +132,7 @@ def _find_first(
                 for column in range(len(matrix)):
                     for place in range(n_held if is_used[column] else 0):
                         block[column, place] = matrix[column, rows[place]]
-            _product(block, np.int64(0), factors[starts[term] : starts[term + 1]], levels, product[:n_held])
+            _product(block, np.int64(0), factors[starts[term] : starts[term + 1]], listed, product[:n_held])
             for place in range(n_held):
                 if product[place] and places[rows[place]] < 0:
                     places[rows[place]] = term
@@ -131,7 +146,7 @@ def _add_scores(
     matrix: np.ndarray,
     starts: np.ndarray,
     factors: np.ndarray,
-    levels: np.ndarray,
+    listed: np.ndarray,
     weights: np.ndarray,
     scores: np.ndarray,
 ) -> None:
@@ -139,7 +154,7 @@ def _add_scores(
     for start in range(0, matrix.shape[1], _BLOCK):
         product = buffer[: min(_BLOCK, matrix.shape[1] - start)]
         for term in range(len(weights)):
-            _product(matrix, start, factors[starts[term] : starts[term + 1]], levels, product)
+            _product(matrix, start, factors[starts[term] : starts[term + 1]], listed, product)
             for output in range(len(scores)):
                 weight, totals = weights[term, output], scores[output, start:]
                 for row in range(len(product)):
