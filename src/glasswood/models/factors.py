@@ -1,5 +1,6 @@
 """Factors: the values and conditions, each on one column, from which terms and rules are made."""
 
+import math
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -23,6 +24,10 @@ class Value(_Factor, frozen=True):
     """On a card this is the width of the slide, so that the factor is exactly 1 or -1 at its far end."""
     codes: tuple[float, ...] = ()
     """Values that are no amounts. For them the factor is 0."""
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return -math.inf if self.low is None else self.low, math.inf if self.high is None else self.high
 
 
 class Threshold(_Factor, frozen=True):

@@ -25,6 +25,15 @@ class Profile(Struct, frozen=True, array_like=True):
     exponent: int = 0
     """Values are multiples of ten to this power."""
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether values were seen to be whole. Beside a wide spread, their last digits are not looked at."""
+        return self.exponent >= 0 and self.spread < 10**DIGITS_WITHIN_SPREAD
+
+    @property
+    def is_flag(self) -> bool:
+        return self.is_whole and self.low == 0 and self.high == 1
+
     def check(self, column: Column) -> None:
         require(self.spread > 0 and self.low <= self.high and abs(self.exponent) <= 300, "malformed profile")
         require(not column.has_levels or max(self.typical, self.high) < len(column.levels), "no such level")
