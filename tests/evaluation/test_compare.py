@@ -16,7 +16,6 @@ from sklearn.svm import LinearSVC
 
 import glasswood as gw
 from glasswood.evaluation.choice import Contest
-from glasswood.evaluation.intervals import Folds
 from glasswood.evaluation.metrics import Metric
 from synthetic import mixed_table
 
@@ -220,11 +219,40 @@ def test_wine_twins_flatter_a_memoriser(real_data):
     assert result.table.loc["knn", "accuracy_no_twin"] < result.table.loc["knn", "accuracy"] - 0.05
 
 
-def test_a_candidate_that_fails_in_one_fold_is_not_as_good_as_the_best():
-    folds = Folds(np.arange(300), np.arange(300) // 100, 0.5)
-    steady = np.random.default_rng(0).uniform(5, 10, 300)
-    erratic = steady + 50 * (folds.folds == 0)
-    assert Contest.among([erratic, steady], Metric("mae", "MAE", np.abs), folds).winner == 1
+@pytest.mark.parametrize(
+    ("losses", "unshrunk", "winner"),
+    [
+        ([1.002, 1.0], [1, 1], 0),
+        ([1.004, 1.0], [1, 1], 1),
+        ([1.004, 1.0], [0, 1], 0),
+        ([1.006, 1.0], [0, 1], 1),
+        ([1.011, 1.01, 1.0], [1, 1, 2], 2),
+    ],
+)
+def test_a_smaller_model_wins_only_when_it_loses_next_to_nothing(losses, unshrunk, winner):
+    noise = np.random.default_rng(0).uniform(-0.9, 0.9, (len(losses), 40))
+    values = np.array(losses)[:, None] + noise - noise.mean(axis=1, keepdims=True)
+    assert Contest(Metric("mae", "MAE", np.abs), values, np.array(unshrunk)).winner == winner
+
+
+def test_a_scorecard_keeps_the_size_that_it_was_given():
+    learners = {"stated": gw.ScorecardClassifier(max_size=60), "by key": "scorecard"}
+    result = gw.compare(LOANS[:200], "repaid", learners=learners, max_size=100, folds=2)
+    assert [result.candidates[name].entrant.estimator.max_size for name in learners] == [60, 100]
+
+
+def test_a_favourable_class_needs_no_audit_and_bars_no_learner():
+    result = gw.compare(LOANS, "repaid", learners=["linear"], favourable="yes", folds=3)
+    assert result.verdict.recommended == "linear" and result.audit is None
+    with pytest.raises(gw.GlasswoodError, match="no outcome 'good'"):
+        gw.compare(LOANS, "repaid", learners=["linear"], favourable="good")
+
+
+def test_codes_need_a_scorecard():
+    with pytest.raises(gw.GlasswoodError, match=r"codes is for the scorecard\. Add"):
+        gw.compare(LOANS, "repaid", learners=["linear"], codes={"age": [-7]})
+    with pytest.raises(gw.GlasswoodError, match="codes is for the scorecard, and cart cannot"):
+        gw.train("repaid", LOANS, "cart", codes={"age": [-7]})
 
 
 @pytest.mark.parametrize("settings", [{"points": True}, {"base_score": 600, "positive": "no"}], ids=str)

@@ -35,11 +35,17 @@ Cost = Annotated[
 Cutoff = Annotated[float | None, Option(help="Decide for the positive class from this probability.")]
 SelectTop = Annotated[float | None, Option(help="Decide for the positive class for this share of rows.")]
 Positive = Annotated[str | None, Option(help="The positive class. [default: yes, true or 1; else the rarer]")]
+Favourable = Annotated[str | None, Option(help="The outcome that people want. It scores high on the scorecard.")]
+Codes = Annotated[
+    list[str] | None, Option(help="COLUMN=A,B: numbers that are no amounts. Each gets its own row on the scorecard.")
+]
+Points = Annotated[bool, Option("--points", help="Give the scorecard bands only, to add up by hand.")]
+Bedside = Annotated[bool, Option("--bedside", help="As --points, with each column's points starting from 0.")]
 Rules = Annotated[
     list[str] | None, Option("--rule", help="A policy rule that decides before the model, such as 'no if age < 18'.")
 ]
 BaseScore = Annotated[float | None, Option(help="The scorecard's points at --base-odds, such as 600.")]
-BaseOdds = Annotated[float | None, Option(help="The odds of the positive class at --base-score, such as 50.")]
+BaseOdds = Annotated[float | None, Option(help="The odds of the favourable class at --base-score, such as 50.")]
 PointsToDouble = Annotated[float | None, Option(help="The scorecard's points that double the odds, such as 20.")]
 Seed = Annotated[int, Option(help="Fixes the folds and all that learners draw at random.")]
 Jobs = Annotated[int, Option("--jobs", "--n-jobs", help="Cores to use; -1 for all.")]
@@ -61,6 +67,7 @@ _AS_GIVEN = (
     "cutoff",
     "select_top",
     "positive",
+    "favourable",
     "seed",
     "scheduler",
 )
@@ -90,12 +97,31 @@ def read(given: Mapping[str, Any]) -> tuple["pd.DataFrame", str, dict[str, Any]]
         "lag": options.names(given["lag"] or [], table.columns),
         "group": False if given["no_group"] else given["group"],
         "cost": options.assignments(given["cost"], "--cost", "bad:good=5") if given["cost"] else None,
+        "codes": _codes(given["codes"] or []),
         "rules": given["rules"] or (),
         "n_jobs": given["jobs"],
         "progress": True,
     }
     keywords |= {name: given[name] for name in _POINT_SCALE if given[name] is not None}
+    if given["bedside"]:
+        keywords["points"] = "bedside"
+    elif given["points"]:
+        keywords["points"] = True
     return table, given["target"] if given["formula"] is None else given["formula"], keywords
+
+
+def _codes(texts: list[str]) -> dict[str, list[float]]:
+    """A column may be named again, with more codes."""
+    codes: dict[str, list[float]] = {}
+    for text in texts:
+        [(column, listed)] = options.assignments([text], "--codes", "bureau=-7,-8").items()
+        try:
+            codes.setdefault(column, []).extend(map(float, listed.split(",")))
+        except ValueError:
+            raise GlasswoodError(
+                f"The codes of {column!r} are {listed!r}. Give numbers with commas between them, such as -7,-8."
+            ) from None
+    return codes
 
 
 def _command(context: Context) -> str:

@@ -8,7 +8,13 @@ from glasswood.data.dataset import Dataset
 from glasswood.evaluation.intervals import TAILS, Estimate, Folds
 from glasswood.evaluation.metrics import Metric
 
-NEGLIGIBLE_LOSS = 0.01
+NEGLIGIBLE_LOSS = 0.005
+"""The share of the best candidate's loss that a smaller model may add.
+
+A gap within a standard error is no excuse: on a small table that is several percent, and new rows do pay it.
+"""
+NEGLIGIBLE_SHRINKING = 0.003
+"""The same for a shrunk version against its learner's own model. Of so many versions, one often looks good by luck."""
 RESAMPLES = 1000
 MOST_BLOCKS = 1000
 TIME_BLOCKS = 50
@@ -20,25 +26,15 @@ class Contest:
 
     metric: Metric
     values: np.ndarray
-    errors: np.ndarray
-    """How far each candidate (column) may trail each best one (row): the standard error of their paired difference."""
-
-    @classmethod
-    def among(cls, values: list[np.ndarray], metric: Metric, folds: Folds) -> Contest:
-        errors = np.zeros((len(values), len(values)))
-        for first, second in zip(*np.triu_indices(len(values), 1), strict=True):
-            errors[first, second] = errors[second, first] = folds.mean_and_error(values[first] - values[second])[1]
-        # Or the best one's own, if less: a candidate that fails in some folds must not be excused by its very spread.
-        own = np.array([folds.mean_and_error(each)[1] for each in values])
-        return cls(metric, np.array(values), np.minimum(errors, own[:, None]))
+    unshrunk: np.ndarray
+    """For each candidate, the position of its learner's own model, or its own if that is not in the contest."""
 
     def pick(self, means: np.ndarray) -> np.ndarray:
-        """For each row of candidates' means: the first that is as good as the best, by either test."""
+        """For each row of candidates' means: the first that is as good as the best, and as its learner's own model."""
         losses = self.metric.loss(means)
-        best = losses.argmin(axis=1)
-        at_best = np.arange(len(means)), best
-        within_error = np.abs(means - means[at_best][:, None]) <= self.errors[best]
-        return (within_error | (losses <= losses[at_best][:, None] * (1 + NEGLIGIBLE_LOSS))).argmax(axis=1)
+        near_best = losses <= losses.min(axis=1, keepdims=True) * (1 + NEGLIGIBLE_LOSS)
+        near_own = losses <= losses[:, self.unshrunk] * (1 + NEGLIGIBLE_SHRINKING)
+        return (near_best & near_own).argmax(axis=1)
 
     @property
     def winner(self) -> int:

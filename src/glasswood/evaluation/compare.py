@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -64,9 +64,10 @@ def compare(
     select_top: float | None = None,
     positive: Any = None,
     monotone: Mapping[str, str] | None = None,
+    codes: Mapping[str, Sequence[float]] | None = None,
     force: str | Sequence[str] = (),
     products: bool = True,
-    points: bool = False,
+    points: bool | Literal["bedside"] = False,
     base_score: float | None = None,
     base_odds: float | None = None,
     points_to_double: float | None = None,
@@ -97,10 +98,11 @@ def compare(
     horizon, lag, lags: predict each group's outcome so many periods ahead, also from the past of the `lag` columns.
     cost: the price of each error, as {(actual, decided): price} or {actual: price of missing it}. Others cost 1.
     cutoff, select_top: decide for the `positive` class from this probability, or for this share of rows.
-    monotone, force, products, points: as for the scorecard, which is then the only learner that may be recommended.
+    monotone, codes, force, products, points: as for the scorecard, which alone may then be recommended.
+    favourable: the outcome that people want. It scores high on the scorecard, and an audit counts it.
     base_score, base_odds, points_to_double: the scale of the scorecard's points.
     rules: policy rules that decide before the model does, such as "no if age < 18"; see `with_rules`.
-    protected, favourable, reference: as for `audit`. Protected columns are left out, unless `use_protected`.
+    protected, reference: as for `audit`. Protected columns are left out, unless `use_protected`.
     scheduler: a Dask scheduler's address, or a Client, whose workers then run the folds' fits.
 
     >>> from glasswood import demo_loans
@@ -191,9 +193,15 @@ def _audited(recommended: str, versions: pd.DataFrame) -> str:
 
 
 def _ranges(data: Dataset, model: Model) -> dict[str, tuple[float, float]]:
-    columns, matrix = model.schema.columns, data.matrix_for(model.schema)
-    amounts = [index for index in sorted(model.inputs.encoded) if columns[index].kind != "category"]
-    return {columns[index].name: tuple(np.nanquantile(matrix[index], [0.01, 0.99]).tolist()) for index in amounts}
+    """Where most of each column's amounts lie."""
+    matrix = data.matrix_for(model.schema)
+    ranges = {}
+    for index in sorted(model.inputs.encoded):
+        column = model.schema.columns[index]
+        if column.kind != "category":
+            amounts = matrix[index][~np.isin(matrix[index], column.codes)]
+            ranges[column.name] = tuple(np.nanquantile(amounts, [0.01, 0.99]).tolist())
+    return ranges
 
 
 def _refit(experiment: Experiment, candidate: Candidate) -> Model:

@@ -42,6 +42,8 @@ class Entrant:
     """How many columns each fit keeps, by its own rows."""
     grid: tuple[Point, ...] = ()
     """The settings among which each fit chooses, by its own rows."""
+    is_from_key: bool = False
+    """False for an estimator that the user made, whose settings are the user's choice."""
 
     @property
     def is_baseline(self) -> bool:
@@ -50,6 +52,10 @@ class Entrant:
     @property
     def is_built_in(self) -> bool:
         return isinstance(self.estimator, Learner)
+
+    @property
+    def is_scorecard(self) -> bool:
+        return self.is_built_in and self.estimator.key == "scorecard"
 
     def with_settings(self, settings: Point) -> Entrant:
         """With these settings, among which may be `select`, and nothing left to tune."""
@@ -134,6 +140,7 @@ def _entrant(name: str | None, given: Any, task: str, seed: int) -> Entrant:
         given = learner(given, task)
         if "random_state" in given.get_params():
             given.set_params(random_state=seed)
+        return replace(_entrant(name, given, task, seed), is_from_key=True)
     if isinstance(given, Learner):
         if given.task != task:
             raise GlasswoodError(f"{type(given).__name__} is for {given.task}, and this target calls for {task}.")

@@ -7,49 +7,73 @@ from typing import Any
 from sklearn.base import clone
 
 from glasswood.data.dataset import Dataset
+from glasswood.data.encoding import level_text
 from glasswood.errors import GlasswoodError
 from glasswood.evaluation.arguments import optional_count
 from glasswood.evaluation.entrants import Entrant
 from glasswood.evaluation.grids import default_points
+from glasswood.evaluation.impact import favourable_text
 from glasswood.evaluation.policy import Policy
 from glasswood.evaluation.preparation import Finding, Prepared
 from glasswood.learners.scorecard.learner import MOST_SIZE
 from glasswood.models.phrases import counted, either, label
 
 SCALE_SETTINGS = ("base_score", "base_odds", "points_to_double")
-SIDED_SETTINGS = {"monotone", *SCALE_SETTINGS}
-"""Those of a scorecard that speak of the positive class."""
+SIDE_SETTINGS = ("favourable", "positive")
+"""Those that say which class scores high. They ask nothing of a model that another learner could not give."""
 
 
 def scorecard_settings(
     given: Mapping[str, Any], data: Dataset, policy: Policy, findings: list[Finding]
 ) -> dict[str, Any]:
     """Those that `given`, the arguments of `compare`, ask for."""
-    settings = {name: given[name] for name in ("monotone", "force", "points") if given[name]}
+    settings = {name: given[name] for name in ("monotone", "codes", "force", "points") if given[name]}
     settings |= {name: given[name] for name in SCALE_SETTINGS if given[name] is not None}
     settings |= {} if given["products"] else {"products": False}
     if settings:
         names = either(["no products" if name == "products" else name for name in settings], "and")
         text = f"Only a scorecard can follow what was asked ({names}); other learners are shown for comparison."
         findings.append(Finding("settings", text))
-    if settings.keys() & SIDED_SETTINGS and len(data.target.classes) == 2:
-        settings["positive"] = data.target.classes[policy.fixed.positive]
-    if "monotone" in settings and "positive" in settings:
-        findings.append(Finding("settings", f'"Up" and "down" speak of the chance of {label(settings["positive"])}.'))
+    has_two_classes = len(data.target.classes) == 2
+    # An audit may favour one of many classes, which gives a card no side.
+    favourable = given["favourable"] if has_two_classes or not given["protected"] else None
+    settings |= side_settings(data, favourable, given["positive"])
+    if "monotone" in settings and has_two_classes:
+        side = data.target.classes[policy.fixed.positive] if favourable is None else settings["favourable"]
+        findings.append(Finding("settings", f'"Up" and "down" speak of the chance of {label(side)}.'))
     return settings
 
 
+def side_settings(data: Dataset, favourable: Any, positive: Any) -> dict[str, Any]:
+    """Only what the user stated. A card that needs a side and has none must ask, not take the rarer class."""
+    settings = {} if positive is None else {"positive": positive}
+    if favourable is None:
+        return settings
+    target = data.target
+    if target.is_numeric:
+        raise GlasswoodError(f"--favourable is for classes, and {target.name!r} is treated as a number. See --task.")
+    classes = [level_text(each) for each in target.classes]
+    position = classes.index(favourable_text(favourable, classes, repr(target.name)))
+    return settings | {"favourable": target.classes[position]}
+
+
 def with_scorecard_settings(entrants: list[Entrant], settings: dict[str, Any], max_size: int) -> list[Entrant]:
-    """Only a scorecard can follow these settings, so with any of them it is the only learner that may be chosen."""
-    is_card = [each.is_built_in and each.estimator.key == "scorecard" for each in entrants]
-    if settings and not any(is_card):
-        raise GlasswoodError(f"{next(iter(settings))} is for the scorecard. Add scorecard to the learners.")
+    """Where the settings ask for what only a scorecard can follow, it is the only learner that may be chosen."""
+    demands = [name for name in settings if name not in SIDE_SETTINGS]
+    if demands and not any(each.is_scorecard for each in entrants):
+        raise GlasswoodError(f"{demands[0]} is for the scorecard. Add scorecard to the learners.")
     adjusted = entrants[:1]
-    for entrant, own in zip(entrants[1:], is_card[1:], strict=True):
-        estimator = clone(entrant.estimator).set_params(**settings) if own else entrant.estimator
-        if own and estimator.max_size == type(estimator)().max_size:
-            estimator.set_params(max_size=min(max_size, MOST_SIZE))
-        adjusted.append(replace(entrant, estimator=estimator, may_win=own or not settings))
+    for entrant in entrants[1:]:
+        if entrant.is_scorecard:
+            size = {"max_size": min(max_size, MOST_SIZE)} if entrant.is_from_key else {}
+            known = {
+                name: value
+                for name, value in settings.items()
+                if name != "favourable" or hasattr(entrant.estimator, name)
+            }
+            adjusted.append(replace(entrant, estimator=clone(entrant.estimator).set_params(**known, **size)))
+        else:
+            adjusted.append(replace(entrant, may_win=not demands))
     return adjusted
 
 

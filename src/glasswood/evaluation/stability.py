@@ -8,7 +8,7 @@ import pandas as pd
 
 from glasswood.data.schema import Schema
 from glasswood.models.additive import Additive
-from glasswood.models.factors import Blank, OneOf, Threshold, Value
+from glasswood.models.factors import Blank, Code, OneOf, Threshold, Value
 from glasswood.models.model import Model
 from glasswood.models.routes import COLUMN
 from glasswood.models.rules import RuleList
@@ -16,7 +16,7 @@ from glasswood.models.tree import Tree
 
 TOP_TESTS = ("first test", "second test", "third test")
 TOP_RULES = 3
-_KINDS = {Value: "slope", Threshold: "step", OneOf: "levels", Blank: "blank"}
+_KINDS = {Value: "slope", Threshold: "step", OneOf: "levels", Blank: "blank", Code: "code"}
 
 
 class Line(NamedTuple):

@@ -25,8 +25,8 @@ STAND_IN_SHARE = 0.2
 
 def auditor_for(prepared: Prepared, protected: list[str], favourable: Any, reference: list[str]) -> Auditor | None:
     if not protected:
-        if favourable is not None or reference:
-            raise GlasswoodError("--favourable and --reference are for an audit. Name the --protected groups too.")
+        if reference:
+            raise GlasswoodError("--reference is for an audit. Name the --protected groups too.")
         return None
     target = prepared.data.target
     if target.is_numeric:

@@ -18,7 +18,7 @@ from glasswood.evaluation.cutoffs import separation
 from glasswood.evaluation.entrants import Entrant, make_entrants, panel_baselines
 from glasswood.evaluation.flattery import flattery
 from glasswood.evaluation.grids import Grid, Point, default_points, point_text, points
-from glasswood.evaluation.lineup import SIDED_SETTINGS
+from glasswood.evaluation.lineup import SCALE_SETTINGS, side_settings
 from glasswood.evaluation.policy import Cost, make_policy
 from glasswood.evaluation.preparation import Finding, Prepared, prepare_as_called
 from glasswood.evaluation.progress import progress_bar
@@ -36,6 +36,7 @@ from glasswood.models.phrases import counted, named
 ROWS_FOR_FEWER_FOLDS = 10_000
 ROWS_FOR_ONE_SPLIT = 40_000
 """From here a quarter of the rows gives a steady score, at a third of the work."""
+SCORECARD_OPTIONS = ("codes", "favourable", "points", *SCALE_SETTINGS)
 
 
 def train(
@@ -65,6 +66,8 @@ def train(
     cutoff: float | None = None,
     select_top: float | None = None,
     positive: Any = None,
+    favourable: Any = None,
+    codes: Mapping[str, Sequence[float]] | None = None,
     rules: str | Sequence[str] = (),
     seed: int = 0,
     n_jobs: int | None = -1,
@@ -101,7 +104,9 @@ def train(
     resampling = _resampling(prepared, folds, repeats, bootstrap, split, experiment.seed)
     findings = [*prepared.findings, *resampling.findings, *rule_findings(rules, prepared, experiment.policy)]
     fixed = {**(settings or {}), **more_settings} | ({} if select is None else {"select": select})
-    baselines, entrant = _entrants(experiment, method, fixed, grid, findings)
+    if codes:
+        fixed["codes"] = codes
+    baselines, entrant = _entrants(experiment, method, fixed, side_settings(rows, favourable, positive), grid, findings)
     trials = [replace(entrant.with_settings(point), name=str(index)) for index, point in enumerate(entrant.grid)]
     for trial in trials:
         trial.estimator.check_columns(rows)
@@ -187,7 +192,7 @@ def _resampling(
 
 
 def _entrants(
-    experiment: Experiment, method: Any, fixed: Point, grid: Grid | None, findings: list[Finding]
+    experiment: Experiment, method: Any, fixed: Point, sides: Point, grid: Grid | None, findings: list[Finding]
 ) -> tuple[list[Entrant], Entrant]:
     """The baselines, and the method with its fixed settings and its grid."""
     if not isinstance(method, str | Learner):
@@ -196,20 +201,24 @@ def _entrants(
         )
     data = experiment.prepared.data
     baseline, entrant = make_entrants({"method": method}, experiment.prepared.task, experiment.seed)
-    entrant = replace(entrant, name=entrant.estimator.key).with_settings(fixed)
+    entrant = replace(entrant, name=entrant.estimator.key)
+    if entrant.is_scorecard:
+        fixed = {**sides, **fixed}
+    elif misplaced := [name for name in SCORECARD_OPTIONS if name in fixed or name in sides]:
+        raise GlasswoodError(
+            f"{misplaced[0]} is for the scorecard, and {entrant.name} cannot follow it. "
+            'Leave it out, or give --method scorecard (Python: method="scorecard").'
+        )
+    entrant = entrant.with_settings(fixed)
     tried = default_points(entrant.estimator, fixed) if grid is None else points(grid)
     for name in (name for point in tried for name in point if name in fixed):
         raise GlasswoodError(f"{name} is both fixed and in the grid. Give it in one place.")
-    own = entrant.estimator.get_params()
-    is_sided = any(own.get(name) is not None for name in SIDED_SETTINGS)
     if method == "linear" and all("penalty" not in each for each in (fixed, *tried)):
         if _suits_plain_fit(data, entrant.select):
             entrant = entrant.with_settings({"penalty": 0})
         else:
             text = "With so many terms or words, a plain fit would learn the rows by heart, so a ridge penalty is used."
             findings.append(Finding("settings", text))
-    if own.get("positive", "") is None and is_sided and len(data.target.classes) == 2:
-        entrant = entrant.with_settings({"positive": data.target.classes[experiment.policy.fixed.positive]})
     if remark := entrant.estimator.remark(data):
         findings.append(Finding("learner", f"{entrant.name} {remark}."))
     return [baseline, *panel_baselines(experiment.prepared)], replace(entrant, grid=tried)

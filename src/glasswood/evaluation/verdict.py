@@ -106,7 +106,7 @@ def reach_verdict(
     eligible = [each for each in allowed if each.sizes.max() <= max_size or each is baseline]
     eligible.sort(key=lambda each: (each is not baseline, each.sizes.mean()))
     while True:
-        contest = Contest.among([ranked[each.name] for each in eligible], ranking, folds)
+        contest = Contest(ranking, stacked(ranking, eligible), _unshrunk(eligible))
         picks = contest.pick(bootstrap.drawn_means(contest.values))
         gain = gain_of(eligible, picks)
         chosen = eligible[contest.winner] if gain.low > 0 else baseline
@@ -155,6 +155,11 @@ def reach_verdict(
         sentences,
     )
     return verdict, model
+
+
+def _unshrunk(candidates: list[Candidate]) -> np.ndarray:
+    own = {each.entrant.name: place for place, each in enumerate(candidates) if each.limit is None}
+    return np.array([own.get(each.entrant.name, place) for place, each in enumerate(candidates)])
 
 
 def _who_fails(candidates: list[Candidate], max_size: int, anything_wins: bool) -> str:
