@@ -13,8 +13,8 @@ from glasswood.data.dataset import build_dataset
 from glasswood.data.files.chunks import Chunks
 from glasswood.data.formula import parse_formula
 from glasswood.data.panel import learn_clock
-from glasswood.evaluation.groups import read_groupings
-from glasswood.evaluation.policy import make_policy
+from glasswood.fairness.groups import read_groupings
+from glasswood.scoring.decision import make_policy
 from synthetic import mixed_table
 
 PIECES = [*",;\t|\"'`\n\r\0{}[]()%?\\-+*:^~=<>. 0é²٣\ufeff", "\r\n", "\n\n", ",,,,", "1e999", "nan", "inf", "9" * 25]

@@ -15,7 +15,7 @@ import pytest
 import glasswood as gw
 from docs import examples
 from glasswood.cli import app
-from glasswood.evaluation.resampling import by_folds
+from glasswood.experiment.resampling import by_folds
 from glasswood.learners.table import LEARNERS
 
 ROOT = Path(__file__).parents[2]
@@ -64,7 +64,7 @@ def less_work(monkeypatch):
     for key, entry in LEARNERS.items():
         monkeypatch.setitem(LEARNERS, key, replace(entry, is_default=key in ("linear", "scorecard")))
     for name in ("compare", "train", "validity"):
-        module = import_module(f"glasswood.evaluation.{name}")
+        module = import_module(f"glasswood.workflows.{name}")
         monkeypatch.setattr(module, "by_folds", lambda rows, folds, *rest: by_folds(rows, min(folds, 2), *rest))
     monkeypatch.setattr("glasswood.exploring.map.LEARNERS", ("linear",))
     monkeypatch.setattr("glasswood.exploring.network.measures.default_bootstraps", lambda n_items: 20)

@@ -14,7 +14,7 @@ from sklearn.cluster import DBSCAN
 
 import glasswood as gw
 from glasswood.data.folds import outer_splits
-from glasswood.evaluation.preparation import prepare
+from glasswood.experiment.preparation import prepare
 from synthetic import complaints, mixed_table
 
 QUICK = ["linear", gw.CARTClassifier(price=0.0)]

@@ -12,8 +12,8 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import glasswood as gw
 from glasswood.data.dataset import build_dataset
-from glasswood.evaluation import metrics
-from glasswood.evaluation.summary import summarise
+from glasswood.regression.summary import summarise
+from glasswood.scoring import metrics
 from ratings import ORDER, ordered_model, ratings
 
 

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glasswood.common.arguments import require_count
 from glasswood.data.codes import decoded
 from glasswood.data.encoding import encode, level_text
 from glasswood.data.frames import as_frame, require_columns, without_notes
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.arguments import require_count
 from glasswood.models.model import SMALLEST_PROBABILITY, Model
 from glasswood.models.outcomes import actual_outcomes, outcome_column, outcome_weights
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from glasswood.answers.contributions import contributions, pointers, shapley_values, speakers, typical_case
 from glasswood.answers.paths import Ending, ending, places, range_text
+from glasswood.common.arguments import require_count
 from glasswood.data.encoding import level_text
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.arguments import require_count
 from glasswood.models import outline, phrases
 from glasswood.models.additive import Additive
 from glasswood.models.model import Model, frozen

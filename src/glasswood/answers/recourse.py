@@ -17,9 +17,9 @@ from glasswood.answers.moves import axis, free_columns, is_personal, read_limits
 from glasswood.answers.proof import Proof
 from glasswood.answers.reasons import answer_text, one_case, value_text
 from glasswood.answers.space import Changes, Space
+from glasswood.common.arguments import require_count
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.arguments import require_count
 from glasswood.models.model import Model, frozen
 from glasswood.models.outline import policy_rules
 from glasswood.models.phrases import either, named, printable, rounded

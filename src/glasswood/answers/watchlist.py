@@ -8,8 +8,8 @@ import pandas as pd
 
 from glasswood.answers.goal import read_goal
 from glasswood.answers.reasons import reasons_towards
+from glasswood.common.arguments import require_count
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.arguments import require_count
 from glasswood.models.model import Model, frozen
 from glasswood.models.phrases import named
 

@@ -6,7 +6,7 @@ from typer import Context, Option
 from glasswood.cli import fitting, options
 
 if TYPE_CHECKING:
-    from glasswood.evaluation.comparison import Comparison
+    from glasswood.workflows.comparison import Comparison
 
 
 @options.reads_table
@@ -65,7 +65,7 @@ def compare(
     """Compare learners on a table and recommend a readable model."""
     given = dict(locals())
     import glasswood as gw
-    from glasswood.evaluation.comparison import OUTPUT_FILES
+    from glasswood.workflows.comparison import OUTPUT_FILES
 
     if out:
         options.check_out_folder(out, OUTPUT_FILES, [file])

@@ -10,7 +10,7 @@ from glasswood.cli import options
 from glasswood.errors import GlasswoodError
 
 if TYPE_CHECKING:
-    from glasswood.evaluation.streaming import Run
+    from glasswood.streams.streaming import Run
 
 TERMINAL_SECONDS, FIRST_LOG_SECONDS, LOG_SECONDS = 0.25, 1.0, 5.0
 
@@ -37,11 +37,11 @@ def stream(
 ) -> None:
     """Learn a Hoeffding tree from a table of any length, testing on each row before learning from it."""
     from glasswood.data.files.chunks import Chunks
-    from glasswood.evaluation.streaming import LEAST_DECIDING_ROWS, Run
     from glasswood.learners.hoeffding.learner import MOST_TREES, HoeffdingClassifier, OnlineBaggingClassifier
     from glasswood.models.file import save
     from glasswood.output import together, write_atomically
     from glasswood.report.stream import stream_text
+    from glasswood.streams.streaming import LEAST_DECIDING_ROWS, Run
 
     if bagging is not None and not 2 <= bagging <= MOST_TREES:
         raise GlasswoodError(f"--bagging is {bagging}. Give a number of trees from 2 to {MOST_TREES:,}.")

@@ -11,11 +11,11 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import pairwise_distances, silhouette_score
 
+from glasswood.common.plain import plain, without
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import sampled
 from glasswood.data.schema import Target
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.plain import plain, without
 from glasswood.exploring import layouts
 from glasswood.exploring.spaces import MOST_COMPONENTS, Cloud, Distances, Space, among, blocks
 from glasswood.learners.trees.cart import CARTClassifier

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from glasswood.common.arguments import as_list, require_count
+from glasswood.common.plain import plain
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError, suggest
-from glasswood.evaluation.arguments import as_list, require_count
-from glasswood.evaluation.plain import plain
 from glasswood.exploring import layouts
 from glasswood.exploring.faithfulness import Judge
 from glasswood.exploring.layouts import Layout, Request

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from glasswood.evaluation.plain import flat, picked, plain, without
+from glasswood.common.plain import flat, picked, plain, without
 from glasswood.exploring.clusters import Clusters
 from glasswood.exploring.embeddings import Embedding
 from glasswood.output import csv_bytes, together, write_atomically

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glasswood.common.arguments import as_list, optional_count, require_count
+from glasswood.data.columns import own_kind
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import level_text
 from glasswood.data.folds import sampled
@@ -16,8 +18,6 @@ from glasswood.data.inference import Kinds
 from glasswood.data.schema import Column
 from glasswood.data.targets import infer_task
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.arguments import as_list, optional_count, require_count
-from glasswood.evaluation.columns import own_kind
 from glasswood.exploring import associations, profiles
 from glasswood.exploring.associations import Outcome
 from glasswood.exploring.clusters import MOST_CLUSTERS, find_clusters

@@ -10,10 +10,10 @@ from scipy.stats import wishart
 from statsmodels.stats.correlation_tools import corr_clipped
 from statsmodels.stats.moment_helpers import cov2corr
 
+from glasswood.common.arguments import require_choice, require_count
+from glasswood.common.plain import plain
 from glasswood.data.frames import as_frame
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.arguments import require_choice, require_count
-from glasswood.evaluation.plain import plain
 from glasswood.exploring.extraction import ROTATIONS, SINGULAR, explained, has_settled, principal_axes, rotated
 from glasswood.exploring.items import (
     BLANK_RULE,

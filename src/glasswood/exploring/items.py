@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from glasswood.common.arguments import as_list
 from glasswood.data.encoding import distinct_levels, encode_numbers, level_text, loose
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import column_kinds
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.arguments import as_list
 from glasswood.exploring.responses import codings, unknown_order
 from glasswood.models.phrases import counted, named, printable, rounded
 

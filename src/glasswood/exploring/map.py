@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glasswood.common.arguments import require_count, require_jobs
+from glasswood.data.columns import tidied_table
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split
 from glasswood.data.frames import as_frame
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.arguments import require_count, require_jobs
-from glasswood.evaluation.columns import tidied_table
-from glasswood.evaluation.crossvalidation import steady_arithmetic
-from glasswood.evaluation.preparation import Prepared, prepare
-from glasswood.evaluation.resampling import by_folds
+from glasswood.experiment.crossvalidation import steady_arithmetic
+from glasswood.experiment.preparation import Prepared, prepare
+from glasswood.experiment.resampling import by_folds
 from glasswood.exploring.map_comparison import LEARNERS, LEAST_TESTED, Trial, compare_locally, named_learners
 from glasswood.exploring.map_nodes import node_means, outcome_columns, traits
 from glasswood.exploring.map_result import Map

@@ -10,16 +10,16 @@ from joblib import Parallel, delayed
 from scipy.signal import correlate
 from scipy.special import ndtri
 
+from glasswood.common.progress import progress_bar
 from glasswood.data.dataset import Dataset
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.intervals import CONFIDENCE
-from glasswood.evaluation.metrics import Metric, Tested, metrics_for
-from glasswood.evaluation.progress import progress_bar
 from glasswood.learners.base import Learner
 from glasswood.learners.mapper.graph import Graph
 from glasswood.learners.mapper.learner import base_learner, local_model
 from glasswood.models.atlas import Patchwork
 from glasswood.models.decision import Decision
+from glasswood.scoring.intervals import CONFIDENCE
+from glasswood.scoring.metrics import Metric, Tested, metrics_for
 
 LEARNERS = ("linear", "cart", "svm", "forest", "mlp")
 LEAST_TESTED = 10

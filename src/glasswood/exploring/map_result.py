@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from glasswood.common.plain import picked, plain
 from glasswood.data.schema import Column, Target
-from glasswood.evaluation.plain import picked, plain
 from glasswood.exploring.map_comparison import LocalComparison
 from glasswood.output import csv_bytes, together, write_atomically
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from glasswood.common.arguments import as_list
+from glasswood.data.columns import tidied_table
 from glasswood.data.dataset import Dataset, build_dataset
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.arguments import as_list
-from glasswood.evaluation.columns import tidied_table
 from glasswood.learners.design import learn_features
 from glasswood.models.features import Features
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from glasswood.evaluation.intervals import Estimate, t_quantile
 from glasswood.exploring.extraction import principal_axes
 from glasswood.exploring.items import correlations, covariances, pair_sums
+from glasswood.scoring.intervals import Estimate, t_quantile
 
 JACKKNIFE_PARTS = 100
 JACKKNIFE_CELLS = 40_000

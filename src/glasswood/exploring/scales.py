@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glasswood.common.arguments import require_count, require_either, require_share
+from glasswood.common.plain import plain, without
 from glasswood.data.frames import as_frame
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.arguments import require_count, require_either, require_share
-from glasswood.evaluation.plain import plain, without
 from glasswood.exploring.items import (
     BLANK_RULE,
     Answering,

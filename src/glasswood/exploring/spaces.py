@@ -10,13 +10,13 @@ import pandas as pd
 from scipy.spatial.distance import is_valid_y, squareform
 from sklearn.decomposition import PCA
 
+from glasswood.common.arguments import require_choice
+from glasswood.data.columns import tidied_table
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import encode_numbers, level_text
 from glasswood.data.folds import sampled
 from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.arguments import require_choice
-from glasswood.evaluation.columns import tidied_table
 from glasswood.exploring.points import features_of
 from glasswood.models.factors import Blank, OneOf, Value
 from glasswood.models.features import Features

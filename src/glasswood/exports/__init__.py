@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from glasswood.common.arguments import as_list, require_choice
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.arguments import as_list, require_choice
 
 FORMATS = ("sql", "python", "javascript", "svg", "png")
 

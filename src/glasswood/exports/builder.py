@@ -6,8 +6,8 @@ import numpy as np
 
 from glasswood.answers.contributions import pointers, speakers, typical_factors
 from glasswood.answers.paths import Ending, all_places, ending
+from glasswood.common.arguments import optional_count
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.arguments import optional_count
 from glasswood.exports.expressions import Call, Program, among, call, chain, first, pick
 from glasswood.exports.inputs import encoded_columns
 from glasswood.models.additive import Additive, Scale

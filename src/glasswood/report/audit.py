@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glasswood.evaluation.impact import LEAST_GROUP, Audit
+from glasswood.fairness.impact import LEAST_GROUP, Audit
 from glasswood.models.phrases import printable
 from glasswood.report.estimates import with_interval
 from glasswood.report.layout import aligned, hanging

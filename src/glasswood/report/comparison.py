@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from glasswood.evaluation.comparison import Comparison
 from glasswood.models.phrases import label, printable
 from glasswood.report import figures, wording
 from glasswood.report.audit import audit_parts
@@ -13,6 +12,7 @@ from glasswood.report.pages import fragment, page
 from glasswood.report.record import cutoff_rows, record_entries, separation_text, stability_rows
 from glasswood.report.terminal import detail_cells
 from glasswood.report.what_if import what_if
+from glasswood.workflows.comparison import Comparison
 
 MOST_CONFUSION_CLASSES = 15
 _MEANINGS = {

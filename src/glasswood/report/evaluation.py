@@ -4,13 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from glasswood.evaluation.drift import LARGE, MODERATE, Shift
-from glasswood.evaluation.evaluate import LEAST_ROWS_FOR_A_VERDICT
-from glasswood.evaluation.evaluation import Evaluation
-from glasswood.evaluation.metrics import Metric
 from glasswood.models.phrases import counted, either, label, named, printable, rounded
+from glasswood.monitoring.drift import LARGE, MODERATE, Shift
+from glasswood.monitoring.evaluate import LEAST_ROWS_FOR_A_VERDICT
+from glasswood.monitoring.evaluation import Evaluation
 from glasswood.report.layout import aligned, hanging
 from glasswood.report.record import separation_text
+from glasswood.scoring.metrics import Metric
 
 MOST_COLUMNS = 40
 SHIFTED = ("large", "moderate")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from glasswood.evaluation.evaluation import Evaluation
 from glasswood.models.phrases import printable
+from glasswood.monitoring.evaluation import Evaluation
 from glasswood.report import evaluation as words
 from glasswood.report import figures
 from glasswood.report.pages import fragment, page

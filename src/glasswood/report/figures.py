@@ -11,7 +11,7 @@ from glasswood.models.phrases import label, printable, rounded
 from glasswood.report.canvas import ACCENT, INK, MUTED, PALETTE, RULE, clipped, figure
 
 if TYPE_CHECKING:
-    from glasswood.evaluation.comparison import Comparison
+    from glasswood.workflows.comparison import Comparison
 
 _MARKERS = "osD^P<X>"
 _SQUARE = 3.5, 3.1, (0.62, 0.5, 0.22, 0.1)

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from glasswood.data.schema import Column
-from glasswood.evaluation.metrics import Metric
 from glasswood.exploring.map_comparison import HELPS, HURTS, LEAST_TESTED, NO_SIGNAL, LocalComparison
 from glasswood.learners.mapper.learner import LEAST_ROWS
 from glasswood.models.phrases import amount, counted, either, label, level, named, percent, printable, rounded
 from glasswood.report.estimates import bullets
 from glasswood.report.layout import aligned, hanging, joined
+from glasswood.scoring.metrics import Metric
 
 if TYPE_CHECKING:
     from glasswood.exploring.map_result import Map

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from glasswood.evaluation.cutoffs import Separation
 from glasswood.models.phrases import percent, printable, rounded
 from glasswood.models.record import Record, stated_text
 from glasswood.models.recording import as_keywords
 from glasswood.report.layout import hanging
+from glasswood.scoring.cutoffs import Separation
 
 MOST_LINES = 40
 

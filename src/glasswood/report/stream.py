@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from glasswood.evaluation.streaming import Run, Streamed
 from glasswood.models.composites import Stack
 from glasswood.models.model import Model
 from glasswood.models.phrases import counted, printable
 from glasswood.models.routes import COLUMN, FIRST_CHILD, LEAF, Routes
 from glasswood.models.tree import Tree
 from glasswood.report.layout import hanging
+from glasswood.streams.streaming import Run, Streamed
 
 LARGEST_SHOWN = 80
 MOST_SHOWN_LEAVES = 16

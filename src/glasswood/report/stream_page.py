@@ -4,14 +4,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from glasswood.evaluation.prequential import Prequential
-from glasswood.evaluation.streaming import Streamed
 from glasswood.models.phrases import printable
 from glasswood.report import stream as words
 from glasswood.report.canvas import ACCENT, MUTED, PALETTE, figure
 from glasswood.report.model import drawing
 from glasswood.report.pages import page
 from glasswood.report.record import record_entries
+from glasswood.streams.prequential import Prequential
+from glasswood.streams.streaming import Streamed
 
 MOST_STRETCHES = 100
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from glasswood.evaluation.suggestions import Plan, Suggestions
 from glasswood.models.phrases import counted, printable
 from glasswood.report.layout import hanging
+from glasswood.workflows.guide.suggestions import Plan, Suggestions
 
 
 def suggestions_text(result: Suggestions) -> str:

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from glasswood.evaluation.summary import CONFIDENCE, Summary
 from glasswood.models.phrases import counted, label, printable
+from glasswood.regression.summary import CONFIDENCE, Summary
 from glasswood.report.layout import aligned, hanging
 
 SMALLEST_P = 2e-16

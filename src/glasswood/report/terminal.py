@@ -3,13 +3,13 @@
 import pandas as pd
 
 from glasswood.data.schema import Kind
-from glasswood.evaluation.comparison import Comparison
-from glasswood.evaluation.metrics import Metric
-from glasswood.evaluation.preparation import Finding
+from glasswood.experiment.preparation import Finding
 from glasswood.models.phrases import counted, printable
 from glasswood.report import wording
 from glasswood.report.layout import aligned, hanging, joined
 from glasswood.report.record import separation_text
+from glasswood.scoring.metrics import Metric
+from glasswood.workflows.comparison import Comparison
 
 TABLE_WIDTH = 120
 

@@ -1,12 +1,12 @@
 """The result of `train` as plain text."""
 
-from glasswood.evaluation.cutoffs import Separation
-from glasswood.evaluation.grids import point_text
-from glasswood.evaluation.training import Training
+from glasswood.experiment.tuning import point_text
 from glasswood.models.phrases import counted, printable
 from glasswood.report.layout import aligned, hanging, joined
 from glasswood.report.record import cutoff_rows, separation_text
 from glasswood.report.terminal import opening, score_lines, verdict_lines
+from glasswood.scoring.cutoffs import Separation
+from glasswood.workflows.training import Training
 
 
 def training_text(result: Training) -> str:

@@ -1,9 +1,9 @@
 """Criterion validity as text."""
 
-from glasswood.evaluation.validity import Validity
 from glasswood.models.phrases import counted, named, printable
 from glasswood.report.estimates import bullets, with_interval
 from glasswood.report.layout import aligned, hanging, joined
+from glasswood.workflows.validity import Validity
 
 _TITLES = {"r": "r", "r2": "R²", "auc": "AUC"}
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from glasswood.data.schema import Kind
-from glasswood.evaluation.comparison import Comparison
-from glasswood.evaluation.metrics import Metric
 from glasswood.models.phrases import named, percent, printable
 from glasswood.report.audit import ratio_text
+from glasswood.scoring.metrics import Metric
+from glasswood.workflows.comparison import Comparison
 
 MOST_NAMED_COLUMNS = 60
 _SHORT_TITLES = {"balanced_accuracy": "balanced", "cost": "cost"}

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from glasswood.common.arguments import require_count, require_either, require_share
 from glasswood.data.frames import as_frame
 from glasswood.errors import GlasswoodError
-from glasswood.evaluation.arguments import require_count, require_either, require_share
 from glasswood.exploring.items import Answering, choose_items
 from glasswood.exploring.network.communities import communities
 from glasswood.exploring.network.describe import Grouping, describe

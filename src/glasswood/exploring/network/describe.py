@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glasswood.common.arguments import as_list
 from glasswood.errors import GlasswoodError, suggest
-from glasswood.evaluation.arguments import as_list
 from glasswood.exploring.network.centrality import centralities
 from glasswood.exploring.network.communities import modularity
 from glasswood.exploring.network.joining import missing_links

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from glasswood.evaluation.plain import flat, picked, plain
+from glasswood.common.plain import flat, picked, plain
 from glasswood.output import csv_bytes, together, write_atomically
 
 TABLES = ("nodes", "edges", "communities", "domains", "missing_links", "pairs", "stability", "path")

@@ -1,1 +1,0 @@
-"""Scoring learners against each other, and choosing among them."""

@@ -1,0 +1,1 @@
+"""Running learners on the same held-out rows, and choosing among them."""

@@ -1,0 +1,50 @@
+"""Tables of held-out scores and answers."""
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.encoding import level_text
+from glasswood.data.schema import Target
+from glasswood.experiment.crossvalidation import Candidate
+from glasswood.scoring.decision import Policy
+from glasswood.scoring.intervals import Folds
+from glasswood.scoring.metrics import Metric, Tested
+
+
+def held_out_answers(tested: Tested, target: Target, row_labels: pd.Index) -> pd.DataFrame:
+    answers = {"actual": tested.y, "prediction": tested.outputs[:, 0]}
+    if tested.decided is not None:
+        classes = pd.Index(target.classes).to_numpy()
+        answers = {"actual": classes[tested.y], "prediction": classes[tested.decided]}
+        answers |= {f"probability_{level_text(each)}": tested.outputs[:, at] for at, each in enumerate(target.classes)}
+    weights = {} if tested.weights is None else {"weight": tested.weights}
+    return pd.DataFrame({"fold": tested.folds, **answers, **weights}, index=row_labels)
+
+
+def score_table(
+    candidates: list[Candidate],
+    metrics: list[Metric],
+    folds: Folds,
+    policy: Policy,
+    without_twin: np.ndarray | None,
+    quoted: list[Metric],
+) -> pd.DataFrame:
+    """A row for each candidate, best first by the first of `quoted`."""
+    rows = {}
+    for candidate in candidates:
+        row: dict[str, object] = {"readable": candidate.entrant.readable, "size": candidate.sizes.mean().round()}
+        for metric in [*metrics, *(detail for each in metrics for detail in each.details)]:
+            row |= metric.scored(folds.estimate(metric.row_values(candidate.tested))).columns(metric.key)
+        if policy.selects:
+            row["selected"] = np.average(
+                candidate.tested.decided == policy.fixed.positive, weights=candidate.tested.weights
+            )
+        if without_twin is not None:
+            subset = candidate.tested.take(without_twin)
+            row |= {f"{each.key}_no_twin": each.overall(subset) for each in quoted}
+        rows[candidate.name] = row | {"fit_time": candidate.fit_time}
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("learner")
+    table = table.sort_values(quoted[0].key, ascending=not quoted[0].higher_is_better, kind="stable")
+    # Best first, a readable model is on the frontier when every better one is larger.
+    sizes = table["size"].where(table["readable"], np.inf)
+    return table.assign(on_frontier=table["readable"] & (sizes < sizes.cummin().shift(fill_value=np.inf)))

@@ -1,0 +1,1 @@
+"""How decisions and scores fall on protected groups."""

@@ -1,0 +1,1 @@
+"""A saved model on later rows: its scores, and drift."""

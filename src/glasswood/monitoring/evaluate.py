@@ -1,0 +1,246 @@
+"""A saved model on later rows: is it as good as it was, and are the rows like those that it learned from?"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.codes import decoded
+from glasswood.data.dataset import Dataset
+from glasswood.data.encoding import distinct_levels
+from glasswood.data.frames import as_frame, without_notes
+from glasswood.data.schema import Schema
+from glasswood.errors import GlasswoodError, suggest
+from glasswood.models.model import Model, frozen
+from glasswood.models.outcomes import actual_outcomes, outcome_weights
+from glasswood.models.phrases import printable
+from glasswood.models.record import HeldOut, Record
+from glasswood.monitoring.drift import MODERATE, Shift
+from glasswood.monitoring.drift_counts import Survey, rules_decide
+from glasswood.monitoring.evaluation import Evaluation
+from glasswood.monitoring.segments import segments
+from glasswood.scoring.cutoffs import separation
+from glasswood.scoring.diagnostics import calibration, claims
+from glasswood.scoring.intervals import Estimate, interval_names, mean_of_rows
+from glasswood.scoring.metrics import Metric, Tested, metrics_for
+
+LEAST_ROWS_FOR_A_VERDICT = 30
+_NO_ESTIMATE = Estimate(np.nan, np.nan, np.nan)
+
+
+def evaluate(
+    model: Any,
+    table: Any,
+    target: str | None = None,
+    *,
+    by: str | None = None,
+    period: str | None = None,
+    max_psi: float | None = None,
+    max_drop: Mapping[str, float] | None = None,
+) -> Evaluation:
+    """Hold a model's scores on these rows, and the rows themselves, against those of training.
+
+    target: the column of actual outcomes; by default the one of training. Without it, only drift is measured.
+    by, period: a column to part the rows by. Dates go by "day", "week", "month", "quarter" or "year", as suits them.
+    max_psi: fail if the stability index of the score or of a column is above this, and above what chance gives.
+    max_drop: fail if a score is so much worse than at training, as {"auc": 0.05}, and worse than chance explains.
+
+    >>> import glasswood as gw
+    >>> loans = gw.demo_loans()
+    >>> model = gw.train("repaid", loans[:1000], "linear")
+    >>> evaluate(model, loans[1000:], max_psi=0.25).passed
+    True
+    """
+    whole = frozen(model)
+    model, record, (given, named) = whole.without_rules, whole.record or Record(), as_frame(table)
+    notes = [printable(note) for note in given.attrs.get("notes", ())]
+    given = without_notes(given)
+    if not len(given):
+        raise GlasswoodError("The table has no rows to evaluate.")
+    if period and by is None:
+        raise GlasswoodError("A period needs a column of dates: --by (Python: by=).")
+    frame = whole.aligned(given if named else table)
+    known = next((column for column in model.schema.given if column.name == by), None)
+    parted = decoded(given, [known] if known else [], model.codes)
+    segment, names = (None, []) if by is None else segments(parted, by, period, known)
+    survey = Survey(model, frame, segment, max(len(names), 1))
+
+    y = actual_outcomes(model, given, target, notes)
+    weights = outcome_weights(model, given, y, notes)
+    rows = np.flatnonzero(~np.isnan(y) & (True if weights is None else weights > 0))
+    tested = _tested(model, y, survey.outputs, weights, rows)
+    groups = _groups(given, record, rows)
+    metrics = _metrics(model, tested) if len(rows) else {}
+    scores = _scores(metrics, tested, groups, record.held_out) if len(rows) else None
+    if whole.overrides:
+        notes.append(_rules_note(whole, frame, tested, rows))
+    notes += _what_is_not_stored(whole.record, bool(len(rows)))
+
+    drift, positive = survey.table(), model.decision.positive
+    score_drift = survey.shift(None) if record.score else None
+    failures = _psi_failures(max_psi, score_drift, drift) + _score_failures(max_drop or {}, metrics, scores)
+    before = record.held_out and pd.DataFrame(record.held_out.calibration, columns=["predicted", "observed", "cases"])
+    auc = scores.loc["auc", "now"] if scores is not None and "auc" in metrics else np.nan
+    return Evaluation(
+        model=whole,
+        n_rows=len(given),
+        n_scored=len(rows),
+        metrics=metrics,
+        scores=scores,
+        calibration=calibration(tested, positive) if len(rows) else None,
+        training_calibration=before,
+        bias=_bias(tested, positive, groups) if len(rows) else None,
+        separation=None if np.isnan(auc) else separation(tested, model.decision, auc),
+        score_drift=score_drift,
+        drift=drift,
+        unseen=survey.unseen,
+        score_bins=survey.score_bins(),
+        bins=survey.bins(),
+        by=by,
+        segments=None if segment is None else _by_segment(survey, segment, names, metrics, tested, rows),
+        notes=notes,
+        failures=None if max_psi is None and not max_drop else failures,
+    )
+
+
+def _groups(frame: pd.DataFrame, record: Record, rows: np.ndarray) -> np.ndarray | None:
+    """Rows that were kept in one fold are not independent, which widens the intervals."""
+    if record.group is None or record.group not in frame:
+        return None
+    codes = distinct_levels(frame[record.group])[0]
+    return np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)[rows]
+
+
+def _tested(model: Model, y: np.ndarray, outputs: np.ndarray, weights: np.ndarray | None, rows: np.ndarray) -> Tested:
+    if len(rows) < len(y):
+        y, outputs, weights = y[rows], outputs[rows], None if weights is None else weights[rows]
+    one_fold = np.zeros(len(y), np.int8)
+    if model.target.is_numeric:
+        return Tested(y, one_fold, outputs, weights=weights)
+    costs = None if model.decision.costs is None else np.array(model.decision.costs)
+    return Tested(y.astype(np.intp), one_fold, outputs, model.decision.decide(outputs), costs, weights)
+
+
+def _metrics(model: Model, tested: Tested) -> dict[str, Metric]:
+    data = Dataset(Schema(()), model.target, np.empty((0, len(tested.y))), tested.y, tested.relative_weights)
+    return metrics_for(data, model.decision)
+
+
+def _scores(
+    metrics: dict[str, Metric], tested: Tested, groups: np.ndarray | None, held_out: HeldOut | None
+) -> pd.DataFrame:
+    rows = {}
+    for key, metric in metrics.items():
+        now = metric.scored(mean_of_rows(metric.row_values(tested), groups))
+        before = Estimate(*np.array(held_out.scores.get(key, _NO_ESTIMATE) if held_out else _NO_ESTIMATE, float))
+        rows[key] = (*now, *before, _verdict(metric, now, before, len(tested.y)))
+    columns = [*interval_names("now"), *interval_names("training"), "verdict"]
+    return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("metric")
+
+
+def _verdict(metric: Metric, now: Estimate, before: Estimate, n_rows: int) -> str:
+    """Both scores are estimates, so their margins combine."""
+    if np.isnan(change := now.value - before.value):
+        return "not compared"
+    own, other = (now.high, before.low) if change < 0 else (now.low, before.high)
+    margin = np.hypot(own - now.value, np.nan_to_num(other - before.value))
+    if n_rows < LEAST_ROWS_FOR_A_VERDICT or np.isnan(margin):
+        return "too few to tell"
+    if abs(change) <= margin + 1e-6 * metric.scale:
+        return "within chance"
+    return "better" if (change > 0) == metric.higher_is_better else "worse"
+
+
+def _bias(tested: Tested, positive: int, groups: np.ndarray | None) -> dict[str, float]:
+    (predicted, observed), weights = claims(tested, positive), tested.relative_weights
+    means = float(predicted @ weights / len(weights)), float(observed @ weights / len(weights))
+    gap = means[1] - means[0]
+    _, low, high = mean_of_rows(gap + (observed - predicted - gap) * weights, groups)
+    return {"predicted": means[0], "observed": means[1], "low": low, "high": high}
+
+
+def _by_segment(
+    survey: Survey, segment: np.ndarray, names: list[str], metrics: dict[str, Metric], tested: Tested, rows: np.ndarray
+) -> pd.DataFrame:
+    positive, n_rows, table = survey.model.decision.positive, np.bincount(segment), []
+    scored = segment[rows].astype(np.int16)
+    parts = np.split(np.argsort(scored, kind="stable"), np.cumsum(np.bincount(scored, minlength=len(names)))[:-1])
+    outputs = survey.outputs
+    claimed = outputs[:, positive] if outputs.shape[1] == 2 else outputs.max(axis=1)
+    mean_claims = np.bincount(segment, claimed) / n_rows
+    for index, part in enumerate(parts):
+        row: dict[str, Any] = {"rows": n_rows[index], "scored": len(part), "predicted": mean_claims[index]}
+        if len(part):
+            own = tested.take(part)
+            means = (np.average(each, weights=own.weights) for each in claims(own, positive))
+            row |= dict(zip(("predicted", "observed"), means, strict=True))
+            row |= {key: metric.overall(own) for key, metric in metrics.items()}
+        score, shifts = survey.shift(None, index), {name: survey.shift(name, index) for name in survey.counts}
+        shifted = sorted((name for name in shifts if shifts[name].exceeds(MODERATE)), key=lambda at: -shifts[at].psi)
+        table.append(row | {"psi": score.psi, "chance": score.chance, "shifted": shifted})
+    columns = ["rows", "scored", "predicted", "observed", *metrics, "psi", "chance", "shifted"]
+    return pd.DataFrame(table, pd.Index(names, name="segment"), columns)
+
+
+def _rules_note(model: Model, frame: pd.DataFrame, tested: Tested, rows: np.ndarray) -> str:
+    note = (
+        f"{rules_decide(model, frame, 'row')} All figures are of the model before its rules, as those of training are."
+    )
+    if not len(rows):
+        return note
+    outputs = model.outputs(frame)[rows]
+    ruled = replace(tested, outputs=outputs, decided=None if tested.decided is None else model.decision.decide(outputs))
+    metrics = _metrics(model, tested)
+    metric = next(metrics[key] for key in ("cost", "accuracy", "rmse") if key in metrics)
+    return f"{note} With the rules, {metric.title} is {metric.text(metric.overall(ruled))}."
+
+
+def _what_is_not_stored(record: Record | None, has_outcomes: bool) -> list[str]:
+    if record is None:
+        return [
+            "This model holds no summaries of training, as no file of format 1 does, so drift and the scores at "
+            "training cannot be compared. New levels and ranges are still checked. Train it again to get them."
+        ]
+    lacking = ["held-out scores"] * (has_outcomes and not record.held_out)
+    lacking += ["spread of its scores on new rows"] * (not record.score)
+    text = f"A plain fit holds out no rows, so this model has no {' and no '.join(lacking)} to compare with."
+    return [f"{text} Models from compare and train have."] * bool(lacking)
+
+
+def _psi_failures(limit: float | None, score: Shift | None, drift: pd.DataFrame) -> list[str]:
+    if limit is None:
+        return []
+    _require_limit("--max-psi", limit)
+    shifts = [("the score", score)] if score else []
+    shifts += [(printable(row.Index), Shift(row.psi, row.chance)) for row in drift.dropna(subset="psi").itertuples()]
+    if not shifts:
+        raise GlasswoodError("--max-psi cannot be checked: the model holds no summaries of training. Train it again.")
+    return [f"The PSI of {name} is {own.psi:.3f}, above {limit:g}." for name, own in shifts if own.exceeds(limit)]
+
+
+def _score_failures(limits: Mapping[str, float], metrics: dict[str, Metric], scores: pd.DataFrame | None) -> list[str]:
+    if not isinstance(limits, Mapping):
+        raise GlasswoodError('max_drop names each score, as in {"auc": 0.05}.')
+    failures = []
+    for key, limit in limits.items():
+        _require_limit("--max-drop", limit)
+        if scores is None:
+            raise GlasswoodError("--max-drop cannot be checked: no row has an outcome. See --target, or use --max-psi.")
+        if key not in metrics:
+            raise GlasswoodError(f"There is no metric {key!r} for this model. {suggest(key, metrics)}")
+        metric, (now, before, verdict) = metrics[key], scores.loc[key, ["now", "training", "verdict"]]
+        if verdict == "not compared":
+            cause = "the model holds no such score from training" if np.isnan(before) else "the outcome does not vary"
+            raise GlasswoodError(f"--max-drop cannot be checked for {key}: {cause}.")
+        if verdict == "worse" and abs(now - before) > limit:
+            scores_text = f"{metric.text(now)}, against {metric.text(before)} at training"
+            failures.append(f"The {metric.title} is {scores_text}: worse by more than {limit:g}.")
+    return failures
+
+
+def _require_limit(flag: str, limit: Any) -> None:
+    if not (isinstance(limit, Real) and 0 <= float(limit) < np.inf):
+        raise GlasswoodError(f"{flag} is {limit!r}. Give a number of zero or more, such as 0.1.")

@@ -1,0 +1,1 @@
+"""The classical table of a linear or logistic model."""

@@ -1,0 +1,1 @@
+"""Learning from a table of any length, row by row."""

@@ -1,0 +1,1 @@
+"""Which methods suit a table and an aim."""

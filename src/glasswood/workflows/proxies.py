@@ -1,0 +1,90 @@
+"""Adverse impact within a comparison: each learner's ratio, and the columns that stand in for protected ones."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.dataset import Dataset
+from glasswood.data.encoding import level_text
+from glasswood.data.folds import Split
+from glasswood.data.schema import Target
+from glasswood.errors import GlasswoodError
+from glasswood.experiment.crossvalidation import Candidate, Experiment
+from glasswood.experiment.leakage import telling_columns
+from glasswood.experiment.preparation import Prepared
+from glasswood.fairness.groups import Grouping, read_groupings
+from glasswood.fairness.impact import Audit, Auditor, Selection, favourable_text
+from glasswood.models.phrases import named, printable
+from glasswood.scoring.metrics import Metric
+
+STAND_IN_SHARE = 0.2
+"""Of a grouping's Brier score, explained on held-out rows by one column alone."""
+
+
+def auditor_for(prepared: Prepared, protected: list[str], favourable: Any, reference: list[str]) -> Auditor | None:
+    if not protected:
+        if reference:
+            raise GlasswoodError("--reference is for an audit. Name the --protected groups too.")
+        return None
+    target = prepared.data.target
+    if target.is_numeric:
+        raise GlasswoodError(f"An audit needs decisions, and {target.name!r} is treated as a number. See --task.")
+    wanted = favourable_text(favourable, [*map(level_text, target.classes)], repr(target.name))
+    return Auditor(read_groupings(prepared.whole, protected), wanted, reference)
+
+
+@dataclass(frozen=True)
+class Impact:
+    auditor: Auditor
+    prepared: Prepared
+    rows: np.ndarray
+    is_first_round: np.ndarray
+    """Of the tested rows. In one round of folds, no row is tested twice."""
+
+    def selection(self, candidate: Candidate) -> Selection:
+        tested = candidate.tested.take(self.is_first_round)
+        wanted = [*map(level_text, self.prepared.data.target.classes)].index(self.auditor.favourable)
+        marks = np.asarray(tested.decided == wanted), tested.y == wanted, tested.outputs[:, wanted]
+        rows, groups = self.rows[self.is_first_round], self.prepared.data.groups
+        return Selection(rows, *marks, tested.folds, None if groups is None else groups[rows])
+
+    def ratios(self, candidate: Candidate) -> dict[str, float]:
+        own = self.selection(candidate)
+        return self.auditor.lowest_ratios(own.at_observed_rate() if own.selects_almost_nobody else own)
+
+    def lowest_ratio(self, candidate: Candidate) -> float:
+        return float(pd.Series(self.ratios(candidate)).min())
+
+    def audit(self, chosen: Candidate, metrics: list[Metric], experiment: Experiment, splits: list[Split]) -> Audit:
+        data, subject = self.prepared.data, f"{printable(chosen.name)}'s out-of-fold decisions"
+        audit = self.auditor.audit(self.selection(chosen), subject)
+        singles = (each for each in self.auditor.groupings if len(each.columns) == 1)
+        found = {each.name: names for each in singles if (names := _revealing(data, each, experiment.seed))}
+        notes = [f"{named(names)} can stand in for {printable(attribute)}." for attribute, names in found.items()]
+        audit = replace(audit, stand_ins=found, notes=audit.notes + notes)
+        if not found:
+            return audit
+        sources = {name for names in found.values() for name in names}
+        hidden = data.hidden | {
+            index
+            for index, column in enumerate(data.schema.columns)
+            if column.name in sources or (column.derived and column.derived.source in sources)
+        }
+        without = replace(experiment, prepared=replace(self.prepared, data=replace(data, hidden=hidden)))
+        versions = without.cross_validate([chosen.entrant], splits)[0]
+        # A size limit that changes nothing has no version of its own.
+        matching = [each for each in versions if each.version <= chosen.version]
+        rows = {
+            name: {each.title: each.overall(own.tested) for each in metrics}
+            | {f"ratio, {attribute}": ratio for attribute, ratio in self.ratios(own).items()}
+            for name, own in zip(["with", "without"], [chosen, *matching[-1:]], strict=False)
+        }
+        return replace(audit, without_stand_ins=pd.DataFrame.from_dict(rows, orient="index").rename_axis("stand_ins"))
+
+
+def _revealing(data: Dataset, grouping: Grouping, seed: int) -> list[str]:
+    codes, groups = pd.factorize(grouping.labels)
+    revealed = replace(data, target=Target(grouping.name, tuple(groups)), y=codes, times=None)
+    return telling_columns(revealed, STAND_IN_SHARE, seed)
