@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 import glasswood as gw
 from peers.weka import run_weka
-from tables import CHECKED, SHARED, Table
+from tables import TABLES, Table
 
 WEKA_NAMES = {
     "c45": "trees.J48",
@@ -68,7 +68,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("learner", choices=WEKA_NAMES)
     parser.add_argument("tables", nargs="*", help="by default German, bank, wine, spambase and adult; or three numeric")
-    given, known = parser.parse_args(), SHARED | CHECKED
+    given, known = parser.parse_args(), TABLES
     names = given.tables or (NUMERIC if given.learner == "m5" else CLASSES)
     warnings.simplefilter("ignore")
     with threadpool_limits(1):

@@ -6,16 +6,16 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from glasswood.learners.scorecard.grid import GROUP, ONE, RAMP, STEP, flip, learn_grid, packed, shape
+from glasswood.learners.scorecard.objective import objective_of
+from glasswood.learners.scorecard.shapes import Found, Slopes, design, search_beside
+from glasswood.learners.scorecard.stepwise import Pool, choose_terms
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression, Ridge
 
 import glasswood as gw
 from glasswood.data.dataset import build_dataset
-from glasswood.learners.scorecard.grid import GROUP, ONE, RAMP, STEP, flip, learn_grid, packed, shape
-from glasswood.learners.scorecard.objective import objective_of
-from glasswood.learners.scorecard.shapes import Found, Slopes, design, search_beside
-from glasswood.learners.scorecard.stepwise import Pool, choose_terms
 from glasswood.models.outline import points_table
 from glasswood.models.terms import TermTable
 from printed import Reader

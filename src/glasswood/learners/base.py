@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from glasswood.data.dataset import Dataset, build_dataset
 from glasswood.data.inference import Kinds
-from glasswood.data.schema import Kind, Schema
+from glasswood.data.schema import Kind, Label, Schema
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.models.additive import Additive, class_scores
 from glasswood.models.decision import Decision
@@ -57,6 +57,10 @@ class Learner(BaseEstimator):
     def check_columns(self, data: Dataset) -> None:
         """Raise GlasswoodError for a setting that does not suit this table."""
 
+    def with_codes(self, data: Dataset) -> Dataset:
+        """For a learner that tells codes from amounts. They go into the schema, so that every use knows them."""
+        return data
+
     def decision(self, data: Dataset) -> Decision:
         return default_decision(data)
 
@@ -66,6 +70,7 @@ class Learner(BaseEstimator):
         self.check_parameters()
         data = data.without_absent_classes()
         self.check_columns(data)
+        data = self.with_codes(data)
         varies = data.y.min() < data.y.max()
         if varies and data.open_texts and (found := self.search_sparse(data)):
             schema, forms = found[0], [found[1]]
@@ -206,7 +211,11 @@ def default_decision(data: Dataset) -> Decision:
     classes = data.target.classes
     if len(classes) != 2:
         return Decision()
-    means_yes = [str(label).casefold() in _POSITIVE_WORDS for label in classes]
-    if sum(means_yes) == 1 and (isinstance(classes[0], str) or classes[1] == 1):
-        return Decision(positive=means_yes.index(True))
-    return Decision(positive=int(data.prior[1] <= data.prior[0]))
+    yes = means_yes(classes)
+    return Decision(positive=int(data.prior[1] <= data.prior[0]) if yes is None else yes)
+
+
+def means_yes(classes: Sequence[Label]) -> int | None:
+    """The position of the one of two classes that means yes, if any does."""
+    is_yes = [str(label).casefold() in _POSITIVE_WORDS for label in classes]
+    return is_yes.index(True) if sum(is_yes) == 1 and (isinstance(classes[0], str) or classes[1] == 1) else None

@@ -1,1 +1,1 @@
-"""The scorecard: a short sum of steps, ramps, groups of levels and products."""
+"""The scorecard: whole points in a block for each column, and a grid for a pair. `fit` has the outline."""

@@ -1,104 +1,168 @@
-"""Writing what the search found as an Additive that reads well, in the user's units or in whole points."""
+"""The card as it is drawn from the teacher, fitted and shortened."""
 
-import math
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.decimals import roundest_from
-from glasswood.learners.scorecard.candidates import middle_of
-from glasswood.learners.scorecard.grid import FIRST, KIND, ONE, PLACE, RAMP, SECOND, STEP, Grid, Line, flip, packed
-from glasswood.learners.scorecard.groups import separated
+from glasswood.errors import GlasswoodError
+from glasswood.learners.scorecard.axes import Axis
+from glasswood.learners.scorecard.blocks import Curve, Line, block_effects, draw_block, free_line, nearest_weights
+from glasswood.learners.scorecard.draft import Draft
+from glasswood.learners.scorecard.freezing import size_of
 from glasswood.learners.scorecard.knowledge import Knowledge
-from glasswood.learners.scorecard.search import Search
-from glasswood.models.additive import Additive, Anchor
-from glasswood.models.base import Link
+from glasswood.learners.scorecard.likelihood import Fit, State, inverse, minimise, with_ridges
+from glasswood.learners.scorecard.pruning import pruned
+from glasswood.learners.scorecard.sides import Side, product_values
+from glasswood.learners.scorecard.teacher import START_RIDGE, Teacher
 
-POINTS_PER_DEVIATION = 20
+MOST_REAL_SHARE = 0.5
+LOSS_FOR_HALF = 80
+"""The real outcomes' share of the blend grows with the teacher's loss: few errors give little to learn from."""
+REAL_SHARE_IN_CURVES = 0.2
+PRICE = 0.1
+PRICE_SHARE = 5e-05
+"""What a line must gain: in log-likelihood, and as a share of the loss. The blend holds little noise to outbid."""
+DRAWING_SHARE = 0.6
+"""Of the price, while a block is drawn alone. Pruning then sees all blocks together."""
+MOST_PIECES = 6
+RIDGE = 0.15
+"""For two classes or a number. Many classes lie further apart, and get less."""
+TOLERANCE = 0.01
 
-
-class Points(NamedTuple):
-    worth: float
-    """Of one point, in log-odds or in a numeric target's units."""
-    anchor: Anchor | None = None
-
-
-def write_card(
-    search: Search, grid: Grid, data: Dataset, link: Link, knowledge: Knowledge, points: Points | None
-) -> Additive:
-    lines, weights = _from_typical_case(grid, *separated(search.lines, search.weights))
-    forced = np.flatnonzero(knowledge.forced).tolist()
-    factors = [[grid.factor(shape) for shape in line if shape != ONE] for line in lines]
-    spans = np.array([1.0, *(math.prod(span for _, span in term) for term in factors)])
-    importance = search.values(lines).std(axis=1) * np.linalg.norm(weights, axis=1)
-    weights = weights - weights.mean(axis=1, keepdims=True) * (link == "softmax")
-    if link == "identity":
-        weights = weights * data.spread
-        weights[0] += data.prior
-    point, anchor = points or (None, None)
-    if point:
-        weights[0] += anchor.direction * anchor.even(point) * point if anchor else 0
-        signs = np.append(0, knowledge.sign(packed(lines)))
-        weights = whole(weights, spans * point, signs, search.curvature(lines))
-    else:
-        weights = weights / spans[:, None]
-
-    rows = {line: index for index, line in enumerate(lines, 1) if weights[index].any()}
-    # A forced column is shown even where it earns no weight.
-    shown = {line[0][PLACE] for line in rows if line[1] == ONE}
-    idle = [(middle_of(grid.axes, place), ONE) for place in forced if place not in shown]
-    order = _reading_order({line: importance[index] for line, index in rows.items()} | dict.fromkeys(idle, 0.0))
-    terms = tuple(tuple(grid.factor(shape)[0] for shape in line if shape != ONE) for line in order)
-    table = np.vstack([weights, np.zeros(weights.shape[1])])[[rows.get(line, -1) for line in order]]
-    return Additive(weights[0], terms, table, link, point, anchor=anchor)
+MOST_STEPS = 100
 
 
-def round_amount(data: Dataset) -> float:
-    """What a point is worth for a numeric target."""
-    return float(roundest_from(*data.spread / POINTS_PER_DEVIATION * np.array([0.5, 1.5])))
+@dataclass(frozen=True)
+class Card:
+    lines: list[Line]
+    fit: Fit
+    """Its first weights are the start's."""
+    means: np.ndarray
+    """Of each score, over the rows."""
+
+    @cached_property
+    def size(self) -> int:
+        return size_of(self.lines)
+
+    @cached_property
+    def blocks(self) -> dict[Axis, list[int]]:
+        """The places of each column's own lines."""
+        places: dict[Axis, list[int]] = {}
+        for place, line in enumerate(self.lines):
+            if len(line.term) == 1:
+                places.setdefault(line.term[0].axis, []).append(place)
+        return places
 
 
-def _from_typical_case(grid: Grid, lines: list[Line], weights: np.ndarray) -> tuple[list[Line], np.ndarray]:
-    """Turn round each step or ramp that lies wholly below its column's median, so that a blank need not meet it."""
-    turned, weights = list(lines), weights.copy()
-    for index, (shape, other) in enumerate(lines):
-        end = {STEP: shape[FIRST], RAMP: shape[SECOND]}.get(shape[KIND])
-        if other == ONE and end is not None and grid.axes.fill_bins[shape[PLACE]] >= end:
-            turned[index] = flip(shape), ONE
-            weights[0] += weights[1 + index]
-            weights[1 + index] *= -1
-    return turned, weights
+class Drafting:
+    """Cards are fitted to a blend of the teacher's answers, which hold little noise, and the real outcomes."""
 
+    def __init__(self, teacher: Teacher, knowledge: Knowledge) -> None:
+        self._teacher = teacher
+        self._knowledge = knowledge
+        self._truth = teacher.state.likelihood
+        real = MOST_REAL_SHARE * teacher.scale / (teacher.scale + LOSS_FOR_HALF)
+        self._lesson = self._truth.with_targets(real * self._truth.targets + (1 - real) * teacher.state.expected)
+        self._price = (PRICE + PRICE_SHARE * teacher.scale) * self._truth.freedom**0.5
+        self._forced = set(np.flatnonzero(knowledge.forced).tolist())
 
-def whole(weights: np.ndarray, steps: np.ndarray, signs: np.ndarray, curvature: np.ndarray) -> np.ndarray:
-    """Round each weight to a number of its steps, coarsest first. Those not yet rounded make up for each error."""
-    weights, covariances, counts = weights.T.copy(), np.linalg.inv(curvature), np.zeros(weights.shape)
-    for term in [*(1 + np.argsort(-np.abs(steps[1:]), kind="stable")), 0]:
-        counts[term] = np.round(weights[:, term] / steps[term]) * (weights[:, term] * signs[term] >= 0)
-        followers = covariances[:, :, term] / covariances[:, term, term, None]
-        weights += followers * (counts[term] * steps[term] - weights[:, term])[:, None]
-        covariances -= followers[:, :, None] * covariances[:, None, term].copy()
-    return counts + 0.0
+    def first_card(self, admitted: list[Axis]) -> Card:
+        """With more lines than will stay."""
+        teacher = self._teacher
+        n_scores = self._truth.n_scores
+        lines = []
+        starts = []
+        for axis in admitted:
+            effects = teacher.curve(axis)
+            raw = Curve.around(axis, effects, teacher.state, teacher.state.gradients)
+            curve = Curve(axis, effects + REAL_SHARE_IN_CURVES * (raw.raw - effects), raw.raw, raw.weights)
+            block = draw_block(curve, self._knowledge, self._price * DRAWING_SHARE, MOST_PIECES)
+            block += [free_line(Side(axis, slots=(slot,)), n_scores) for slot in axis.apart]
+            starts.append(nearest_weights(block, effects, axis))
+            lines += block
+        for term, weights in zip(teacher.terms, teacher.term_weights, strict=True):
+            if len(term) == 2:
+                lines.append(Line(term, np.full(n_scores, self._knowledge.sign(term))))
+                starts.append(weights[None])
+        means = teacher.weights.T @ teacher.design.mean(axis=1)
+        return self._fitted(lines, np.vstack([np.empty((0, n_scores)), *starts]), means)
 
+    def shortened(self, card: Card, limit: int) -> Card:
+        """Within the limit, with every line worth its price, and with its cuts placed for the lines that are left."""
+        card = self._pruned(card, limit)
+        redrawn = self._pruned(self._redrawn(card), limit)
+        return min(card, redrawn, key=lambda each: each.fit.state.loss + self._price * each.size)
 
-def _reading_order(importance: dict[Line, float]) -> list[Line]:
-    """Columns from the most telling down, each from its low end up; then products."""
-    by_column: dict[int, float] = {}
-    for (shape, other), own in importance.items():
-        by_column[shape[PLACE]] = by_column.get(shape[PLACE], 0) + own * (other == ONE)
+    def draft(self, card: Card, data: Dataset, forced: list[Axis]) -> Draft:
+        truth = self._truth
+        weights = truth.by_class(card.fit.weights).copy()
+        weights[0] += truth.start
+        noise = 1.0
+        if truth.link == "identity":
+            weights *= data.spread
+            weights[0] += data.prior
+            noise = data.spread * self._teacher.noise**0.5
+        elif truth.link == "softmax":
+            weights[0] -= weights[0].mean()
+        hessian = with_ridges(card.fit.hessian, self._ridges(len(weights))) if truth.loadings is None else None
+        return Draft(card.lines, weights, hessian, truth.link, noise, forced)
 
-    def rank(line: Line) -> tuple:
-        shape, other = line
-        if other != ONE:
-            return 1, -importance[line]
-        is_sloped = shape[KIND] in (STEP, RAMP)
-        return (
-            0,
-            -by_column[shape[PLACE]],
-            shape[PLACE],
-            not is_sloped,
-            shape[FIRST:] if is_sloped else -importance[line],
-        )
+    def _pruned(self, card: Card, limit: int) -> Card:
+        while card.lines:
+            n_weights, n_scores = card.fit.weights.shape
+            covariance = inverse(with_ridges(card.fit.hessian, self._ridges(n_weights)))
+            covariance = covariance.reshape(n_weights, n_scores, n_weights, n_scores)[1:, :, 1:]
+            # The quadratic model holds only nearby, so the card is refitted on a long way down.
+            most_moves = max(n_weights // 2, 2)
+            lines, weights = pruned(
+                card.lines, card.fit.weights[1:], covariance, self._forced, self._price, limit, most_moves
+            )
+            n_moves = len(card.lines) - len(lines)
+            if n_moves:
+                card = self._fitted(lines, weights, card.means)
+            if n_moves < most_moves:
+                break
+        return card
 
-    return sorted(importance, key=rank)
+    def _redrawn(self, card: Card) -> Card:
+        state = card.fit.state
+        real_gradients = State(self._truth, state.expected, np.nan).gradients
+        n_scores = self._truth.n_scores
+        lines = []
+        starts = []
+        for axis, places in card.blocks.items():
+            block = [card.lines[place] for place in places]
+            apart = [line for line in block if line.term[0].is_apart]
+            effects = block_effects(block, card.fit.weights[1:][places], axis)
+            if len(apart) < len(block) and axis.n_bins > 2:
+                curve = Curve.around(axis, effects, state, real_gradients)
+                drawn = draw_block(curve, self._knowledge, self._price * DRAWING_SHARE, len(block) - len(apart) + 1)
+                block = drawn + apart if drawn else block
+            starts.append(nearest_weights(block, effects, axis))
+            lines += block
+        for line, weights in zip(card.lines, card.fit.weights[1:], strict=True):
+            if len(line.term) == 2:
+                lines.append(line)
+                starts.append(weights[None])
+        return self._fitted(lines, np.vstack([np.empty((0, n_scores)), *starts]), card.means)
+
+    def _fitted(self, lines: list[Line], weights: np.ndarray, means: np.ndarray) -> Card:
+        """From these weights, and a start that gives the scores these means."""
+        design = np.ones((1 + len(lines), len(self._truth.weights)))
+        for place, line in enumerate(lines, 1):
+            design[place] = product_values(line.term)
+        centres = design.mean(axis=1)
+        signs = np.array([np.zeros(len(means)), *(line.signs for line in lines)])
+        weights = np.where(weights * signs[1:] < 0, 0, weights)
+        weights = np.vstack([means - centres[1:] @ weights, weights])
+        fit = minimise(self._lesson, design, weights, self._ridges(len(design)), signs, MOST_STEPS, TOLERANCE)
+        if not fit.has_converged:
+            raise GlasswoodError(f"The scorecard did not converge in {MOST_STEPS} steps. Try another learner.")
+        return Card(lines, fit, centres @ fit.weights)
+
+    def _ridges(self, n_weights: int) -> np.ndarray:
+        ridges = np.full((n_weights, self._truth.n_scores), RIDGE / self._truth.freedom**2)
+        ridges[0] = START_RIDGE
+        return ridges

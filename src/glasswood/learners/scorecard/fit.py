@@ -1,114 +1,106 @@
-"""One fit of a scorecard: which columns, which targets, and how much a term must gain."""
+"""One fit of a scorecard: a teacher learns from the real outcomes, and cards of each size are drawn from it."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.folds import Split, inner_splits
-from glasswood.learners.scorecard.card import Points, write_card
-from glasswood.learners.scorecard.grid import Grid, learn_grid
+from glasswood.learners.scorecard.admission import design_effects, evidence_alone, unsupported
+from glasswood.learners.scorecard.axes import Axis, learn_axes
+from glasswood.learners.scorecard.card import Drafting
+from glasswood.learners.scorecard.draft import Draft
+from glasswood.learners.scorecard.growth import grow
 from glasswood.learners.scorecard.knowledge import Knowledge
-from glasswood.learners.scorecard.objective import Objective, objective_of, scores_of
-from glasswood.learners.scorecard.search import Caution, Search
-from glasswood.learners.scorecard.teacher import Lesson, teach
-from glasswood.learners.screening import strongest_columns_in
+from glasswood.learners.scorecard.likelihood import Likelihood
+from glasswood.learners.scorecard.teacher import Teacher, smooth_basis
+from glasswood.learners.screening import strongest_columns
 from glasswood.models.additive import Additive
 
+WAVES_A_ROOT = 0.9
+MOST_WAVES = 10
+MOST_STEPS = 12
+MOST_PAIRABLE = 16
+MOST_SHARP_TERMS = 30
+
+MOST_ROWS = 100_000
 MOST_COLUMNS = 150
-AMPLE_CASES = 15_000
-"""With this many independent cases, the rows themselves can support every term that fits."""
-INNER_FOLDS = 5
-WORTH_OF_BREVITY = 0.003
-"""The share of the loss that the shorter card of a strict search may give up."""
-NEGLIGIBLE_SHARE = 3e-5
-"""Of the loss. A term that gains less is not worth reading."""
+MOST_WEIGHTS = 1200
+MOST_SCORES = 16
+LENIENCY_OF_TEACHER = 20
 
 
-@dataclass
-class Fit:
-    data: Dataset
-    stated: Knowledge
-    limit: int
-    whole_units: bool
-    seed: int
+def find_cards(
+    data: Dataset, knowledge: Knowledge, sizes: Sequence[int], write: Callable[[Draft], Additive]
+) -> list[Additive]:
+    """The best card within the first size, then that card shortened to each of the others."""
+    sample = _sample(data)
+    teacher, admitted, axes = _teach(sample, knowledge)
+    forced = [axis for axis in axes if knowledge.forced[axis.index]]
+    drafting = Drafting(teacher, knowledge)
+    card = drafting.first_card(admitted)
+    found: dict[int, Additive] = {}
+    written = None
+    for size in [sizes[0], *sorted(sizes[1:], reverse=True)]:
+        # Forced columns without points, and blocks that start from 0, take room that the lines do not show.
+        limit = size
+        while written is None or (written.size > size > len(forced) and limit > 0):
+            card = drafting.shortened(card, limit)
+            draft = drafting.draft(card, sample, forced)
+            written = write(draft if sample is data else draft.on_all_rows(data, sample))
+            limit = min(limit, card.size) - max((written.size - size) // 2, 1)
+        found[size] = written
+    return [found[size] for size in sizes]
 
-    @cached_property
-    def splits(self) -> list[Split]:
-        data = self.data
-        if (len(data) if data.groups is None else len(np.unique(data.groups))) >= AMPLE_CASES:
-            return []
-        return inner_splits(data, INNER_FOLDS, self.seed, enough_rows=AMPLE_CASES)
 
-    @cached_property
-    def columns(self) -> list[np.ndarray]:
-        """Each split's columns, then the whole table's. Screening sees no row that it is tested on."""
-        data, forced = self.data, np.intersect1d(np.flatnonzero(self.stated.forced), self.data.usable)
-        rows = [*(train for train, _ in self.splits), np.arange(len(data))]
-        return [np.union1d(forced, each) for each in strongest_columns_in(data, rows, MOST_COLUMNS)]
+def _sample(data: Dataset) -> Dataset:
+    """The rows on which lines are sought. Rare classes keep all of theirs."""
+    if len(data) <= MOST_ROWS:
+        return data
+    classes = np.zeros(len(data), np.intp) if data.target.is_numeric else data.y
+    counts = np.bincount(classes)
+    quotas = np.maximum(counts * MOST_ROWS / len(data), MOST_ROWS / 2 / len(counts))
+    is_drawn = np.random.default_rng(0).random(len(data)) < (quotas / counts)[classes]
+    return data.take(np.flatnonzero(is_drawn))
 
-    @cached_property
-    def grid(self) -> Grid:
-        return learn_grid(self.data, np.unique(np.concatenate(self.columns)), whole_units=self.whole_units)
 
-    @cached_property
-    def places(self) -> list[np.ndarray]:
-        return [np.searchsorted(self.grid.bins.columns, each) for each in self.columns]
+def _teach(data: Dataset, knowledge: Knowledge) -> tuple[Teacher, list[Axis], list[Axis]]:
+    """The teacher, the columns that it admits, and all that were offered."""
+    forced = np.intersect1d(np.flatnonzero(knowledge.forced), data.usable)
+    axes = learn_axes(data, np.union1d(forced, strongest_columns(data, MOST_COLUMNS)))
+    truth = _with_few_scores(Likelihood.of(data), axes)
+    clustering = design_effects(data, truth, axes)
+    room = MOST_WEIGHTS // truth.n_scores
+    # The best number of smooth terms grows as the fifth root of the cases.
+    n_waves = int(np.clip(min(WAVES_A_ROOT * data.weights.sum() ** 0.2, room / len(axes) - 1), 1, MOST_WAVES))
+    bases = {axis: smooth_basis(axis, n_waves, max(room // 4, 10)) for axis in axes}
+    null = truth.at(np.zeros((truth.n_scores, len(data))))
+    alone = {axis: evidence_alone(axis, bases[axis], null, clustering[axis]) for axis in axes}
+    kept = {axis for axis in axes if knowledge.forced[axis.index]}
 
-    @cached_property
-    def knowledge(self) -> Knowledge:
-        return self.stated.on(self.grid.bins, self.data.schema)
+    ranked = sorted((axis for axis in axes if len(bases[axis].kinds)), key=lambda axis: alone[axis].chance)
+    n_features = np.cumsum([len(bases[axis].kinds) for axis in ranked])
+    offered = kept | {axis for axis, total in zip(ranked, n_features, strict=True) if total <= room}
+    teacher = Teacher(truth, {axis: bases[axis] for axis in ranked if axis in offered}, clustering)
+    teacher.fit(MOST_STEPS)
+    # A column that narrowly fails stays in the teacher, so that the others' effects are not bent to stand in for it.
+    if useless := unsupported(teacher, alone, kept, len(data.usable), LENIENCY_OF_TEACHER):
+        teacher.drop(useless)
+        teacher.fit(MOST_STEPS)
 
-    @cached_property
-    def truth(self) -> Objective:
-        return objective_of(self.data)
+    strongest = sorted(teacher.bases, key=lambda axis: -teacher.importance(axis))
+    pairable = [*strongest, *(axis for axis in ranked if axis not in teacher.bases)][:MOST_PAIRABLE]
+    grow(teacher, pairable if knowledge.products else [], knowledge, MOST_SHARP_TERMS)
+    kept |= {side.axis for term in teacher.terms for side in term}
+    refused = unsupported(teacher, alone, kept, len(data.usable))
+    return teacher, [axis for axis in teacher.axes if axis not in refused], axes
 
-    @cached_property
-    def lesson(self) -> Lesson | None:
-        """Many faint effects are best found through a teacher, and a few sharp rules in the rows themselves."""
-        if not self.splits:
-            return None
-        refit = self.data.times is not None or len(self.splits) == 1
-        lesson = teach(self.grid, self.truth, self.splits, self.places, self.seed, refit=refit)
-        return None if self._strict_search_does_as_well(lesson) else lesson
 
-    def best_search(self) -> Search:
-        if self.lesson:
-            return self._taught_search(self.lesson)
-        return self._strict_search(self.grid.codes, self.truth, self.places[-1])
-
-    def card(self, search: Search, points: Points | None) -> Additive:
-        settled = search.reweighted(self.lesson.settling) if self.lesson else search
-        return write_card(settled, self.grid, self.data, self.truth.link, self.knowledge, points)
-
-    def _strict_search(self, codes: np.ndarray, truth: Objective, places: np.ndarray) -> Search:
-        """A term must gain more than the luckiest of so many candidates would on noise."""
-        luck = np.log(20 * len(self.data.usable)) + 0.9 * max(len(truth.targets) - 2, 0)
-        # Uneven weights give more luck than the same weight in separate rows would.
-        luck *= max(truth.weights @ truth.weights / truth.weights.sum(), 1)
-        price = max(luck, NEGLIGIBLE_SHARE * truth.weights.sum() / 2)
-        return self._searched(codes, truth, places, Caution(price, ridge=0.3, level_charge=1.3))
-
-    def _taught_search(self, lesson: Lesson) -> Search:
-        """The teacher's answers hold little noise, so a factor need gain little."""
-        tested = self.truth.take(np.concatenate([test for _, test in self.splits]))
-        noise = tested.noise(np.concatenate(lesson.held_out).sum())
-        price = max(0.15 if self.data.target.is_numeric else 0.05, NEGLIGIBLE_SHARE * self.truth.weights.sum() / 2)
-        return self._searched(lesson.codes, lesson.objective, self.places[-1], Caution(price, 0.05, 2 * price, noise))
-
-    def _searched(self, codes: np.ndarray, objective: Objective, places: np.ndarray, caution: Caution) -> Search:
-        search = Search(codes, self.grid.axes, places, objective, self.knowledge, caution)
-        search.improve(self.limit, 15 + self.limit // 2)
-        return search
-
-    def _strict_search_does_as_well(self, lesson: Lesson) -> bool:
-        """On the held-out rows. It gives up as soon as it trails by a standard error."""
-        gaps = np.empty(0)
-        for (train, test), places, rival in zip(self.splits, self.places, lesson.held_out, strict=False):
-            search = self._strict_search(self.grid.codes.take(train, axis=1), self.truth.take(train), places)
-            scores = scores_of(search.values(search.lines, self.grid.codes.take(test, axis=1)), search.weights)
-            gaps = np.append(gaps, self.truth.take(test).losses(scores) - rival * (1 + WORTH_OF_BREVITY))
-            if gaps.sum() > gaps.std() * np.sqrt(len(gaps)):
-                return False
-        return gaps.sum() <= 0.5 * gaps.std() * np.sqrt(len(gaps))
+def _with_few_scores(truth: Likelihood, axes: list[Axis]) -> Likelihood:
+    """Very many classes share the scores along which the columns part them most."""
+    if truth.n_scores <= MOST_SCORES:
+        return truth
+    residuals = truth.at(np.zeros(truth.targets.shape)).gradients
+    table = np.vstack([axis.totals(residuals) / np.sqrt(axis.cases + 1)[:, None] for axis in axes])
+    loadings = np.linalg.eigh(table.T @ table)[1][:, -MOST_SCORES:]
+    return replace(truth, loadings=loadings)

@@ -1,59 +1,61 @@
-"""Keeping a column's groups of levels apart, so that a reader finds each level on one line.
-
-The search lets groups nest but not cross. Nested groups can be rewritten as separate ones with no more lines.
-"""
-
-from collections.abc import Iterator
-from itertools import combinations
+"""Grouping the levels of a category by their effects (Ward 1963)."""
 
 import numpy as np
 
-from glasswood.learners.scorecard.grid import FIRST, GROUP, KIND, ONE, PLACE, Line, shape
+from glasswood.jit import kernel, plain
+from glasswood.learners.scorecard.axes import Axis
 
 
-def _groups_by_place(lines: list[Line]) -> dict[int, dict[int, frozenset[int]]]:
-    """For each column, the members of its groups that stand alone, by their positions in `lines`."""
-    groups: dict[int, dict[int, frozenset[int]]] = {}
-    for index, (own, other) in enumerate(lines):
-        if other == ONE and own[KIND] == GROUP:
-            groups.setdefault(own[PLACE], {})[index] = frozenset(own[FIRST:]) - {-1}
-    return groups
+def group_levels(axis: Axis, curve: np.ndarray, weights: np.ndarray, price: float, most: int) -> list[tuple[int, ...]]:
+    """At most so many groups of bins, besides the group that scores 0. `curve` and `weights` are (bins, scores).
+
+    A level that training never saw scores 0 too, so that group is the one nearest to the average case.
+    """
+    if axis.n_bins == 2:
+        return [(1 - axis.typical,)] if axis.cases[:2].min() >= axis.least_cases else []
+    means = np.array(curve, np.float64, order="C")
+    masses = np.array(weights, np.float64, order="C")
+    leaders = np.arange(axis.n_bins)
+    _join(
+        means, masses, plain(axis.cases[: axis.n_bins].copy(), np.float64), axis.least_cases, price, most + 1, leaders
+    )
+    heads = np.unique(leaders)
+    average = axis.cases[: axis.n_bins] @ curve / axis.below[-1]
+    reference = heads[((means[heads] - average) ** 2).sum(axis=1).argmin()]
+    return [tuple(np.flatnonzero(leaders == head).tolist()) for head in heads if head != reference]
 
 
-def _line(place: int, members: frozenset[int]) -> Line:
-    return shape(place, GROUP, *sorted(members)), ONE
+@kernel
+def _join(
+    means: np.ndarray, masses: np.ndarray, cases: np.ndarray, least: float, price: float, most: int, leaders: np.ndarray
+) -> None:
+    """Join the two groups that it costs least to join, while that is cheap, and then while any is too small.
 
-
-def crossings(lines: list[Line]) -> np.ndarray:
-    """The pairs of positions whose groups overlap though neither holds the other."""
-    pairs = [
-        (first, second)
-        for groups in _groups_by_place(lines).values()
-        for (first, own), (second, other) in combinations(groups.items(), 2)
-        if own & other and not (own <= other or other <= own)
-    ]
-    return np.array(pairs, np.int64).reshape(-1, 2)
-
-
-def pieces(candidates: list[Line], chosen: list[Line]) -> Iterator[Line]:
-    """The parts into which the chosen groups cut each candidate group. These cross nothing."""
-    there = _groups_by_place(chosen)
-    for place, groups in _groups_by_place(candidates).items():
-        for members in groups.values():
-            parts = [members]
-            for other in there.get(place, {}).values():
-                parts = [part for whole in parts for part in (whole & other, whole - other) if part]
-            yield from (_line(place, part) for part in parts)
-
-
-def separated(lines: list[Line], weights: np.ndarray) -> tuple[list[Line], np.ndarray]:
-    """The same sum, with each level in one group. The first row of `weights` is the intercept."""
-    rewritten: dict[int, Line | None] = {}
-    totals = weights.copy()
-    for place, groups in _groups_by_place(lines).items():
-        for index, members in groups.items():
-            totals[1 + index] = sum(weights[1 + outer] for outer, other in groups.items() if members <= other)
-            own = members.difference(*(other for other in groups.values() if other < members))
-            rewritten[index] = _line(place, own) if own else None
-    kept = {index: line for index, old in enumerate(lines) if (line := rewritten.get(index, old))}
-    return list(kept.values()), totals[[0, *(1 + index for index in kept)]]
+    A group is kept in the row of its leader. `means` and `masses` are (levels, scores).
+    """
+    for n_groups in range(len(cases), 1, -1):
+        lowest = np.inf
+        kept = joined = 0
+        for second in range(len(cases)):
+            for first in range(second * (leaders[second] == second)):
+                if leaders[first] != first:
+                    continue
+                cost = 0.0
+                for score in range(means.shape[1]):
+                    mass = 1 / (1 / masses[first, score] + 1 / masses[second, score])
+                    cost += mass * (means[first, score] - means[second, score]) ** 2 / 2
+                is_due = cost < price or n_groups > most or min(cases[first], cases[second]) < least
+                if is_due and cost < lowest:
+                    lowest = cost
+                    kept = first
+                    joined = second
+        if lowest == np.inf:
+            return
+        for score in range(means.shape[1]):
+            masses[kept, score] += masses[joined, score]
+            share = masses[joined, score] / masses[kept, score]
+            means[kept, score] += share * (means[joined, score] - means[kept, score])
+        cases[kept] += cases[joined]
+        for level in range(len(leaders)):
+            if leaders[level] == joined:
+                leaders[level] = kept

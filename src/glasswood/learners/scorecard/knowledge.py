@@ -1,16 +1,15 @@
 """What the user knows about the columns, as limits on the search."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from glasswood.data.dataset import Dataset
-from glasswood.data.schema import Schema
 from glasswood.errors import GlasswoodError, suggest
-from glasswood.learners.bins import Bins
-from glasswood.learners.scorecard.grid import FLIPPED, GROUP, KIND, PLACE, Shape, shape
+from glasswood.learners.scorecard.sides import Side, Term
 
 DIRECTIONS = {"up": 1, "down": -1, 1: 1, -1: -1}
 
@@ -21,40 +20,25 @@ class Knowledge:
     """For each column: 1 where the score may only rise with it, -1 where it may only fall, else 0."""
     forced: np.ndarray
     products: bool
-    sole_shapes: dict[int, Shape] = field(default_factory=dict)
-    """A word is spoken of only where it is mentioned: a card of absences is hard to read."""
+    slides: bool
 
-    def on(self, bins: Bins, schema: Schema) -> "Knowledge":
-        """By the places of a grid."""
-        mentioned = {
-            place: shape(place, GROUP, int(levels.argmax()))
-            for place, levels in bins.levels.items()
-            if schema.columns[bins.columns[place]].word
-        }
-        return Knowledge(self.directions[bins.columns], self.forced[bins.columns], self.products, mentioned)
+    def can_hold(self, term: Term) -> bool:
+        """False for a cell whose two columns need opposite signs."""
+        return math.prod(map(self._sign, term)) >= 0
 
-    def spoken(self, given: Shape) -> Shape:
-        return self.sole_shapes.get(given[PLACE], given)
+    def sign(self, term: Term) -> int:
+        """The sign that the term's weight must have, or 0."""
+        return int(np.sign(sum(map(self._sign, term))))
 
-    def can_hold(self, lines: np.ndarray) -> np.ndarray:
-        """False for a product whose two columns need opposite signs."""
-        return self._signs(lines).prod(axis=1) >= 0
-
-    def sign(self, lines: np.ndarray) -> np.ndarray:
-        """The sign that each term's weight must have, or 0."""
-        return np.sign(self._signs(lines).sum(axis=1))
-
-    def _signs(self, lines: np.ndarray) -> np.ndarray:
-        """For both shapes of each term, the sign that the term's weight needs for that shape's column, or 0.
-
-        Shapes are never negative, so a product follows each of its shapes whatever the other column holds.
-        """
-        is_sloped = (lines[..., PLACE] >= 0) & (lines[..., KIND] != GROUP)
-        return is_sloped * self.directions[lines[..., PLACE]] * (1 - 2 * lines[..., FLIPPED])
+    def _sign(self, side: Side) -> int:
+        """Sides are never negative, so a product follows each of its sides whatever the other column holds."""
+        return 0 if side.cut is None else int(self.directions[side.axis.index]) * side.slope
 
 
-def read_knowledge(data: Dataset, monotone: Any, force: Any, products: bool, positive: int) -> Knowledge:
-    """Directions speak of a numeric or ordered target, or of the chance of the `positive` class."""
+def read_knowledge(
+    data: Dataset, monotone: Any, force: Any, high_side: int, *, products: bool, slides: bool
+) -> Knowledge:
+    """Directions speak of a numeric or ordered target, or of the chance of a class: the second if `high_side` is 1."""
     names = [force] if isinstance(force, str) else force
     if not (names is None or isinstance(names, Sequence)):
         raise GlasswoodError(f"force is {force!r}. Give a list of column names.")
@@ -65,9 +49,9 @@ def read_knowledge(data: Dataset, monotone: Any, force: Any, products: bool, pos
             f"monotone needs a number, two classes or an order, and {data.target.name!r} has more classes."
         )
     directions, forced = np.zeros(len(data.matrix), np.int64), np.zeros(len(data.matrix), bool)
-    forced[[_column(data, name, "force") for name in names or ()]] = True
+    forced[[named_column(data, name, "force") for name in names or ()]] = True
     for name, word in (monotone or {}).items():
-        index = _column(data, name, "monotone")
+        index = named_column(data, name, "monotone")
         if not isinstance(word, str | int) or word not in DIRECTIONS:
             raise GlasswoodError(f"monotone gives {name!r} the direction {word!r}. Use 'up' or 'down'.")
         if data.schema.columns[index].kind == "category":
@@ -75,11 +59,11 @@ def read_knowledge(data: Dataset, monotone: Any, force: Any, products: bool, pos
                 f'monotone names {name!r}, whose levels have no order. State one: --kind "{name}=low<middle<high" '
                 "(Python: kinds=)."
             )
-        directions[index] = DIRECTIONS[word] * (1 if positive else -1)
-    return Knowledge(directions, forced, bool(products))
+        directions[index] = DIRECTIONS[word] * high_side
+    return Knowledge(directions, forced, products, slides)
 
 
-def _column(data: Dataset, name: Any, setting: str) -> int:
+def named_column(data: Dataset, name: Any, setting: str) -> int:
     names = data.schema.names
     if name not in names:
         raise GlasswoodError(f"{setting} names {name!r}, which is not among the columns. {suggest(name, names)}")

@@ -3,13 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace as replaced
+from scipy.linalg import block_diag
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.schema import Target
 from glasswood.learners.cumulative import fit_cumulative
-from glasswood.learners.scorecard.card import Points, whole
+from glasswood.learners.scorecard.draft import Draft
+from glasswood.learners.scorecard.likelihood import signed_solution
+from glasswood.learners.scorecard.points import Points
 from glasswood.models.additive import Additive
-from glasswood.models.terms import TermTable
 
 TRUST_IN_SEARCH = 100.0
 """The ridge that holds standardised weights near the search's own, which have had a teacher's help."""
@@ -21,37 +24,36 @@ def as_amounts(ranked: Dataset) -> Dataset:
     return replace(ranked, target=Target(ranked.target.name), y=middles[ranked.y])
 
 
-def with_cuts(
-    card: Additive, ranked: Dataset, directions: np.ndarray, points: Points | None
-) -> tuple[Additive, np.ndarray]:
-    """The score and its cut points, from a card for `as_amounts`. Lines of a monotone column keep their signs."""
-    values = TermTable(card.terms).values(ranked.matrix).T
-    means = np.average(values, axis=0, weights=ranked.weights)
-    spreads = np.sqrt(np.average((values - means) ** 2, axis=0, weights=ranked.weights))
+def ordered_score(ranked: Dataset, points: Points, draft: Draft) -> Additive:
+    """From a draft for `as_amounts`."""
+    card = _in_log_odds(draft, ranked).written(points)
+    return replaced(card, intercept=np.zeros(1), anchor=points.anchor if points.has_base else None)
+
+
+def with_cuts(card: Additive, ranked: Dataset) -> tuple[Additive, np.ndarray]:
+    """The score, and its cut points."""
+    assert card.point
+    no_features = np.empty((len(ranked), 0))
+    cuts = fit_cumulative(no_features, ranked, 0, card.totals(ranked.matrix)[:, 0] * card.point).cuts / card.point
+    if not card.anchor:
+        return card, _apart(cuts)
+    even = card.anchor.even(card.point)
+    return replaced(card, intercept=np.array([float(round(even - cuts[0]))])), even + _apart(cuts - cuts[0])
+
+
+def _in_log_odds(draft: Draft, ranked: Dataset) -> Draft:
+    """The cuts, fitted last, stand in for the start."""
+    values = draft.design(ranked.matrix)[1:].T
+    centred = values - np.average(values, axis=0, weights=ranked.weights)
+    spreads = np.sqrt(np.average(centred**2, axis=0, weights=ranked.weights))
     spreads[spreads == 0] = 1
-    features, found = (values - means) / spreads, card.weights[:, 0] * spreads
-    signs = np.sign(found) * [any(directions[each.column] for each in term) for term in card.terms]
-    weights = found * max(fit_cumulative((features @ found)[:, None], ranked, 1e-3).weights[0], 0)
-    fit = fit_cumulative(features, ranked, TRUST_IN_SEARCH, features @ weights)
-    if ((weights + fit.weights) * signs >= 0).all():
-        weights = weights + fit.weights
-    if points:
-        # The cuts, fitted last, stand in for the intercept.
-        curvature = np.pad(fit.curvature, (1, 0)) + np.eye(1 + len(weights))
-        steps = np.append(1, spreads) * points.worth
-        weights = whole(np.append(0, weights)[:, None], steps, np.append(0, signs), curvature[None])[1:, 0]
-    else:
-        weights = weights / spreads
-    worth, start = points.worth if points else 1.0, 0.0
-    cuts = fit_cumulative(features[:, :0], ranked, 0, values @ weights * worth).cuts / worth
-    if points and points.anchor:
-        even = points.anchor.even(worth)
-        start, cuts = round(even - cuts[0]), even + _apart(cuts - cuts[0])
-    elif points:
-        cuts = _apart(cuts)
-    kept = np.flatnonzero((weights != 0) | (found == 0))  # A forced column is shown even where it earns no weight.
-    terms, scaling = tuple(card.terms[index] for index in kept), (worth, None, points.anchor) if points else ()
-    return Additive(np.array([start]), terms, weights[kept, None], "identity", *scaling), cuts
+    features = centred / spreads
+    found = draft.weights[1:, 0] * spreads
+    found *= max(fit_cumulative((features @ found)[:, None], ranked, 1e-3).weights[0], 0)
+    fit = fit_cumulative(features, ranked, TRUST_IN_SEARCH, features @ found)
+    hessian = block_diag(1, (fit.curvature + TRUST_IN_SEARCH * np.eye(len(found))) * np.outer(spreads, spreads))
+    weights = signed_solution(hessian, hessian @ np.append(0, (found + fit.weights) / spreads), draft.signs[:, 0])
+    return replace(draft, weights=weights[:, None], hessian=hessian)
 
 
 def _apart(cuts: np.ndarray) -> np.ndarray:

@@ -1,175 +1,264 @@
-"""A smooth, accurate model for the scorecard to imitate.
+"""A smooth additive model of the real outcomes, which the card is then drawn from.
 
-On a small table, a search through thousands of candidate terms mostly finds noise. An averaged model has far less of
-it, and can label made-up rows too (Buciluă, Caruana and Niculescu-Mizil 2006). This one blends a ridge regression with
-trees boosted from it; inner validation stops the boosting and sets the blend.
+Each number has a trend and a few waves, and each level and blank an effect of its own. How far each of those is shrunk
+is set by the evidence (MacKay 1992), with columns of a kind borrowing strength from each other. Nothing is drawn at
+random, and no row is held out.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 
-from glasswood.data.folds import Split
-from glasswood.learners.scorecard.grid import GROUP, KIND, ONE, RAMP, STEP, Grid, packed, shape
-from glasswood.learners.scorecard.objective import Objective, expectation, products, scores_of
-from glasswood.learners.scorecard.oblivious import Recipe, boost
-from glasswood.learners.scorecard.shapes import design
+from glasswood.learners.scorecard.axes import Axis
+from glasswood.learners.scorecard.likelihood import Likelihood, inverse, step_towards, with_ridges
+from glasswood.learners.scorecard.sides import Term, product_values
 
-LESSON_ROWS = 3000
-MOST_MADE_UP = 7000
-NEAR_ROWS = 30
-MOST_LEVEL_TERMS = 300
-HEAD_START = 0.7
-"""The share of the ridge regression that boosting starts from."""
-TREES_A_CHECK = 15
-MOST_CHECKS = 40
-USUAL_BLEND = np.array([0.35, 0.7])
-BLEND_PULL = 15.0
+SHARE_OF_RANKS = 0.65
+"""Of a trend. Ranks tame a long tail, and the values themselves suit a straight line."""
+SHARE_OF_RANKS_IN_WAVES = 0.8
+WAVE_DECAY = 1.3
+"""A wave's prior height falls with this power of its frequency."""
+TWO_LEVEL_SPAN = 3
+"""The gap between two levels counts as this many standard deviations of a number."""
+FIRST_VARIANCE = 0.3
+SHARP_VARIANCE = 4.0
+"""Of a sharp term's weight, before the rows have spoken."""
+
+APART_SPAN = 2
+FEW_BINS = 8
+FEWEST_CASES_OF_LEVEL = 3
+BORROWED_BY_KIND = 2
+BORROWED_BY_COLUMN = np.array([1, 3, 2, 4, 4, 2])
+"""For each `Kind`, in weights' worth of evidence. Fewer let a column stand out further from its kind."""
+BORROWED_BY_SCORE = 1
+MOST_VARIANCE = 9
+"""It bounds the weights where a column parts the classes wholly."""
+START_RIDGE = 1e-3
+LEAST_NOISE = 1e-5
+STALE_HESSIAN = 0.02
+"""The Hessian is kept until the loss has moved by this share."""
+SETTLED = 0.3
+SETTLED_SHARE = 1e-3
+"""The teacher need not be exact, since the card's own fit is."""
+
+
+class Kind(IntEnum):
+    """Features of one kind share a prior for their variances."""
+
+    START = 0
+    TREND = 1
+    WAVE = 2
+    LEVEL = 3
+    APART = 4
+    SHARP = 5
 
 
 @dataclass(frozen=True)
-class Lesson:
-    codes: np.ndarray
-    """The real rows, then any made-up ones."""
-    objective: Objective
-    """With the teacher's answers as targets, and the weight of the real rows shared among all."""
-    settling: Objective
-    """For the final weights: halfway from those answers to the real outcomes, with made-up rows counting half."""
-    held_out: list[np.ndarray]
-    """For each split, the loss on each test row of a teacher that never saw it."""
+class Basis:
+    """One column's smooth features."""
+
+    tables: np.ndarray
+    """Each feature's value in each slot (features, slots), with a mean of 0 over the cases."""
+    kinds: np.ndarray
 
 
-def teach(
-    grid: Grid, truth: Objective, splits: Sequence[Split], places: Sequence[np.ndarray], seed: int, *, refit: bool
-) -> Lesson:
-    """`places` holds each split's columns, then the whole table's. `refit` is for splits that leave rows untrained."""
-    random, n_rows = np.random.default_rng(seed), len(truth.weights)
-    sources = np.resize(
-        random.permutation(n_rows), max(LESSON_ROWS - n_rows, min(2 * n_rows, MOST_MADE_UP // len(truth.targets)))
+def smooth_basis(axis: Axis, n_waves: int, most_levels: int) -> Basis:
+    n_slots = len(axis.cases)
+    if axis.has_order:
+        tables = _trend_and_waves(axis, n_waves)
+        kinds = [Kind.TREND, *[Kind.WAVE] * n_waves][: len(tables)]
+    elif axis.n_bins == 2:
+        tables = np.eye(n_slots)[1 : 1 + (axis.cases[:2].min() >= axis.least_cases)] * TWO_LEVEL_SPAN
+        kinds = [Kind.TREND] * len(tables)
+    else:
+        is_held = axis.cases[: axis.n_bins] >= FEWEST_CASES_OF_LEVEL
+        tables = np.eye(n_slots)[np.flatnonzero(is_held & (axis.n_bins > 1))[:most_levels]]
+        kinds = [Kind.LEVEL] * len(tables)
+    tables = np.vstack([tables, np.eye(n_slots)[list(axis.apart)] * APART_SPAN])
+    kinds += [Kind.APART] * len(axis.apart)
+    return Basis(tables - (tables @ axis.cases / axis.cases.sum())[:, None], np.array(kinds, np.intp))
+
+
+def _trend_and_waves(axis: Axis, n_waves: int) -> np.ndarray:
+    """The trend lies between the values and their ranks. The waves are those of a random walk along it."""
+    if not len(axis.cuts):
+        return np.zeros((0, len(axis.cases)))
+    shares = axis.cases[: axis.n_bins] / axis.below[-1]
+    ranks = np.cumsum(shares) - shares / 2
+    values = axis.centres if axis.is_number else np.arange(axis.n_bins, dtype=float)
+    # The card cannot tell apart the few cases beyond its outermost cuts, so they must not earn a column its place.
+    inner = np.arange(axis.n_bins).clip(axis.cuts[0] - 1, axis.cuts[-1])
+    values = values[inner] if not axis.is_number or axis.n_bins < FEW_BINS else values
+    values = (values - values[0]) / (values[-1] - values[0])
+    trend = _standardised(
+        (1 - SHARE_OF_RANKS) * _standardised(values, shares) + SHARE_OF_RANKS * _standardised(ranks, shares), shares
     )
-    codes = np.ascontiguousarray(np.hstack([grid.codes, _made_up_rows(grid, sources, random)]))
-    trains = [train for train, _ in splits] + [np.arange(n_rows)] * refit
-    start = truth.start()[:, None]
-    smooth = _ridge_scores(grid, codes, truth, trains, places) - start
-    boosted = _boosted_scores(grid, codes, truth, splits, trains, places, start + HEAD_START * smooth, random) - start
-    shares = _blend(truth, splits, start, np.array([_tested(smooth, splits), _tested(boosted, splits)]))
-    scores = start + shares[0] * smooth + shares[1] * boosted
-    targets = expectation(scores[-1] if refit else scores.mean(axis=0), truth.link)[0]
-
-    def objective(truth_share: float, made_up_share: float) -> Objective:
-        outcomes = np.hstack([truth.targets, targets[:, n_rows:]])
-        weights = np.append(truth.weights, made_up_share * truth.weights[sources])
-        weights *= truth.weights.sum() / weights.sum()
-        return Objective(targets + truth_share * (outcomes - targets), weights, truth.link)
-
-    return Lesson(
-        codes,
-        objective(0, 1),
-        objective(0.5, 0.5),
-        [truth.take(test).losses(own[:, test]) for own, (_, test) in zip(scores, splits, strict=False)],
+    along = SHARE_OF_RANKS_IN_WAVES * ranks + (1 - SHARE_OF_RANKS_IN_WAVES) * (trend - trend[0]) / (
+        trend[-1] - trend[0]
     )
+    along = (along - along[0]) / (along[-1] - along[0])
+    frequencies = np.arange(1, 1 + min(n_waves, len(axis.cuts) - 1))[:, None] + (len(axis.cuts) <= n_waves)
+    waves = np.cos(np.pi * frequencies * along) / frequencies**WAVE_DECAY
+    waves -= (waves @ shares)[:, None]
+    waves -= (waves @ (shares * trend))[:, None] * trend
+    if axis.n_bins == 2:
+        trend = trend / np.ptp(trend) * TWO_LEVEL_SPAN
+    tables = np.zeros((1 + len(waves), len(axis.cases)))
+    tables[:, : axis.n_bins] = np.vstack([trend, waves])
+    return tables
 
 
-def _made_up_rows(grid: Grid, sources: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Each source row, with half of its cells taken from the nearest of a few other rows."""
-    is_category = grid.axes.fill_bins < 0
-    points = (grid.codes.T / np.where(is_category, 1, grid.axes.n_bins)).astype(np.float32, order="C")
-    own, others = points[sources], random.integers(0, len(points), (NEAR_ROWS, len(sources)))
-    distances = [np.minimum(np.abs(own - points[each]), 0.5) @ np.ones(own.shape[1], np.float32) for each in others]
-    donors = others[np.argmin(distances, axis=0), np.arange(len(sources))]
-    return np.where(random.random(own.shape[::-1]) < 0.5, grid.codes[:, donors], grid.codes[:, sources])
+def _standardised(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    centred = values - values @ shares
+    return centred / np.sqrt(centred**2 @ shares)
 
 
-def _tested(scores: np.ndarray, splits: Sequence[Split]) -> np.ndarray:
-    return np.hstack([own[:, test] for own, (_, test) in zip(scores, splits, strict=False)])
+class Teacher:
+    """Its features are the start, each column's basis in turn, and then the sharp terms."""
 
+    def __init__(self, truth: Likelihood, bases: dict[Axis, Basis], clustering: dict[Axis, float]) -> None:
+        self.bases = dict(bases)
+        self.terms: list[Term] = []
+        self._truth = truth
+        self.clustering = clustering
+        self.kinds = np.concatenate([[Kind.START], *(basis.kinds for basis in bases.values())])
+        self.design = np.ones((len(self.kinds), len(truth.weights)))
+        for axis, features in self.features.items():
+            np.take(bases[axis].tables, axis.slots, axis=1, out=self.design[features], mode="clip")
+        self.weights = np.zeros((len(self.design), truth.n_scores))
+        self.variances = np.full(self.weights.shape, FIRST_VARIANCE)
+        self.state = truth.at(self.weights.T @ self.design)
+        self.noise = 1.0
+        self._by_kind = np.full(len(Kind), FIRST_VARIANCE)
+        self.hessian = np.empty((0, 0))
+        self.covariance = np.empty((0, 0))
 
-def _smooth_lines(grid: Grid, places: np.ndarray) -> np.ndarray:
-    """Each level, each column's blanks, and for a number a line that may bend at its middle."""
-    shapes, most_levels = [], max(MOST_LEVEL_TERMS // max(len(grid.bins.levels), 1), 3)
-    for place in places.tolist():
-        n_bins, lowest = int(grid.axes.n_bins[place]), int(grid.axes.knots[place, 0] >= grid.axes.knots[place, 1])
-        shapes += [shape(place, GROUP, n_bins)] * bool(grid.codes[place].max() == n_bins)
-        if place in grid.bins.levels:
-            shapes += [shape(place, GROUP, code) for code in range(min(n_bins - 1, most_levels))]
-        elif n_bins - lowest >= 2:
-            stops = [n_bins, (lowest + n_bins) // 2][: 1 + (n_bins >= 6)]
-            shapes += [shape(place, RAMP, lowest, stop) for stop in stops]
-        elif n_bins == 2:
-            shapes.append(shape(place, STEP, 1))
-    return packed([(each, ONE) for each in shapes])
+    @cached_property
+    def features(self) -> dict[Axis, slice]:
+        ends = np.cumsum([1, *(len(basis.kinds) for basis in self.bases.values())]).tolist()
+        return {axis: slice(ends[place], ends[place + 1]) for place, axis in enumerate(self.bases)}
 
+    @property
+    def ridges(self) -> np.ndarray:
+        return np.vstack([np.full(self.weights.shape[1], START_RIDGE), 1 / self.variances[1:]])
 
-def _ridge_scores(
-    grid: Grid, codes: np.ndarray, truth: Objective, trains: list[np.ndarray], places: Sequence[np.ndarray]
-) -> np.ndarray:
-    """For each set of training rows, scores on all rows. The first set's evidence gives the penalty (MacKay 1992)."""
-    scores: list[np.ndarray] = []
-    for index, train in enumerate(trains):
-        if not index or not np.array_equal(places[index], places[index - 1]):
-            lines = _smooth_lines(grid, places[index])
-            values = design(lines, codes, grid.axes, 0, codes.shape[1])
-            values[1:] -= values[1:].mean(axis=1, keepdims=True)
-            values[1:] /= np.where(lines[:, :1, KIND] == RAMP, values[1:].std(axis=1, keepdims=True) + 0.02, 0.6)
-        own, seen = truth.take(train), values.take(train, axis=1)
-        weights = np.vstack([own.start(), np.zeros((len(lines), len(own.targets)))])
-        if not index:
-            penalty = max(len(lines) / 3, 1)
-        for _ in range(0 if index else 3):
-            ridges = np.append(1e-6, np.full(len(lines), penalty))
-            weights, state = own.fit(seen, weights, ridges, 2, 0.5)
-            variances = np.diagonal(np.linalg.inv(products(seen, state.curvatures) + np.diag(ridges)), axis1=1, axis2=2)
-            determined = (1 - ridges * variances)[:, 1:].sum() * own.noise(state.loss)
-            # The evidence is for this model alone; beside trees, a lighter penalty does better.
-            penalty = float(np.clip(0.6 * determined / max(np.sum(weights[1:] ** 2), 1e-9), 0.01, 1e5))
-        weights = own.fit(seen, weights, np.append(1e-6, np.full(len(lines), penalty)), 8, 1.0)[0]
-        scores.append(scores_of(values, weights))
-    return np.array(scores)
+    @property
+    def term_weights(self) -> np.ndarray:
+        return self.weights[len(self.weights) - len(self.terms) :]
 
+    @property
+    def axes(self) -> list[Axis]:
+        return list(dict.fromkeys([*self.bases, *(side.axis for term in self.terms for side in term)]))
 
-def _boosted_scores(
-    grid: Grid,
-    codes: np.ndarray,
-    truth: Objective,
-    splits: Sequence[Split],
-    trains: list[np.ndarray],
-    places: Sequence[np.ndarray],
-    scores: np.ndarray,
-    random: np.random.Generator,
-) -> np.ndarray:
-    """All the boosters grow in step, and stop together when their pooled held-out loss stalls."""
-    is_numeric, state = truth.link == "identity", random.integers(2**63, size=1, dtype=np.uint64)
-    recipe = Recipe(
-        depth=6,
-        rate=float(np.clip(0.08 * (len(truth.weights) / 1000) ** (1 / 3), 0.08, 0.4)),
-        ridge=8.0 if is_numeric else 2.0,
-        row_share=0.8,
-        n_columns=int(np.clip(round(0.3 * min(map(len, places))), 1, 24)),
-        noise=2.0,
-        is_numeric=is_numeric,
-    )
-    columns = codes, grid.axes.n_bins + 1, grid.axes.fill_bins < 0
-    tested = truth.take(np.concatenate([test for _, test in splits]))
-    loss = tested.at(_tested(scores, splits)).loss
-    for _ in range(MOST_CHECKS):
-        earlier, earlier_loss = scores.copy(), loss
-        for own, train, allowed in zip(scores, trains, places, strict=False):
-            boost(*columns, allowed.copy(), train, truth.targets, truth.weights, recipe, TREES_A_CHECK, state, own)
-        loss = tested.at(_tested(scores, splits)).loss
-        if loss >= 0.999 * earlier_loss:
-            return scores if loss < earlier_loss else earlier
-    return scores
+    @property
+    def cases(self) -> np.ndarray:
+        """Each row's weight."""
+        return self._truth.weights
 
+    @property
+    def scale(self) -> float:
+        """The gain in log-likelihood that, in proportion, would take away the whole log loss or RMSE."""
+        return float(self.cases.sum()) if self._truth.link == "identity" else self.state.loss
 
-def _blend(truth: Objective, splits: Sequence[Split], start: np.ndarray, parts: np.ndarray) -> np.ndarray:
-    tested = truth.take(np.concatenate([test for _, test in splits]))
-    noise = tested.noise(tested.at(start + parts[1]).loss)
+    @property
+    def imbalance(self) -> np.ndarray:
+        """The penalised loss's downhill slope in each weight, which is 0 once the fit is exact."""
+        return (self.design @ self.state.gradients.T - self.ridges * self.weights).ravel()
 
-    def loss(shares: np.ndarray) -> tuple[float, np.ndarray]:
-        state, away = tested.at(start + np.tensordot(shares, parts, 1)), shares - USUAL_BLEND
-        slope = BLEND_PULL * away - np.tensordot(parts, state.gradients, 2) / noise
-        return state.loss / noise + BLEND_PULL * away @ away / 2, slope
+    def importance(self, axis: Axis) -> float:
+        return float(axis.cases @ (self.curve(axis) ** 2).sum(axis=1))
 
-    return minimize(loss, USUAL_BLEND, jac=True, bounds=[(0, 2)] * 2, method="L-BFGS-B", tol=1e-6).x
+    def curve(self, axis: Axis) -> np.ndarray:
+        """The column's own effect in each slot (slots, scores), with its sharp steps but without its pairs."""
+        curve = np.zeros((len(axis.cases), self.weights.shape[1]))
+        if axis in self.bases:
+            curve += self.bases[axis].tables.T @ self.weights[self.features[axis]]
+        for term, weights in zip(self.terms, self.term_weights, strict=True):
+            if len(term) == 1 and term[0].axis is axis:
+                curve += term[0].table[:, None] * weights
+        return curve
+
+    def add(self, terms: list[Term]) -> None:
+        self.terms += terms
+        self.design = np.vstack([self.design, *map(product_values, terms)])
+        self.weights = np.vstack([self.weights, np.zeros((len(terms), self.weights.shape[1]))])
+        self.kinds = np.append(self.kinds, [Kind.SHARP] * len(terms))
+        self.variances = np.vstack([self.variances, np.full((len(terms), self.weights.shape[1]), SHARP_VARIANCE)])
+
+    def drop(self, axes: set[Axis]) -> None:
+        is_kept = np.ones(len(self.design), bool)
+        for axis, features in self.features.items():
+            is_kept[features] = axis not in axes
+        self.bases = {axis: basis for axis, basis in self.bases.items() if axis not in axes}
+        del self.features
+        self.design = self.design[is_kept]
+        self.weights = self.weights[is_kept]
+        self.kinds = self.kinds[is_kept]
+        self.variances = self.variances[is_kept]
+        self.state = self.state.likelihood.at(self.weights.T @ self.design)
+
+    def fit(self, most_steps: int) -> None:
+        """Newton steps in the weights, each followed by a step in the variances."""
+        is_numeric = self._truth.link == "identity"
+        moved = np.inf
+        for index in range(most_steps):
+            if not index or (not is_numeric and moved > STALE_HESSIAN * self.state.loss):
+                moved = 0.0
+                self.hessian = self.state.hessian(self.design)
+            ridges = self.ridges
+            covariance = inverse(with_ridges(self.hessian, ridges))
+            goal = self.weights + (covariance @ self.imbalance).reshape(ridges.shape)
+            determined = (1 - ridges * covariance.diagonal().reshape(ridges.shape)).clip(0)
+            self._update_variances(goal, determined)
+            before = self.state.loss
+            self.weights, self.state = step_towards(goal, self.weights, self.state, self.design, ridges)
+            change = abs(before - self.state.loss)
+            moved += change
+            has_settled = change < SETTLED + SETTLED_SHARE * before
+            if is_numeric:
+                has_settled &= self._update_noise(determined.sum())
+            if has_settled and index:
+                break
+        self.covariance = inverse(with_ridges(self.hessian, self.ridges))
+
+    def _update_variances(self, weights: np.ndarray, determined: np.ndarray) -> None:
+        """A variance is the squared weights over how many of them the rows determine, both (features, scores).
+
+        That is taken for each kind, then for each column's features of a kind, then for each score of those. Each
+        level starts from a few weights' worth of the one above.
+        """
+        sizes = [1, *(len(basis.kinds) for basis in self.bases.values()), *[1] * len(self.terms)]
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        clustering = np.array([1, *(self.clustering[axis] for axis in self.bases), *[1] * len(self.terms)])[owners]
+
+        def level(labels: np.ndarray, above: np.ndarray | float, borrowed: Any, say: Any = 1.0) -> np.ndarray:
+            labels = np.broadcast_to(labels, weights.shape)
+            squares = np.bincount(labels.ravel(), (say * weights**2).ravel())[labels]
+            counts = np.bincount(labels.ravel(), (say * determined).ravel())[labels]
+            return (squares + borrowed * above) / (counts + borrowed)
+
+        kinds = self.kinds[:, None]
+        # A column with a huge effect has less say, or it would free all the faint ones from their shrinkage.
+        say = self._by_kind[kinds] / self.variances.mean(axis=1, keepdims=True)
+        by_kind = level(kinds, FIRST_VARIANCE * self.noise, BORROWED_BY_KIND, say)
+        self._by_kind[self.kinds] = by_kind[:, 0]
+        parts = owners[:, None] * len(Kind) + kinds
+        variances = level(parts, by_kind, BORROWED_BY_COLUMN[kinds])
+        n_scores = weights.shape[1]
+        if n_scores > 1:
+            variances = level(parts * n_scores + np.arange(n_scores), variances, BORROWED_BY_SCORE)
+        self.variances = (variances / clustering[:, None]).clip(1e-10, MOST_VARIANCE * self._truth.freedom)
+
+    def _update_noise(self, determined: float) -> bool:
+        """Whether it has settled."""
+        truth = self._truth
+        freedom = max(truth.weights.sum() - determined, 1)
+        noise = max(2 * self.state.loss * self.noise / freedom, LEAST_NOISE)
+        ratio = self.noise / noise
+        self.noise = noise
+        self.hessian = self.hessian * ratio
+        self.state = replace(truth, weights=truth.weights / noise).at(self.weights.T @ self.design)
+        return abs(ratio - 1) < 0.01
