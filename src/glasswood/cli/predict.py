@@ -31,7 +31,7 @@ def predict(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Score a file's rows: each row as it came, then the prediction and the probabilities."""
+    """Score a file's rows: each row as it came, then the prediction, the probabilities and a card's points."""
     from glasswood.data.files.ahead import ahead
     from glasswood.models.file import load
     from glasswood.models.scoring import Cases, in_whole_batches, scored

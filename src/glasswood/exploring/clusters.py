@@ -19,7 +19,7 @@ from glasswood.errors import GlasswoodError
 from glasswood.exploring import layouts
 from glasswood.exploring.spaces import MOST_COMPONENTS, Cloud, Distances, Space, among, blocks
 from glasswood.learners.trees.cart import CARTClassifier
-from glasswood.models.factors import Blank, Condition, merged
+from glasswood.models.factors import Blank, Code, Condition, merged
 from glasswood.models.model import Model
 from glasswood.models.phrases import BLANK_MARK, condition_text, named
 from glasswood.models.tree import Tree
@@ -175,7 +175,7 @@ def _rule(model: Model, data: Dataset, inside: np.ndarray) -> dict[str, Any]:
 def _condition_text(condition: Condition, data: Dataset) -> str:
     """The rule describes these rows, so it speaks of blanks only where they have some."""
     text = condition_text(condition, data.schema)
-    if isinstance(condition, Blank) or not condition.blank:
+    if isinstance(condition, Blank | Code) or not condition.blank:
         return text
     text = text.removesuffix(f" {BLANK_MARK}")
     return f"{text} (or blank)" if np.isnan(data.matrix[condition.column]).any() else text

@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning
@@ -16,11 +17,13 @@ from glasswood.data.dataset import Dataset, build_dataset
 from glasswood.data.inference import Kinds
 from glasswood.data.schema import Kind, Schema
 from glasswood.errors import GlasswoodError, suggest
+from glasswood.learners.points_attribute import PointsAttribute
 from glasswood.models.additive import Additive, class_scores
 from glasswood.models.decision import Decision
 from glasswood.models.model import AnyForm, Model
 from glasswood.models.profile import learn_profiles
 from glasswood.models.recording import recorded
+from glasswood.models.tallies import learn_tallies
 
 _POSITIVE_WORDS = {"1", "1.0", "true", "yes", "y", "positive"}
 
@@ -30,6 +33,13 @@ class Learner(BaseEstimator):
     """Its row in the learner table."""
     task: ClassVar[str]
     model_: Model
+    points = PointsAttribute()
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        settings: dict[str, Any] = super().get_params(deep)
+        if "points" in settings:
+            settings["points"] = vars(self)["points"]
+        return settings
 
     def search(self, data: Dataset) -> AnyForm:
         """Find the form. The data has at least one usable column, a target that varies, and a row of every class."""
@@ -112,6 +122,9 @@ class Learner(BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         return self._fitted.predict(X)
 
+    def card(self) -> pd.DataFrame:
+        return self._fitted.card()
+
     def describe(self) -> str:
         return self._fitted.describe()
 
@@ -184,7 +197,9 @@ class Regressor(RegressorMixin, Learner):
 
 
 def profiled(model: Model, data: Dataset) -> Model:
-    return replace(model, profiles=learn_profiles(data, model.schema, model.inputs.encoded))
+    """With what it remembers of its training rows: each column's range, and the cases behind a sum's rows."""
+    profiles = learn_profiles(data, model.schema, model.inputs.encoded)
+    return replace(model, profiles=profiles, tallies=learn_tallies(model, data))
 
 
 def constant(data: Dataset) -> Additive:

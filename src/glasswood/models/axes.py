@@ -1,6 +1,7 @@
 """One column of a sum, cut into rows that exclude each other."""
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -11,10 +12,13 @@ import numpy as np
 
 from glasswood.data.schema import Column
 from glasswood.models.factors import Code, Factor, Term, Threshold, Value
-from glasswood.models.phrases import value_unit
 from glasswood.models.terms import TermTable
 
 RowKind = Literal["band", "knot", "levels", "other", "code", "blank", "rate"]
+LEAST_SCALED_CENTRE = 3000
+"""Above any year, which is best counted one by one."""
+UNITS_IN_CENTRE = 3
+"""A typical amount is at least this many of a rate's units."""
 
 
 @dataclass(frozen=True)
@@ -89,10 +93,11 @@ def finest_rows(column: Column, parts: Sequence[Term]) -> tuple[list[Row], np.nd
     if not column.word:
         special.append(Row("blank"))
         cells.append(math.nan)
-    return rows + special, np.hstack([values, _values_at(parts, cells)])
+    return rows + special, np.hstack([values, values_at(parts, cells)])
 
 
-def _values_at(parts: Sequence[Term], cells: Sequence[float]) -> np.ndarray:
+def values_at(parts: Sequence[Term], cells: Sequence[float]) -> np.ndarray:
+    """For parts that all read one column: their values at these encoded values of it, as (parts, cells)."""
     on_first_column = [tuple(msgspec.structs.replace(factor, column=0) for factor in part) for part in parts]
     return TermTable(on_first_column).values(np.array([cells], np.float64))
 
@@ -103,7 +108,7 @@ def _level_rows(column: Column, parts: Sequence[Term]) -> tuple[list[Row], np.nd
     if column.kind == "category" and not column.word:
         rows.append(Row("other"))
         cells.append(len(column.levels))
-    return rows, _values_at(parts, cells)
+    return rows, values_at(parts, cells)
 
 
 def _amount_rows(column: Column, parts: Sequence[Term]) -> tuple[list[Row], np.ndarray]:
@@ -116,10 +121,13 @@ def _amount_rows(column: Column, parts: Sequence[Term]) -> tuple[list[Row], np.n
     # A knot or a cut may fall on a code, and must still be read as an amount.
     curves = [tuple(map(_without_codes, parts[place])) for place in curved]
     rows = _bands_and_knots([factor for part in curves for factor in part])
-    cells = _cells_within(rows)
+    ends = [row.high if row.slides else max(row.low, -sys.float_info.max) for row in rows]
+    # A condition is read just inside a band. A slide is read at the very edge, where its points are whole.
+    insides = [end if row.slides else math.nextafter(end, math.inf) for row, end in zip(rows, ends, strict=True)]
+    is_slide = np.array([isinstance(part[0], Value) for part in curves], bool)
     rows += dict.fromkeys(rate for rate, _ in rates.values())
     values = np.zeros((len(parts), len(rows)))
-    values[curved, : len(cells)] = _values_at(curves, cells)
+    values[curved, : len(ends)] = np.where(is_slide[:, None], values_at(curves, ends), values_at(curves, insides))
     for place, (rate, value) in rates.items():
         values[place, rows.index(rate)] = value
     return rows, values
@@ -137,9 +145,16 @@ def _rate(column: Column, part: Term) -> tuple[Row, float] | None:
     low, high = value.bounds
     if len(part) == 1 and math.isfinite(high - low):
         return None
-    unit = abs(value_unit(value, column))
+    unit = _rate_unit(value, column)
     row = Row("rate", low=low, high=high, origin=value.centre, per=unit, power=len(part))
-    return row, (unit / value.per) ** len(part)
+    return row, math.prod([unit / value.per] * len(part))
+
+
+def _rate_unit(value: Value, column: Column) -> float:
+    """A power of ten to suit the amounts, so that a rate on incomes is not a string of zeros."""
+    if column.kind != "number" or abs(value.centre) < LEAST_SCALED_CENTRE:
+        return 1.0
+    return float(f"1e{math.floor(math.log10(abs(value.centre) / UNITS_IN_CENTRE))}")
 
 
 def _bands_and_knots(factors: Sequence[Factor]) -> list[Row]:
@@ -155,10 +170,6 @@ def _bands_and_knots(factors: Sequence[Factor]) -> list[Row]:
             rows.append(Row("band", low=low, high=low))  # Where the slide starts from, just after the step.
         rows.append(Row("band", low=high, high=high, slides=True))
     return rows
-
-
-def _cells_within(rows: Sequence[Row]) -> list[float]:
-    return [row.high if row.slides else math.nextafter(row.low, math.inf) for row in rows]
 
 
 def joined_rows(column: Column, rows: Sequence[Row], points: np.ndarray) -> tuple[list[Row], list[int]]:

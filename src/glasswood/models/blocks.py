@@ -19,6 +19,9 @@ from glasswood.models.terms import TermTable
 if TYPE_CHECKING:
     from glasswood.models.model import Model
 
+ROUNDING_NOISE = 1e-12
+"""Points this small beside the terms that make them are terms that cancel."""
+
 
 @dataclass(frozen=True, eq=False)
 class Block:
@@ -65,6 +68,11 @@ def direction(model: "Model", additive: Additive) -> int:
     return -1 if additive.link == "logit" and not model.decision.positive else 1
 
 
+def headed_class(model: "Model", additive: Additive) -> int:
+    """Of two classes, the position of the one that high totals speak for."""
+    return int(direction(model, additive) > 0)
+
+
 def card_of(model: "Model", additive: Additive) -> Card:
     """`additive` is the model's form, or a sum within it. Its terms and weights alone settle which rows there are."""
     sign = direction(model, additive)
@@ -108,11 +116,14 @@ def _block(model: "Model", terms: tuple[Term, ...], weights: np.ndarray) -> Bloc
     indices = [side[0][0].column for side in sides]
     finest = [finest_rows(model.schema.columns[index], side) for index, side in zip(indices, sides, strict=True)]
     points = np.zeros([*(len(rows) for rows, _ in finest), weights.shape[1]])
+    magnitudes = np.zeros(points.shape)
     # Term by term, since a matrix product may round equal rows differently, and equal rows are joined.
     for place, product in enumerate(weights):
         for _, values in reversed(finest):
             product = np.multiply.outer(values[place], product)
         points += product
+        magnitudes += np.abs(product)
+    points[np.abs(points) < ROUNDING_NOISE * magnitudes] = 0
     axes = []
     for dimension, (index, (rows, _)) in enumerate(zip(indices, finest, strict=True)):
         joined, kept = joined_rows(model.schema.columns[index], rows, np.moveaxis(points, dimension, 0))

@@ -72,12 +72,12 @@ def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
     """The same conjunction, with at most one bound on each side of a column, or one set of its levels."""
     kept: dict[tuple[int, object], Condition] = {}
     for new in conditions:
-        key = new.column, new.above if isinstance(new, Threshold) else type(new)
+        key = new.column, _role(new)
         match kept.get(key), new:
             case Threshold() as old, Threshold():
-                new = Threshold(
-                    new.column, (max if new.above else min)(old.cut, new.cut), new.above, old.blank and new.blank
-                )
+                cut = max(old.cut, new.cut) if new.above else min(old.cut, new.cut)
+                codes = tuple(sorted({*old.codes, *new.codes}))
+                new = Threshold(new.column, cut, new.above, old.blank and new.blank, codes)
             case OneOf() as old, OneOf():
                 both = sorted({*old.levels, *new.levels})
                 negated, blank = old.negated and new.negated, old.blank and new.blank
@@ -86,6 +86,13 @@ def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
                 new = OneOf(new.column, levels, negated, blank) if levels else Blank(new.column)
         kept[key] = new
     return tuple(kept.values())
+
+
+def _role(condition: Condition) -> object:
+    """The same for those conditions on a column that can be made one."""
+    if isinstance(condition, Threshold):
+        return condition.above
+    return condition if isinstance(condition, Code) else type(condition)
 
 
 def check_factor(factor: Factor, schema: Schema) -> None:

@@ -17,7 +17,8 @@ from glasswood.models.base import require
 from glasswood.models.model import Model, frozen
 from glasswood.output import write_atomically
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+"""Format 3 adds tallies, codes and a slide's `per`. Their defaults are the migration: none, none, and 1."""
 MOST_UNPACKED_BYTES = 4 << 30
 _MANIFEST = "model.json"
 

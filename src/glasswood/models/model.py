@@ -18,11 +18,14 @@ from glasswood.errors import GlasswoodError
 from glasswood.models.additive import Additive
 from glasswood.models.base import require
 from glasswood.models.black_boxes import Network
+from glasswood.models.blocks import direction
+from glasswood.models.card_frame import card_frame
 from glasswood.models.decision import Decision
 from glasswood.models.inputs import Inputs, batch_size
 from glasswood.models.overridden import LearnedForm, Overridden, Override
 from glasswood.models.profile import Limits, Profile
 from glasswood.models.record import Record
+from glasswood.models.tallies import Tally
 from glasswood.models.tree import Tree
 
 AnyForm = LearnedForm | Overridden
@@ -44,6 +47,8 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
     panel: Panel | None = None
     """For a model that looks some periods ahead."""
     record: Record | None = None
+    tallies: dict[int, Tally] = {}
+    """The training cases behind the rows of the sum, as node 0, or of each leaf's sum. Formats 1 and 2 have none."""
 
     @cached_property
     def classes_(self) -> np.ndarray:
@@ -112,6 +117,27 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
             raise GlasswoodError(f"The model predicts the number {self.target.name!r}, not classes. Use predict.")
         return self.outputs(X)
 
+    def points(self, X: Any) -> np.ndarray:
+        """Each row's total on the card, whatever a policy rule decides. Several scores give a column each."""
+        additive = self._sum("points")
+        frame = self.aligned(X)
+        totals = np.empty((len(frame), len(additive.intercept)))
+        for rows, matrix in self.inputs.batches(frame):
+            totals[rows] = additive.totals(matrix) * direction(self, additive) + 0.0
+        return totals[:, 0] if totals.shape[1] == 1 else totals
+
+    def card(self) -> pd.DataFrame:
+        """A row for each band of the card, with its points and the training cases behind it."""
+        return card_frame(self, self._sum("card"))
+
+    def _sum(self, wanted: str) -> Additive:
+        if not isinstance(self.learned, Additive):
+            raise GlasswoodError(
+                f"This {self.learner} model is not one sum, so it has no {wanted}. "
+                "Use a scorecard, linear or naive_bayes model, or read this one with describe()."
+            )
+        return self.learned
+
     def describe(self) -> str:
         """The model as text. For a readable model, this is all that it does."""
         from glasswood.models.text import describe
@@ -179,6 +205,10 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         for column in (self.schema.columns[index] for index in self.form.columns):
             require(column.has_levels == bool(column.levels), "a column's levels do not suit its kind")
             require(len(set(column.levels)) == len(column.levels), "two levels have one name")
+            require(list(column.codes) == sorted(set(column.codes)), "a column's codes are out of order")
+            require(column.kind == "number" or not column.codes, "only a number has codes")
+        for tally in self.tallies.values():
+            tally.check(self.target.n_outputs)
         require(self.profiles.keys() == self.inputs.encoded, "profiles and columns do not match")
         for index, profile in self.profiles.items():
             profile.check(self.schema.columns[index])

@@ -11,6 +11,8 @@ from glasswood.data.encoding import distinct_levels, encode_levels, loose
 from glasswood.data.files.chunks import Chunks
 from glasswood.data.files.reading import folded
 from glasswood.data.schema import Column, Kind
+from glasswood.models.additive import Additive
+from glasswood.models.card_frame import point_names
 from glasswood.models.inputs import batch_size
 from glasswood.models.model import Model
 from glasswood.models.phrases import counted, either
@@ -97,7 +99,11 @@ def scored(
     answers = {"prediction": model.answers(outputs)}
     if not model.target.is_numeric:
         answers |= dict(zip(model.probability_names, outputs.T, strict=True))
-    answers, notes = answers | more, []
+    if isinstance(card := model.learned, Additive) and card.point:
+        names = point_names(model, card)
+        answers |= dict(zip(names, model.points(cases).reshape(len(cases), len(names)).T, strict=True))
+    answers |= more
+    notes = []
     for name in answers:
         if name in text:
             kept = f"input_{name}"

@@ -1,28 +1,36 @@
 """A model as plain text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from textwrap import wrap
 
 from glasswood.models import outline
 from glasswood.models.additive import Additive
 from glasswood.models.model import Model
-from glasswood.models.phrases import counted, printable
+from glasswood.models.notes import notes
+from glasswood.models.phrases import counted
 from glasswood.models.rules import RuleList
+from glasswood.models.sheet_text import sheet_lines, totals_lines
+from glasswood.models.totals import totals_table
 from glasswood.models.tree import Tree
 
 NOTE_WIDTH = 100
-POINTS_COLUMNS = 7
 
 
 def describe(model: Model) -> str:
-    title = f"{printable(model.learner)} model of {printable(model.target.name)}, size {model.size_:,}"
-    policy, model = list(_policy_lines(model)), model.without_rules
+    title = outline.title(model)
+    policy = list(_policy_lines(model))
+    model = model.without_rules
     form = model.form
-    if isinstance(form, Additive):
-        constant = [f"always {_answer(outline.constant_answer(model, form))}"] if not form.terms else []
-        body = constant or [*_sum_lines(outline.sum_of(model, form)), *_points_lines(model)]
+    sheets = []
+    if isinstance(form, Additive) and not form.terms:
+        body = [f"always {_answer(outline.constant_answer(model, form))}"]
+    elif isinstance(form, Additive):
+        sheets = [outline.sum_sheet(model, form)]
+        body = [*sheet_lines(sheets[0]), *_cut_lines(model), *totals_lines(totals_table(model))]
     elif isinstance(form, Tree):
-        body = list(_tree_lines(model))
+        branches = list(outline.branches(model))
+        sheets = [branch.score for branch in branches if branch.score]
+        body = list(_tree_lines(branches))
     elif isinstance(form, RuleList):
         body = [
             f"{number}. {f'if {rule}' if rule else 'otherwise'} → {_answer(answer)}"
@@ -31,9 +39,12 @@ def describe(model: Model) -> str:
     else:
         body = wrap(outline.black_box_text(model), NOTE_WIDTH)
         if routing := outline.skeleton(model):
-            body += ["", *_tree_lines(*routing)]
-    notes = wrap(" ".join(outline.notes(model)), NOTE_WIDTH, break_long_words=False, break_on_hyphens=False)
-    return "\n".join([title, "", *policy, *body, "", *notes]).rstrip()
+            body += ["", *_tree_lines(outline.branches(*routing))]
+    return "\n".join([title, "", *policy, *body, "", *_wrapped(" ".join(notes(model, sheets)))]).rstrip()
+
+
+def _wrapped(text: str) -> list[str]:
+    return wrap(text, NOTE_WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
 def _policy_lines(model: Model) -> Iterator[str]:
@@ -47,27 +58,15 @@ def _answer(answer: outline.Answer) -> str:
     return f"{answer.text} ({answer.detail})" if answer.detail else answer.text
 
 
-def _sum_lines(total: outline.Sum) -> Iterator[str]:
-    rows = [total.headings, *total.cells]
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    for cells, words in zip(rows, ["", *total.labels], strict=True):
-        yield "  ".join([*(cell.rjust(width) for cell, width in zip(cells, widths, strict=True)), words]).rstrip()
-
-
-def _points_lines(model: Model) -> Iterator[str]:
+def _cut_lines(model: Model) -> Iterator[str]:
     if cuts := outline.cut_points(model):
         width = max(len(cut) for cut, _ in cuts)
         yield from ["", "Cut points of the score:", *(f"{cut:>{width}}  {words}" for cut, words in cuts)]
-    if table := outline.points_table(model):
-        yield from ["", "Total points, and the chance that they give:"]
-        height = -(-len(table) // POINTS_COLUMNS)
-        for row in range(height):
-            yield "   ".join(f"{total:>4} {chance:<6}" for total, chance in table[row::height]).rstrip()
 
 
-def _tree_lines(model: Model, answers: dict[int, outline.Answer] | None = None) -> Iterator[str]:
+def _tree_lines(branches: Iterable[outline.Branch]) -> Iterator[str]:
     margins = [""]
-    for branch in outline.branches(model, answers):
+    for branch in branches:
         line = "always" if branch.is_leaf else ""
         if branch.depth:
             del margins[branch.depth :]
@@ -79,4 +78,5 @@ def _tree_lines(model: Model, answers: dict[int, outline.Answer] | None = None) 
         if line:
             yield line
         if branch.score:
-            yield from (f"{margins[-1]}  {each}" for each in _sum_lines(branch.score))
+            lines = [*sheet_lines(branch.score, spaced=False), *_wrapped(branch.score.blanks)]
+            yield from (f"{margins[-1]}  {each}" for each in lines)

@@ -1,5 +1,6 @@
 """What each number column adds to an Additive model, as a curve."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,63 +9,73 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from glasswood.data.schema import Column
-from glasswood.models import outline, phrases
+from glasswood.models import phrases
 from glasswood.models.additive import Additive
-from glasswood.models.factors import Threshold, Value
+from glasswood.models.axes import Axis
+from glasswood.models.blocks import card_of
 from glasswood.models.model import Model
-from glasswood.models.terms import TermTable
 from glasswood.report.canvas import MUTED, PALETTE, clipped, figure
 
 Ranges = Mapping[str, tuple[float, float]]
 MOST_CURVES = 40
+MOST_TERMS = 2000
+"""A longer sum is one of words, which have no curves."""
+PLACES_ALONG_A_RATE = 25
+"""A squared rate bends."""
 
 
-def column_curves(model: Model, form: Additive, ranges: Ranges) -> dict[int, Markup]:
-    """By column, on one vertical scale so that effects can be compared. Products are not in them."""
+def column_curves(model: Model, form: Additive, ranges: Ranges) -> dict[str, Markup]:
+    """By the column's name, on one vertical scale so that effects can be compared. Grids are not in them."""
+    if form.weights.shape[1] > len(PALETTE) or len(form.terms) > MOST_TERMS:
+        return {}
     traced = {}
-    for index in sorted(form.columns) if form.weights.shape[1] <= len(PALETTE) else ():
+    for block in card_of(model, form).blocks:
+        index = block.columns[0]
         column = model.schema.columns[index]
-        own = [place for place, term in enumerate(form.terms) if len(term) == 1 and term[0].column == index]
-        x = _places(form, own, column, ranges.get(column.name, ()))
+        x = _places(block.axes[0], column, ranges.get(column.name, ()))
         if len(x) > 1:
             matrix = np.zeros((index + 1, len(x)))
             matrix[index] = x
-            values = TermTable([form.terms[place] for place in own]).values(matrix)
-            traced[index] = x, values.T @ form.weights[own] * outline.direction(model, form)
+            traced[index] = x, block.added(matrix)
     if not 0 < len(traced) <= MOST_CURVES:
         return {}
     heights = np.vstack([y for _, y in traced.values()])
-    low, high = min(heights.min(), 0), max(heights.max(), 0)
+    low = min(heights.min(), 0)
+    high = max(heights.max(), 0)
     span = (high - low) or 1.0
     limits = low - 0.08 * span, high + 0.08 * span
-    return {index: _curve(model.schema.columns[index], x, y, limits) for index, (x, y) in traced.items()}
+    return {
+        phrases.subject(model.schema.columns[index]): _curve(model, index, x, y, limits)
+        for index, (x, y) in traced.items()
+    }
 
 
-def _places(form: Additive, own: list[int], column: Column, usual: tuple[float, ...]) -> np.ndarray:
-    """The values between which the curve is straight."""
-    factors = [factor for place in own if isinstance(factor := form.terms[place][0], Value | Threshold)]
-    if not factors:
-        return np.empty(0)
+def _places(axis: Axis, column: Column, usual: tuple[float, ...]) -> np.ndarray:
+    """The amounts between which the curve is straight, or nearly. No code is among them."""
     if column.kind == "ordered":
         return np.arange(len(column.levels), dtype=float)
-    cuts = [each.cut for each in factors if isinstance(each, Threshold)]
-    knots = [knot for each in factors if isinstance(each, Value) for knot in (each.low, each.high) if knot is not None]
-    known = np.array([*usual, *cuts, *knots])
-    if not len(known):
-        return known
+    rows = [row for row in axis.rows if row.kind in ("band", "knot", "rate")]
+    ends = [end for row in rows for end in (row.low, row.high) if math.isfinite(end)]
+    has_rate = any(row.kind == "rate" for row in rows)
+    known = np.array([*ends, *(each for each in usual if each not in column.codes)])
+    if not len(known) or not (ends or has_rate):
+        return np.empty(0)
     margin = 0.04 * (np.ptp(known) or abs(known[0]) or 1)
-    return np.unique([*known, *np.nextafter(cuts, np.inf), known.min() - margin, known.max() + margin])
+    along = np.linspace(known.min() - margin, known.max() + margin, PLACES_ALONG_A_RATE if has_rate else 2)
+    return np.setdiff1d([*known, *np.nextafter(ends, np.inf), *along], column.codes)
 
 
 @figure("What the column adds across its range", 2.7, 1.0, (0.62, 0.24, 0.3, 0.06))
-def _curve(axes: Axes, column: Column, x: np.ndarray, y: np.ndarray, limits: tuple[float, float]) -> None:
+def _curve(axes: Axes, model: Model, index: int, x: np.ndarray, y: np.ndarray, limits: tuple[float, float]) -> None:
+    column = model.schema.columns[index]
     axes.axhline(0, color=MUTED, lw=0.5)
     for scores, colour in zip(y.T, PALETTE, strict=False):
         axes.plot(x, scores, color=colour, lw=1.7 if y.shape[1] == 1 else 1.1)
     axes.set(xlim=(x[0], x[-1]), ylim=limits)
     if column.kind == "number":
+        profile = model.profiles.get(index)
         axes.xaxis.set_major_locator(MaxNLocator(3))
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: phrases.rounded(value, 10)))
+        axes.xaxis.set_major_formatter(lambda value, _: phrases.amount(column, phrases.significant(value, 10), profile))
     else:
         ends = np.round(x[[0, -1]] + np.ptp(x) * np.array([0.1, -0.1]) * (column.kind == "date"))
         axes.set_xticks(ends, [clipped(phrases.amount(column, end), 10) for end in ends])

@@ -1,7 +1,7 @@
 """A readable model as a picture of its own, for slides and papers."""
 
 import io
-from itertools import batched
+from collections.abc import Iterable
 from textwrap import wrap
 from typing import NamedTuple
 
@@ -12,11 +12,13 @@ from matplotlib.text import Annotation
 from glasswood.errors import GlasswoodError
 from glasswood.models import outline
 from glasswood.models.model import Model
+from glasswood.models.sheet_text import sheet_lines, totals_lines
 from glasswood.report.canvas import ACCENT, INK, MUTED, house_style
 from glasswood.report.model import drawing
 
 MOST_ROWS = 400
 NOTE_WIDTH = 130
+TABLE_FONTS = ["DejaVu Sans Mono", "monospace"]
 ROW_INCHES, INDENT = 0.25, 0.22
 
 
@@ -26,12 +28,12 @@ class _Row(NamedTuple):
     parent: int | None = None
     """The row that its line hangs from."""
     answer: outline.Answer | None = None
-    cells: tuple[str, ...] = ()
+    is_aligned: bool = False
+    """Whether it is a line of a table, which needs letters of one width."""
 
 
-def _sum_rows(total: outline.Sum, depth: int) -> list[_Row]:
-    lines = zip([total.headings, *total.cells], ["", *total.labels], strict=True)
-    return [_Row(depth, words, cells=tuple(cells)) for cells, words in lines]
+def _table_rows(lines: Iterable[str], depth: int) -> list[_Row]:
+    return [_Row(depth, line, is_aligned=True) for line in lines]
 
 
 def _rows(shown: dict) -> list[_Row]:
@@ -39,9 +41,11 @@ def _rows(shown: dict) -> list[_Row]:
         _Row(0, f"Policy rule {at}: if {rule}", answer=given) for at, (rule, given) in enumerate(shown["policy"], 1)
     ]
     rows += [_Row(0, "")] * bool(rows)
-    if "groups" in shown:
-        cuts = [_Row(0, f"cut point {words}", cells=(cut,)) for cut, words in shown["cuts"]]
-        return [*rows, *_sum_rows(shown["total"], 0), *[_Row(0, "")] * bool(cuts), *cuts]
+    if "sheet" in shown:
+        rows += _table_rows([*sheet_lines(shown["sheet"]), *totals_lines(shown["totals"])], 0)
+        if shown["cuts"]:
+            rows += _table_rows(["", *(f"cut point {words}: {cut}" for cut, words in shown["cuts"])], 0)
+        return rows
     if "rules" in shown:
         return rows + [
             _Row(0, f"{number}. {rule}", answer=answer) for number, (rule, answer) in enumerate(shown["rules"], 1)
@@ -51,7 +55,9 @@ def _rows(shown: dict) -> list[_Row]:
         row_of[branch.node] = len(rows)
         words = f"{branch.subject} {branch.requirement}" if branch.depth else "all cases"
         rows.append(_Row(branch.depth, words, row_of.get(branch.parent), branch.answer))
-        rows += _sum_rows(branch.score, branch.depth + 1) if branch.score else []
+        if branch.score:
+            rows += _table_rows(sheet_lines(branch.score, spaced=False), branch.depth + 1)
+            rows += [_Row(branch.depth + 1, line) for line in wrap(branch.score.blanks, NOTE_WIDTH)]
     return rows
 
 
@@ -60,13 +66,8 @@ def draw_model(model: Model, kind: str) -> str | bytes:
         raise GlasswoodError(
             f"A drawing holds {MOST_ROWS} lines, too few for size {model.size_:,}. Use `glasswood show`."
         )
-    table = shown.get("points", [])
     said = [shown["policy_note"]] * bool(shown["policy"]) + shown["notes"]
-    notes = [
-        *(line for note in said for line in wrap(note, NOTE_WIDTH, break_long_words=False)),
-        *("   ".join(map(": ".join, line)) for line in batched(table, 9, strict=False)),
-    ]
-    cell_inches = 0.085 * max((len(cell) for row in rows for cell in row.cells), default=0) + 0.1
+    notes = [line for note in said for line in wrap(note, NOTE_WIDTH, break_long_words=False)]
     with house_style():
         sheet = Figure((1, 1))  # Of one inch, so that places are in inches; the picture grows to hold it.
         place: dict = {"transform": sheet.transFigure, "va": "center", "color": INK}
@@ -76,11 +77,9 @@ def draw_model(model: Model, kind: str) -> str | bytes:
             if row.parent is not None:
                 corner = [x - INDENT + 0.06] * 2 + [x - 0.03], [-(row.parent + 0.4) * ROW_INCHES, y, y]
                 sheet.add_artist(Line2D(*corner, color=MUTED, lw=0.8, transform=sheet.transFigure))
-            for position, cell in enumerate(row.cells, 1):
-                sheet.text(x + position * cell_inches, y, cell, ha="right", weight="bold", **place)
-            last = sheet.text(
-                x + len(row.cells) * (cell_inches + 0.02), y, f"{' ' * bool(row.cells)}{row.text}", **place
-            )
+            last = sheet.text(x, y, row.text, **place)
+            if row.is_aligned:
+                last.set_fontfamily(TABLE_FONTS)
             if row.answer:
                 colour = ACCENT if row.answer.decided is None else shown["colours"][row.answer.decided]
                 chip: dict = {

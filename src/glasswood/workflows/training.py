@@ -74,6 +74,12 @@ class Training:
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.model_.predict_proba(X)
 
+    def points(self, X: Any) -> np.ndarray:
+        return self.model_.points(X)
+
+    def card(self) -> pd.DataFrame:
+        return self.model_.card()
+
     def describe(self) -> str:
         return self.model_.describe()
 

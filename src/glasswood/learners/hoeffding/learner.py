@@ -176,7 +176,9 @@ class HoeffdingClassifier(Classifier):
         """A stream is frozen only when its model is asked for."""
         check_is_fitted(self)
         sample = self.stream_.sample()
-        model = recorded(profiled(self._model(self.stream_, sample), sample), sample, self)
+        # Tallies of the sample would pass for those of the stream.
+        model = replace(profiled(self._model(self.stream_, sample), sample), tallies={})
+        model = recorded(model, sample, self)
         return replace(model, record=model.record and replace(model.record, n_rows=self.stream_.n_rows))
 
     def __sklearn_is_fitted__(self) -> bool:

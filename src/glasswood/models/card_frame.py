@@ -1,0 +1,118 @@
+"""A card as a DataFrame that describes it completely. docs/models.md lists the fields."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from glasswood.data.encoding import level_text
+from glasswood.models.additive import Additive
+from glasswood.models.axes import Axis
+from glasswood.models.blocks import direction, headed_class
+from glasswood.models.shown import ShownBlock, ShownCard, holds_cases, shown_card
+from glasswood.models.tallies import Evidence
+
+if TYPE_CHECKING:
+    from glasswood.models.model import Model
+
+_ROW_FIELDS = ("reads", "kind", "low", "high", "slides", "levels", "origin", "per", "power", "blank_as")
+_SCALE_FIELDS = ("link", "outcome", "point_worth", "zero_total")
+_PREFIXES = ("", "with_")
+"""Of the fields of a block's column, and of a grid's second one."""
+
+
+def point_names(model: "Model", additive: Additive) -> list[str]:
+    """A column heading for each of the sum's totals."""
+    by_class = [f"points_{level_text(label)}" for label in model.target.classes]
+    if additive.scale:
+        return ["points", *(by_class[index] for index in model.target.outside)]
+    return by_class if len(additive.intercept) > 1 else ["points"]
+
+
+def card_frame(model: "Model", additive: Additive) -> pd.DataFrame:
+    card = shown_card(model, additive, model.tallies.get(0))
+    names = point_names(model, additive)
+    suffixes = _class_suffixes(model, additive)
+    rows = [_start(model, additive, card)]
+    for part in card.parts:
+        rows += _cells(model, additive, card, part)
+    rows += _cuts(model, additive)
+    figures = ("rate", "weight_of_evidence", "information_value")
+    outcomes = [figure + suffix for figure in figures for suffix in suffixes.values()] or ["mean"]
+    fields = [prefix + field for prefix in _PREFIXES for field in _ROW_FIELDS]
+    return pd.DataFrame(rows, columns=["column", "band", *names, "cases", *outcomes, *fields, *_SCALE_FIELDS])
+
+
+def _class_suffixes(model: "Model", additive: Additive) -> dict[int, str]:
+    """By position, the classes that get figures."""
+    if additive.link == "logit":
+        return {headed_class(model, additive): ""}
+    return {index: f"_{level_text(model.target.classes[index])}" for index in model.target.ranked}
+
+
+def _start(model: "Model", additive: Additive, card: ShownCard) -> dict[str, Any]:
+    row: dict[str, Any] = {"column": "", "band": "start", "kind": "start", "link": additive.link}
+    row |= zip(point_names(model, additive), card.start.tolist(), strict=True)
+    row["point_worth"] = additive.point or 1.0
+    row["zero_total"] = additive.origin * direction(model, additive) + 0.0
+    if additive.link == "logit":
+        row["outcome"] = level_text(model.target.classes[headed_class(model, additive)])
+    if card.overall:
+        row |= _outcomes(card.overall, (0,), _class_suffixes(model, additive))
+    return row
+
+
+def _outcomes(evidence: Evidence, cell: tuple[int, ...], suffixes: dict[int, str]) -> dict[str, float]:
+    own = evidence.outcomes[cell]
+    rates = {f"rate{suffix}": own[index] for index, suffix in suffixes.items()}
+    return {"cases": evidence.cases[cell], **(rates or {"mean": own[0]})}
+
+
+def _cells(model: "Model", additive: Additive, card: ShownCard, part: ShownBlock) -> Iterator[dict[str, Any]]:
+    suffixes = _class_suffixes(model, additive)
+    title = ", with ".join(model.schema.columns[axis.column].name for axis in part.axes)
+    if part.evidence and suffixes:
+        weights = part.evidence.weights_of_evidence
+        information = part.evidence.information_values
+    for cell in np.ndindex(part.points.shape[:-1]):
+        sides = list(zip(part.axes, cell, strict=True))
+        row: dict[str, Any] = {"column": title, "band": ", with ".join(axis.rows[at].label for axis, at in sides)}
+        row |= zip(point_names(model, additive), part.points[cell].tolist(), strict=True)
+        for prefix, (axis, place) in zip(_PREFIXES, sides, strict=False):
+            row |= {prefix + field: value for field, value in _row_fields(model, card, axis, place).items()}
+        if part.evidence and all(holds_cases(axis.rows, at) for axis, at in sides):
+            row |= _outcomes(part.evidence, cell, suffixes)
+            for index, suffix in suffixes.items():
+                row[f"weight_of_evidence{suffix}"] = weights[cell][index]
+                row[f"information_value{suffix}"] = information[index]
+        yield row
+
+
+def _row_fields(model: "Model", card: ShownCard, axis: Axis, place: int) -> dict[str, Any]:
+    column = model.schema.columns[axis.column]
+    row = axis.rows[place]
+    fields: dict[str, Any] = {"reads": column.name, "kind": row.kind, "slides": row.slides}
+    if row.kind in ("band", "knot", "code", "rate"):
+        fields |= {"low": row.low, "high": row.high}
+    if row.kind in ("levels", "other"):
+        fields["levels"] = tuple(column.levels[position] for position in row.levels)
+    if row.kind == "rate":
+        fields |= {"origin": row.origin, "per": row.per, "power": row.power}
+    if (value := card.blank_as.get(axis.column)) is not None:
+        fields["blank_as"] = column.levels[math.floor(value)] if column.has_levels else value
+    return fields
+
+
+def _cuts(model: "Model", additive: Additive) -> Iterator[dict[str, Any]]:
+    if additive.scale:
+        names = [level_text(model.target.classes[index]) for index in additive.scale.order]
+        for cut, low, high in zip(additive.scale.cuts, names, names[1:], strict=False):
+            yield {
+                "column": "",
+                "band": f"between {low} and {high}",
+                "points": cut,
+                "kind": "cut",
+                "levels": (low, high),
+            }
