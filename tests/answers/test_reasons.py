@@ -3,11 +3,24 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
 import glasswood as gw
-from forms import CASES, additive_model, hybrid_tree_model, rule_model
+from forms import (
+    CARD_KINDS,
+    CASES,
+    additive_model,
+    card_cases,
+    hybrid_tree_model,
+    loan_card,
+    random_card,
+    reason_code,
+    rule_model,
+)
+from glasswood.models.additive import Anchor
+from glasswood.models.factors import OneOf, Threshold
 from synthetic import mixed_table, outputs, quick_learner, unfamiliar_rows
 
 NEW_ROWS = unfamiliar_rows(40).query("not amount > 1000 and not amount < -10")
@@ -20,8 +33,66 @@ def shares(explanation):
 def test_a_sum_by_hand():
     found = gw.explain(additive_model(), CASES.iloc[1])
     assert (found.prediction, found.typical_score) == ("yes", 1)
-    assert shares(found) == pytest.approx({"amount": 4 + 0.125, "account": -1.5 + 0.125})
-    assert "amount is 9,000 (typically 2,000)" in repr(found)
+    assert shares(found) == pytest.approx({"amount": 4, "account": -1.5, "account, with amount": 0.25})
+    assert "+6  amount 4,000 or more (it is 9,000)" in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("income", "account", "expected"),
+    [
+        (15_000, "none", ["income 20,000 or less: -38 points", "account is none: -25 points"]),
+        (27_000, "current", ["income 27,000 (between 20,000 and 35,000): -20.3 points", ""]),
+        (35_000, "none", ["account is none: -25 points", ""]),
+        (-7, "none", ["income is code -7: -30 points", "account is none: -25 points"]),
+        (None, "current", ["income is blank: -12 points", ""]),
+        (
+            85_000,
+            "savings",
+            ["income 60,000 or more: +21 points", "income 80,001 or more and account is savings: +9 points"],
+        ),
+    ],
+)
+def test_reasons_are_the_card_s_rows(income, account, expected):
+    model = loan_card()
+    model = replace(model, profiles=model.profiles | {0: replace(model.profiles[0], spread=500)})  # Seen to be whole.
+    assert gw.reasons(model, {"income": income, "account": account}, 2).iloc[0].tolist() == expected
+
+
+def test_reasons_keep_the_signs_of_a_card_that_scores_the_other_class_high():
+    model = loan_card(anchor=Anchor(0, 1, -1))
+    case = {"income": 15_000, "account": "current"}
+    assert gw.reasons(model, case, 1).iloc[0, 0] == "income 20,000 or less: +38 points"
+    found = gw.explain(model, case)
+    assert (found.score_name, found.start, found.score) == ("total of points for no", -10, 28)
+
+
+def test_on_a_bedside_card_a_row_of_no_points_is_a_reason():
+    model = loan_card(intercept=[-10], terms=((Threshold(0, 20_000.5),), (OneOf(1, (2,)),)), weights=[[30], [5]])
+    found = gw.reasons(model, {"income": 9_000, "account": "current"}, 2)
+    assert found.iloc[0].tolist() == ["income 20,000.5 or less: 0 points", ""]
+
+
+@pytest.mark.parametrize("kind", CARD_KINDS)
+def test_a_random_card_s_rows_add_up_to_its_total(kind):
+    for seed in range(3):
+        model = random_card(kind, seed)
+        for _, case in card_cases().sample(15, random_state=seed).iterrows():
+            found = gw.explain(model, case)
+            assert found.start + sum(each.points for each in found.reasons) == pytest.approx(found.score, abs=1e-8)
+            assert found.typical_score + sum(shares(found).values()) == pytest.approx(found.score, abs=1e-8)
+            if brief := gw.reasons(model, case, 1).iloc[0, 0]:
+                points = {each.column: each.points for each in found.reasons}[reason_code(brief, list(case.index))]
+                assert float(brief.split()[-2]) == pytest.approx(points, abs=0.051)
+
+
+def test_the_watchlist_and_importance_read_a_card_s_codes():
+    model = loan_card()
+    table = pd.DataFrame(
+        {"income": [50_000, -7, 35_000] * 20, "account": "current", "repaid": ["yes", "no", "yes"] * 20}
+    )
+    assert gw.watchlist(model, table, 1, "no")["reason_1"].tolist() == ["income is code -7: -30 points"]
+    found = gw.importance(model, table)["importance"]
+    assert found["income"] > 0.1 and found["account"] == 0
 
 
 def test_a_rule_and_a_tested_score_by_hand():
@@ -42,12 +113,18 @@ def test_a_rule_and_a_tested_score_by_hand():
     ],
 )
 def test_contributions_add_up_to_the_model_s_score(key, task):
-    model, n_checked = quick_learner(key, task).fit(*mixed_table(task, 400)), 0
+    model = quick_learner(key, task).fit(*mixed_table(task, 400))
+    point = getattr(model.model_.form, "point", None) or 1
+    n_checked = 0
     for (_, case), own in zip(NEW_ROWS.iterrows(), outputs(model, NEW_ROWS), strict=True):
         found = gw.explain(model, case)
         if found.score is not None and (task == "regression" or own.max() < 1 - 1e-5):
-            expected = own[0] if task == "regression" else logit(own.max())
-            assert found.typical_score + sum(shares(found).values()) == pytest.approx(expected, abs=1e-3)
+            total = found.typical_score + sum(shares(found).values())
+            if task == "regression":
+                assert total * point == pytest.approx(own[0], abs=1e-3)
+            else:
+                shown = model.classes_.tolist().index(found.score_name.split()[-1])
+                assert total * point == pytest.approx(logit(own[shown]), abs=1e-3)
             n_checked += 1
     assert n_checked > len(NEW_ROWS) / 2
 
@@ -64,12 +141,13 @@ def test_a_path_is_one_range_for_each_column_with_its_training_count():
 def test_reasons_for_a_table_lead_with_a_column_that_explain_gives(key):
     model = quick_learner(key).fit(*mixed_table(n_rows=400, n_classes=3))
     cases = NEW_ROWS[:10]
+    rounding = 1 if getattr(model.model_.form, "point", None) else 1e-9  # Whole points centre only to within one.
     for (_, case), text in zip(cases.iterrows(), gw.reasons(model, cases, 2)["reason_1"], strict=True):
         found = gw.explain(model, case)
         if found.score_name == "last tested score":
-            assert text == "" or text.split()[0] in shares(found)
+            assert text == "" or reason_code(text, list(cases)) in shares(found)
         elif own := shares(found):
-            assert text.split()[:1] == [max(own, key=own.get)][: max(own.values()) > 0]
+            assert text == "" or own[reason_code(text, list(cases))] >= max(own.values()) - rounding
         else:
             assert text.split()[0] == (found.reasons[0].column if found.reasons else "no")
 

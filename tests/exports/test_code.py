@@ -20,7 +20,9 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 import glasswood as gw
-from forms import CASES, derived_model, hybrid_tree_model
+from forms import CARD_KINDS, CASES, card_cases, derived_model, hybrid_tree_model, loan_card, random_card, reason_code
+from glasswood.data.schema import Schema, Target
+from glasswood.models.blocks import direction
 from glasswood.models.decision import Decision
 from synthetic import mixed_table, unfamiliar_rows
 
@@ -127,11 +129,16 @@ def on_postgres():
         yield run
 
 
+@pytest.fixture(params=[on_sqlite, on_duckdb, on_python, on_node, "on_postgres"])
+def engine(request):
+    """Runs a model's export on cases, and gives what it returns as a frame."""
+    return request.getfixturevalue(request.param) if isinstance(request.param, str) else request.param
+
+
 @pytest.mark.parametrize("made", MODELS, ids=str)
-@pytest.mark.parametrize("engine", [on_sqlite, on_duckdb, on_python, on_node, "on_postgres"])
-def test_exports_answer_as_the_model_does(engine, made, request):
+def test_exports_answer_as_the_model_does(engine, made):
     model, cases = model_and_cases(*made)
-    found = (request.getfixturevalue(engine) if isinstance(engine, str) else engine)(model, cases)
+    found = engine(model, cases)
     if made[1] == "regression":
         assert_allclose(found["prediction"], model.predict(cases), 1e-12)
     else:
@@ -141,20 +148,66 @@ def test_exports_answer_as_the_model_does(engine, made, request):
         assert_allclose(
             1 / (1 + 2 ** (-found["points"] / 5)), model.predict_proba(cases)[:, model.decision.positive], atol=1e-8
         )
-    for rank, texts in gw.reasons(model, cases).replace("no rule matches", "").items():
-        assert [
-            text.startswith(code) and bool(text) == bool(code) for text, code in zip(texts, found[rank], strict=True)
-        ] == [True] * 80
+    assert_same_reasons(found, model, cases)
 
 
-@pytest.mark.parametrize("engine", [on_sqlite, on_duckdb, on_python, on_node, "on_postgres"])
-def test_words_and_transforms(engine, request):
+def assert_same_reasons(found, model, cases):
+    for rank, texts in gw.reasons(model, cases).items():
+        assert found[rank].tolist() == [reason_code(text, model.schema.names) for text in texts]
+
+
+@pytest.mark.parametrize("kind", CARD_KINDS)
+def test_random_cards_answer_every_case_alike(engine, kind):
+    cases = card_cases()
+    for seed in range(3):
+        model = random_card(kind, seed)
+        found = engine(model, cases)
+        totals = model.form.totals(model.inputs.matrix(cases)) * direction(model, model.form)
+        assert_allclose(found.filter(regex="^points"), totals, atol=1e-8)
+        if kind == "number":
+            assert_allclose(found["prediction"], model.predict(cases), atol=1e-8)
+        else:
+            assert found["prediction"].tolist() == model.predict(cases).tolist()
+            assert_allclose(found[model.probability_names], model.predict_proba(cases), 1e-8)
+        assert_same_reasons(found, model, cases)
+
+
+def test_sql_has_one_commented_case_for_each_block():
+    income = """
+  -- income
+  CASE
+    WHEN x0_income = (-7) THEN -30  -- code -7
+    WHEN x0_income IS NULL THEN -12  -- blank
+    WHEN x0_income <= 20000 THEN -38  -- 20,000 or less
+    WHEN x0_income <= 35000 THEN (-38) + (38 * ((x0_income - 20000) / 15000e0))  -- between 20,000 and 35,000
+    WHEN x0_income <= 60000 THEN 0 + (21 * ((x0_income - 35000) / 25000e0))  -- between 35,000 and 60,000
+    ELSE 21  -- 60,000 or more
+  END AS block1_income"""
+    query = gw.export(loan_card(), "sql")
+    assert income in query
+    assert "WHEN level1_account IN ('none') THEN -25  -- none" in query
+    assert "10 + block1_income + block2_account + block3_income_with_account" in query
+
+
+def test_users_text_cannot_leave_a_comment(engine):
+    odd = "a\n'b\r\u2028*/ </script><!-- \\"
+    card = loan_card()
+    income, account = card.schema.columns
+    columns = replace(income, name=odd), replace(account, levels=("current", odd, "savings"))
+    model = replace(card, schema=Schema(columns), target=Target(odd, (f"{odd}1", f"{odd}2")))
+    cases = pd.DataFrame({odd: [10_000.0, 90_000.0, 36_000.0], "account": ["current", "savings", odd]})
+    found = engine(model, cases)
+    assert_allclose(found["points"], [-28, 40, -14.16])
+    assert "<" not in gw.export(model, "javascript").replace(" <", "")
+
+
+def test_words_and_transforms(engine):
     model, cases = derived_model()
     given = cases if engine in (on_python, on_node) else cases.join(model.text_columns(cases))
-    found = (request.getfixturevalue(engine) if isinstance(engine, str) else engine)(model, given)
+    found = engine(model, given)
     assert_allclose(found["prediction"], model.predict(cases), 1e-9)
     assert [code == "amount" for code in found["reason_1"]] == [
-        text.startswith("amount is") for text in gw.reasons(model, cases)["reason_1"]
+        text.startswith("amount ") for text in gw.reasons(model, cases)["reason_1"]
     ]
     assert "--   \"'refund' in comment\"" in gw.export(model, "sql")
 
@@ -213,12 +266,11 @@ def test_a_black_box_is_refused():
         gw.export(gw.KNNClassifier().fit(*mixed_table()), "sql")
 
 
-@pytest.mark.parametrize("engine", [on_sqlite, on_duckdb, on_python, on_node, "on_postgres"])
-def test_codes_are_read_as_in_training(engine, request):
+def test_codes_are_read_as_in_training(engine):
     table, y = mixed_table("regression")
     raw = table[["amount", "visits"]].astype(float).mask(np.c_[table.index % 5 == 0, table.index % 7 == 0], 999)
     read = raw.replace(999, np.nan)
     read.attrs["as_number"] = {"999": None, "-1": 0, "some": 0.5}
     model = gw.LinearRegressor().fit(read, y, kinds={"visits": "category"}).model_
-    found = (request.getfixturevalue(engine) if isinstance(engine, str) else engine)(model, raw)
+    found = engine(model, raw)
     assert_allclose(found["prediction"], model.predict(read), 1e-9)

@@ -1,17 +1,25 @@
-"""Sharing out a score among the columns, against a typical case."""
+"""What each block of a card gives a case, and how strongly that speaks for an answer.
 
-from collections.abc import Iterable, Sequence
+A reason shows the card's own points. Reasons are ranked by how far those lie from a typical case's, since where a
+block starts counting is a matter of form: on a bedside card, the weightiest reason may be a row of 0 points.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from glasswood.answers.paths import Ending
-from glasswood.errors import GlasswoodError
+from glasswood.answers.rows import case_rows, fact_text
+from glasswood.models import outline, phrases
 from glasswood.models.additive import Additive
+from glasswood.models.blocks import Block, card_of, direction
 from glasswood.models.model import Model
-from glasswood.models.terms import TermTable
 
-MOST_COALITIONS = 2046
-"""With up to 11 columns that is all of them, and the Shapley values are exact."""
+MERIT_DIGITS = 9
+"""Merits that agree to so many digits tie, so that a rounding error never picks a reason, here or in an export."""
+PAIR_JOINT = ", with "
 
 
 def typical_case(model: Model) -> np.ndarray:
@@ -22,79 +30,134 @@ def typical_case(model: Model) -> np.ndarray:
     return model.inputs.transform(case)
 
 
-def typical_factors(model: Model, total: Additive) -> list[list[float]]:
-    values = iter(
-        TermTable([(each,) for term in total.terms for each in term]).values(typical_case(model))[:, 0].tolist()
-    )
-    return [[next(values) for _ in term] for term in total.terms]
+@dataclass(frozen=True, eq=False)
+class Item:
+    """What one reason is about: a block or a grid, with those of any logarithms and powers of the same numbers."""
+
+    model: Model
+    columns: tuple[int, ...]
+    """In whose names it speaks."""
+    blocks: tuple[Block, ...]
+
+    @property
+    def name(self) -> str:
+        """The reason code."""
+        return PAIR_JOINT.join(self.model.schema.columns[index].name for index in self.columns)
+
+    def points(self, matrix: np.ndarray) -> np.ndarray:
+        """(cases, scores)"""
+        return np.sum([block.added(matrix) for block in self.blocks], axis=0)
+
+    def texts(self, matrix: np.ndarray, *, with_values: bool = False) -> list[str]:
+        """Each case's row or cell, in words."""
+        has_one_row = [block.columns for block in self.blocks] == [self.columns]
+        sides = []
+        for side, index in enumerate(self.columns):
+            distinct, places = np.unique(matrix[index], return_inverse=True)
+            if has_one_row:
+                words = case_rows(self.model, self.blocks[0].axes[side], distinct, with_values=with_values)
+            else:
+                words = [fact_text(self.model, index, cell) for cell in distinct.tolist()]
+            sides.append([words[place] for place in places.tolist()])
+        return [" and ".join(each) for each in zip(*sides, strict=True)]
 
 
-def speakers(model: Model, columns: Iterable[int]) -> list[int]:
-    return sorted({*map(model.inputs.speaker, columns)})
+class Ledger:
+    """The sum that explains an ending, as its card shows it.
 
-
-def contributions(model: Model, total: Additive, matrix: np.ndarray) -> dict[int, np.ndarray]:
-    """For each column, a row for each case and a column for each score. They add up to the score less the typical one.
-
-    A product's change is shared between its two columns as their Shapley values. A card in points stays in points.
+    Arrays over answers have a row for each class that might be decided, or one row for a number.
     """
-    speaker = model.inputs.speaker
-    shares = {index: np.zeros((matrix.shape[1], len(total.intercept))) for index in speakers(model, total.columns)}
-    for term, weights, usual in zip(total.terms, total.weights, typical_factors(model, total), strict=True):
-        own = TermTable([(factor,) for factor in term]).values(matrix)
-        for side, factor in enumerate(term):
-            partner = (own[1 - side] + usual[1 - side]) / 2 if len(term) == 2 else 1
-            shares[speaker(factor.column)] += ((own[side] - usual[side]) * partner)[:, None] * weights
-    return shares
+
+    def __init__(self, model: Model, own: Ending) -> None:
+        assert own.explaining
+        self._model = model
+        self._ending = own
+        self.sum = own.explaining
+        self.card = card_of(model, self.sum)
+        self.counts_either_way = model.target.is_numeric
+        grouped: dict[tuple[int, ...], list[Block]] = {}
+        for block in self.card.parts:
+            grouped.setdefault(tuple(map(model.inputs.speaker, block.columns)), []).append(block)
+        self.items = [Item(model, columns, tuple(grouped[columns])) for columns in sorted(grouped, key=item_order)]
+
+    def points(self, matrix: np.ndarray) -> np.ndarray:
+        """(items, cases, scores)"""
+        shape = len(self.items), matrix.shape[1], len(self.card.start)
+        return np.array([item.points(matrix) for item in self.items]).reshape(shape)
+
+    @cached_property
+    def typical(self) -> np.ndarray:
+        """(items, scores). In whole points, the typical case stands on its nearest row, not part way along a slide."""
+        case = typical_case(self._model)
+        points = self.points(case)[:, 0]
+        for place, item in enumerate(self.items):
+            has_rate = any(row.kind == "rate" for block in item.blocks for axis in block.axes for row in axis.rows)
+            if self.sum.point and not has_rate:
+                points[place] = sum(block.points[block.places(case)][0] for block in item.blocks)
+        return points
+
+    @cached_property
+    def pointers(self) -> np.ndarray:
+        """(answers, scores): the blend of the card's scores that speaks for each answer."""
+        n_outputs = self._model.target.n_outputs
+        if self._ending.sum is None:
+            return np.full((n_outputs, 1), 1.0 if self._ending.tests[-1].above else -1.0)
+        if self.sum.scale:
+            blends = self._ordered_pointers()
+        elif self.sum.link == "softmax":
+            blends = np.eye(n_outputs) - 1 / n_outputs
+        elif self.sum.link == "logit":
+            blends = np.array([[-1.0], [1.0]])
+        else:
+            blends = np.ones((1, 1))
+        return blends * direction(self._model, self.sum)
+
+    def _ordered_pointers(self) -> np.ndarray:
+        """A rise in the score speaks for the top level and any above the typical case's; a fall, for the rest."""
+        target = self._model.target
+        chances = self.sum.outputs(typical_case(self._model))[0, target.order]
+        usual = min(int(chances.argmax()), len(target.order) - 2)
+        blends = np.zeros((target.n_outputs, len(self.card.start)))
+        blends[target.order, 0] = np.where(np.arange(len(target.order)) > usual, 1, -1)
+        blends[target.outside, 1:] = np.eye(len(target.outside))
+        return blends
+
+    @cached_property
+    def shown_scores(self) -> np.ndarray:
+        """(answers,): the card's column of points that each answer's reasons quote."""
+        return self.pointers.argmax(axis=1)
+
+    @cached_property
+    def grain(self) -> float:
+        """The unit in which merits are counted. A power of ten, so that whole points are whole grains."""
+        largest = max((np.abs(block.points).max() for block in self.card.parts), default=0)
+        return float(f"1e{math.floor(math.log10(largest or 1)) - MERIT_DIGITS}")
+
+    def merits(self, points: np.ndarray, answers: np.ndarray) -> np.ndarray:
+        """(items, cases): how much each item speaks for each case's answer. For a number, either way counts."""
+        leads = ((points - self.typical[:, None]) * self.pointers[answers]).sum(axis=2)
+        if self.counts_either_way:
+            leads = np.abs(leads)
+        return np.floor(leads / self.grain + 0.5)
+
+    def heading(self, score: int) -> str:
+        """What a column of points speaks for."""
+        if self.sum.scale and not score:
+            return phrases.printable(self._model.target.name)
+        return outline.score_names(self._model, self.sum)[score]
+
+    def score_name(self, score: int) -> str:
+        if self._ending.sum is None:
+            return "last tested score"
+        return f"{_total_name(self.sum)} {self.heading(score)}"
 
 
-def pointers(model: Model, own: Ending) -> np.ndarray:
-    """For each class that might be decided, the blend of the explaining sum's scores that speaks for it."""
-    n_outputs = model.target.n_outputs
-    if own.sum is None:
-        return np.full((n_outputs, 1), 1.0 if own.tests[-1].above else -1.0)
-    if own.sum.scale:
-        return _ordered_pointers(model, own.sum)
-    if own.sum.link == "softmax":
-        return np.eye(n_outputs) - 1 / n_outputs
-    return np.array([[-1.0], [1.0]]) if own.sum.link == "logit" else np.ones((1, 1))
+def item_order(columns: tuple[int, ...]) -> tuple[int, tuple[int, ...]]:
+    """Of two reasons that tie, a block comes before a grid, and then the earlier column."""
+    return len(columns), columns
 
 
-def _ordered_pointers(model: Model, total: Additive) -> np.ndarray:
-    """A rise in the score speaks for the top level and any above the typical case's; a fall, for the rest."""
-    target, blends = model.target, np.zeros((model.target.n_outputs, len(total.intercept)))
-    usual = min(int(total.outputs(typical_case(model))[0, target.order].argmax()), len(target.order) - 2)
-    blends[target.order, 0] = np.where(np.arange(len(target.order)) > usual, 1, -1)
-    blends[target.outside, 1:] = np.eye(len(target.outside))
-    return blends
-
-
-def shapley_values(model: Model, case: np.ndarray, output: int) -> tuple[dict[int, float], bool]:
-    """A black box's output for one case, less that for the typical case, by column; and whether they are estimates."""
-    try:
-        import shap
-    except ImportError:
-        raise GlasswoodError(
-            'Reasons for a black box need the shap library: pip install "glasswood[shapley]"'
-        ) from None
-    typical = typical_case(model)
-    differing = [index for index in speakers(model, model.form.columns) if case[index, 0] != typical[index, 0]]
-    if not differing:
-        return {}, False
-
-    def worth(coalitions: Sequence[Sequence[float]]) -> np.ndarray:
-        matrix = np.repeat(typical, len(coalitions), axis=1)
-        matrix[differing] = np.where(np.transpose(coalitions), case[differing], typical[differing])
-        for index in model.inputs.transformed:
-            if (source := model.inputs.speaker(index)) != index:
-                matrix[index] = np.where(matrix[source] == typical[source], typical[index], case[index])
-        return model.encoded_outputs(matrix)[:, output]
-
-    n_samples = max(MOST_COALITIONS, 3 * len(differing))
-    explainer, state = shap.KernelExplainer(worth, np.zeros((1, len(differing)))), np.random.get_state()
-    np.random.seed(0)  # shap draws from NumPy's global generator.
-    try:
-        values = explainer.shap_values(np.ones(len(differing)), nsamples=n_samples, l1_reg=False, silent=True)
-    finally:
-        np.random.set_state(state)
-    return dict(zip(differing, values.tolist(), strict=True)), 2 ** len(differing) - 2 > n_samples
+def _total_name(total: Additive) -> str:
+    if total.point:
+        return "total of points for"
+    return "predicted" if total.link == "identity" else "score for"

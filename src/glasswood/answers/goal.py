@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from glasswood.answers.marks import stretches
 from glasswood.data.encoding import as_spelt_in, level_text
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.models import outline, phrases
@@ -15,6 +16,8 @@ from glasswood.models.model import Model
 
 TANGENT_SPACING = 0.1
 TANGENT_REACH = 8.0
+LEAST_LEAD = 1e-6
+"""In log-odds. It is far less than a point, and more than a solver's tolerance."""
 _ONWARDS = re.compile(r"(?is)(.+?)(?<!\s)\s++or\s++(?:(better|higher|above|more)|worse|lower|below|less)")
 
 
@@ -72,6 +75,9 @@ class Goal:
             return [[Bound(total, np.ones(1), self.low, self.high)]]
         if len(self.wanted) == n_classes:
             return [[]]
+        if total.point and len(total.intercept) == 1 and self.probability is None:
+            ranges = self._score_ranges(total)
+            return [[Bound(total, np.ones(1), low, high)] for index, low, high in ranges if index in self.wanted]
         if total.link == "logit":
             return self._odds_ways(total, *self.wanted)
         if total.scale and self.probability is not None:
@@ -80,10 +86,20 @@ class Goal:
             return None
         if total.scale:
             return self._level_ways(total)
-        each = np.eye(n_classes)
-        return [
-            [Bound(total, lead, 0, math.inf) for lead in each[at] - np.delete(each, at, axis=0)] for at in self.wanted
-        ]
+        return [_leads(total, wanted) for wanted in self.wanted]
+
+    def _score_ranges(self, total: Additive) -> list[tuple[int, float, float]]:
+        """Each class that the first score can decide for, and the range of it that does."""
+        if not total.point:
+            return outline.likeliest_levels(total)
+        ranges = []
+        gap = LEAST_LEAD / total.point
+        for decided, low, high in stretches(self.model, total):
+            # An end may be a hair from a tie that is lost. It keeps clear, but never gives up a whole total.
+            lowest = min(low + gap, np.ceil(low)) - total.origin
+            highest = max(high - gap, np.floor(high)) - total.origin
+            ranges.append((decided, lowest * total.point, highest * total.point))
+        return ranges
 
     def _level_ways(self, total: Additive) -> list[list[Bound]] | None:
         """A level must be the likeliest within the order, and beat each class outside it.
@@ -95,7 +111,7 @@ class Goal:
         if not set(self.wanted) <= set(order):
             return None
         ends, ways = np.array([-np.inf, *total.scale.cuts, np.inf]) * (total.point or 1), []
-        for index, low, high in outline.likeliest_levels(total):
+        for index, low, high in self._score_ranges(total):
             if index in self.wanted:
                 below, above = ends[order.index(index) :][:2]
                 at = np.arange(max(low, ends[1] - TANGENT_REACH), min(high, ends[-2] + TANGENT_REACH), TANGENT_SPACING)
@@ -135,6 +151,16 @@ class Goal:
                 return None
             least = wrongly / (wrongly + missed)
         return [[Bound(total, np.array([2.0 * wanted - 1]), math.log(least / (1 - least)), math.inf)]]
+
+
+def _leads(total: Additive, wanted: int) -> list[Bound]:
+    """A tie goes to the earlier class, so the wanted one must beat those before it and match those after."""
+    scores = np.eye(len(total.intercept))
+    return [
+        Bound(total, scores[wanted] - scores[rival], LEAST_LEAD if rival < wanted else 0, math.inf)
+        for rival in range(len(scores))
+        if rival != wanted
+    ]
 
 
 def read_goal(model: Model, want: Any, probability: float | None) -> Goal:

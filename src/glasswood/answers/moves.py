@@ -88,34 +88,37 @@ class Axis:
         return max([guess - 1, *(each for each in (guess, guess + 1) if self.value(each) <= bound)])
 
     def cost(self, value: float) -> float:
-        """Filling in a blank costs one unit, and the distance from the typical value."""
+        """Filling in a blank or a code costs one unit, and the distance from the typical value."""
         if value == self.current:
             return 0.0
         if self.column.kind == "category":
             return self.price
-        return self.price * (math.isnan(self.current) + abs(value - self._origin) / self.profile.spread)
+        filling = 0 if is_amount(self.column, self.current) else 1
+        return self.price * (filling + abs(value - self._origin) / self.profile.spread)
 
     @property
     def _origin(self) -> float:
-        return self.profile.typical if math.isnan(self.current) else self.current
+        return self.current if is_amount(self.column, self.current) else self.profile.typical
 
     def runs(self, bounds: list[float]) -> list[Run]:
-        """Staying, then the allowed values cut at these bounds, cheapest first."""
+        """Staying, then the allowed values cut at these bounds, cheapest first. No run holds a code."""
         if self.levels is not None:
             values = [float(each) for each in self.levels if each != self.current]
             return [stay(self.current), *sorted(Run(self.cost(each), each, each, 0, 0.0) for each in values)]
         slack = self.value(1) * 1e-6  # A value that is on the grid but for rounding has not moved.
-        pivot, runs = self.last_multiple_at_most(self._origin + slack), []
-        ends = sorted({self.low - 1, self.high, pivot, *map(self.last_multiple_at_most, bounds)})
+        pivot = self.last_multiple_at_most(self._origin + slack)
+        step_cost = self.price * self.value(1) / self.profile.spread
+        # A run ends at each code, so that the code can be dropped from it like the case's own value.
+        ends = sorted({self.low - 1, self.high, pivot, *map(self.last_multiple_at_most, [*bounds, *self.column.codes])})
         ends = ends[ends.index(self.low - 1) : bisect_right(ends, self.high)]
+        runs = []
         for before, stop in itertools.pairwise(ends):
-            stop -= abs(self.value(stop) - self.current) <= slack
+            if abs(self.value(stop) - self.current) <= slack or self.value(stop) in self.column.codes:
+                stop -= 1
             if stop > before:
-                first, last = (before + 1, stop) if before >= pivot else (stop, before + 1)
-                step_cost = self.price * self.value(1) / self.profile.spread
-                runs.append(
-                    Run(self.cost(self.value(first)), self.value(first), self.value(last), abs(last - first), step_cost)
-                )
+                rising = [self.value(before + 1), self.value(stop)]
+                first, last = rising if before >= pivot else reversed(rising)
+                runs.append(Run(self.cost(first), first, last, stop - before - 1, step_cost))
         return [stay(self.current), *sorted(runs)]
 
     def along(self, run: Run, n_steps: int) -> float:
@@ -140,6 +143,11 @@ class Axis:
             if isinstance(like, int | float | np.number) and text.isdecimal() and str(int(text)) == text
             else text
         )
+
+
+def is_amount(column: Column, cell: float) -> bool:
+    """A blank or a code is no distance from anything, and has no up or down."""
+    return not math.isnan(cell) and cell not in column.codes
 
 
 def stay(current: float) -> Run:
@@ -202,9 +210,9 @@ def axis(model: Model, index: int, current: float, limits: Limits) -> Axis:
         bounds[side] = bounds[side] if bound is None else _encoded(bound, column)
     if all(each is not None for each in limits.ranges.get(name, [None])) and bounds[0] > bounds[1]:
         raise GlasswoodError(f"The range of {name!r} is {limits.ranges[name]}. Give its low end first.")
-    if name in limits.up_only:
+    if name in limits.up_only and is_amount(column, current):
         bounds[0] = max(bounds[0], current)
-    if name in limits.down_only:
+    if name in limits.down_only and is_amount(column, current):
         bounds[1] = min(bounds[1], current)
     exponent, levels = profile.exponent, None
     if column.has_levels:

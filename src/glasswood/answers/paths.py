@@ -51,6 +51,13 @@ def places(model: Model, matrix: np.ndarray) -> np.ndarray:
     return form.matches(matrix) if isinstance(form, RuleList) else np.zeros(matrix.shape[1], np.intp)
 
 
+def decisions(model: Model, matrix: np.ndarray) -> np.ndarray:
+    """The position of each row's answer among the model's outputs. A number is the only one."""
+    if model.target.is_numeric:
+        return np.zeros(matrix.shape[1], np.intp)
+    return model.decision.decide(model.encoded_outputs(matrix))
+
+
 def all_places(model: Model) -> list[int]:
     form = model.form
     if isinstance(form, Tree):

@@ -15,7 +15,10 @@ from glasswood.answers.goal import Bound, Unproved
 from glasswood.answers.space import Changes, Region, Space
 from glasswood.models.factors import Factor, Term, Value
 
-_OPTIMAL, _INFEASIBLE = 0, 2
+_OPTIMAL = 0
+_INFEASIBLE = 2
+WHOLE_TOLERANCE = 1e-8
+"""At the solver's own 1e-6, taking 0.999999 of a row would turn a tie that is lost into a win."""
 
 
 class Program:
@@ -116,6 +119,7 @@ class Program:
             return None
         # The feasibility jump takes longer to start than these programs take to solve.
         options = {"mip_rel_gap": 1e-7, "mip_heuristic_run_feasibility_jump": False}
+        options["mip_feasibility_tolerance"] = WHOLE_TOLERANCE
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Unrecognized options")  # SciPy passes them on to its solver.
             result = milp(

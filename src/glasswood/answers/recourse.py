@@ -2,7 +2,7 @@
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Literal
 
@@ -12,13 +12,14 @@ import pandas as pd
 from msgspec.structs import replace
 
 from glasswood.answers import beam
+from glasswood.answers.explanation import answer_text, one_case
+from glasswood.answers.gains import Gain, gains
 from glasswood.answers.goal import Goal, Unproved, read_goal
 from glasswood.answers.moves import axis, free_columns, is_personal, read_limits
 from glasswood.answers.proof import Proof
-from glasswood.answers.reasons import answer_text, one_case, value_text
+from glasswood.answers.rows import value_text
 from glasswood.answers.space import Changes, Space
 from glasswood.common.arguments import require_count
-from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
 from glasswood.models.model import Model, frozen
 from glasswood.models.outline import policy_rules
@@ -37,6 +38,8 @@ class Option:
     """Each change counts in units of its column's spread, times the column's cost."""
     prediction: Any
     text: str
+    gains: list[Gain] = field(default_factory=list)
+    """For a sum: the rows of its card that the case moves to, and the points gained."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,7 +59,10 @@ class Advice:
     def __repr__(self) -> str:
         if self.options and not self.options[0].changes:
             return self.summary
-        lines = [f"{number}. {option.text}" for number, option in enumerate(self.options, 1)]
+        lines = []
+        for number, option in enumerate(self.options, 1):
+            lines.append(f"{number}. {option.text}")
+            lines += [f"     {gain.text}" for gain in option.gains]
         return "\n".join(
             [self.summary, *lines, f"Free to change: {named(self.free) if self.free else 'nothing'}.", CAVEAT]
         )
@@ -173,15 +179,18 @@ def _checked(goal: Goal, space: Space, frame: pd.DataFrame, found: list[Changes]
     for changes, shown, own, answer, is_met in zip(
         found, written, outputs, model.answers(outputs).tolist(), goal.is_met(outputs), strict=True
     ):
-        moves = [_move_text(columns[index], space.case[index, 0], value) for index, value in sorted(changes.items())]
+        if not is_met:
+            continue
+        moves = [_move_text(model, index, space.case[index, 0], value) for index, value in sorted(changes.items())]
         cost = space.cost(changes)
         text = f"Had {either(moves, 'and')}, the answer would be {answer_text(model, own)}. Cost {rounded(cost, 3)}."
-        options += [Option(shown, cost, answer, text)] * bool(is_met)
+        options.append(Option(shown, cost, answer, text, gains(model, space.case, space.cases([changes]))))
     return options
 
 
-def _move_text(column: Column, old: float, new: float) -> str:
-    return f"{printable(column.name)} been {value_text(column, new)} instead of {value_text(column, old)}"
+def _move_text(model: Model, index: int, old: float, new: float) -> str:
+    name = printable(model.schema.columns[index].name)
+    return f"{name} been {value_text(model, index, new)} instead of {value_text(model, index, old)}"
 
 
 def _obstacle(goal: Goal, case: np.ndarray, free: list[int], limits: Limits, deadline: float) -> tuple[str, list[str]]:

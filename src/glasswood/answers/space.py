@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from glasswood.answers.moves import Axis, Run, stay
-from glasswood.models.factors import Blank, Condition, Factor, Threshold, Value
+from glasswood.models.factors import Blank, Code, Condition, Factor, Threshold, Value
 from glasswood.models.model import Model
 from glasswood.models.overridden import Clause
 from glasswood.models.parts import factors_of
@@ -116,8 +116,10 @@ def _holds(condition: Condition, cell: float) -> bool:
     """For single values, on which the kernels' overhead would be all of the time."""
     if isinstance(condition, Blank):
         return (cell != cell) != condition.negated
+    if isinstance(condition, Code):
+        return cell == condition.value
     if cell != cell:
         return condition.blank
     if isinstance(condition, Threshold):
-        return (cell > condition.cut) == condition.above
+        return (cell > condition.cut) == condition.above and cell not in condition.codes
     return (cell in condition.levels) != condition.negated

@@ -4,52 +4,42 @@ from typing import Any
 
 import numpy as np
 
-from glasswood.answers.contributions import pointers, speakers, typical_factors
-from glasswood.answers.paths import Ending, all_places, ending
+from glasswood.answers.contributions import PAIR_JOINT, Ledger
+from glasswood.answers.paths import all_places, ending
 from glasswood.common.arguments import optional_count
 from glasswood.errors import GlasswoodError
-from glasswood.exports.expressions import Call, Program, among, call, chain, first, pick
+from glasswood.exports import decision, reasons
+from glasswood.exports.blocks import BlockWriter
+from glasswood.exports.expressions import (
+    Call,
+    Program,
+    among,
+    call,
+    chain,
+    earliest_stage,
+    first,
+    identifier,
+    pick,
+    short,
+)
 from glasswood.exports.inputs import encoded_columns
-from glasswood.models.additive import Additive, Scale
-from glasswood.models.factors import Blank, Condition, Factor, Term, Threshold, Value
-from glasswood.models.model import SMALLEST_PROBABILITY, Model
-from glasswood.models.outline import direction
+from glasswood.models.additive import Additive
+from glasswood.models.blocks import Block, Card, card_of
+from glasswood.models.card_frame import point_names
+from glasswood.models.factors import Blank, Code, Condition, Threshold
+from glasswood.models.model import Model
 from glasswood.models.overridden import COMPARISONS, Clause
 from glasswood.models.phrases import printable
 
-MOST_RANKED_COLUMNS = 100
 USUAL_REASONS = 3
-LARGEST_EXPONENT = 500.0
+MOST_NAMED_BLOCKS = 500
+"""Counting each column of points. A name is a column in SQL, so larger sums write their blocks within the total."""
 
 
 def build(model: Model, n_reasons: int | None, *, with_workings: bool = False, reads_text: bool = True) -> Program:
-    """`with_workings` adds the outputs `place`, the leaf or rule, and `line_1` onwards for a sum."""
+    """`with_workings` adds the outputs `place`, the leaf or rule, and `lines`: a sum's rows, as [words, points]."""
     n_reasons = optional_count("The number of reasons", n_reasons, 0, 20)
     return _Builder(model, reads_text).program(n_reasons, with_workings)
-
-
-def _shares_of(scores: list[Any]) -> list[Call]:
-    """The softmax, in a form that cannot overflow."""
-
-    def odds(gap: Call) -> Call:
-        ends = [
-            (call(">", gap, LARGEST_EXPONENT), LARGEST_EXPONENT),
-            (call("<=", gap, -LARGEST_EXPONENT), -LARGEST_EXPONENT),
-        ]
-        return call("exp", first(ends, gap))
-
-    rivals = [
-        [odds(call("-", other, own)) for at, other in enumerate(scores) if at != index]
-        for index, own in enumerate(scores)
-    ]
-    return [call("/", 1.0, chain("+", [1.0, *each], 1.0)) for each in rivals]
-
-
-def _rank(index: int, merits: dict[int, Call]) -> Any:
-    """How many columns come before this one. Of two that tie, the earlier does."""
-    own, rivals = merits[index], (each for each in merits.items() if each[0] != index)
-    is_ahead = (call("<=", own, merit) if other < index else call(">", merit, own) for other, merit in rivals)
-    return chain("+", (first([(each, 1)], 0) for each in is_ahead), 0)
 
 
 class _Builder:
@@ -57,59 +47,113 @@ class _Builder:
         self._overrides = model.overrides
         self._program = Program(f"{printable(model.learner)} model of {printable(model.target.name)}")
         self._cells = encoded_columns(self._program, model, reads_text=reads_text)
+        self._writer = BlockWriter(self._program, model, self._cells)
         self._model = model = model.without_rules
         self._endings = {place: ending(model, place) for place in all_places(model)}
         self._constants = {
             place: model.settled(own.values[None]) for place, own in self._endings.items() if own.values is not None
         }
-        self._sums = {place: own.sum for place, own in self._endings.items() if own.sum}
+        self._ledgers = {place: Ledger(model, own) for place, own in self._endings.items() if own.explaining}
+        self._sums = {place: self._ledgers[place] for place, own in self._endings.items() if own.sum}
+        # The one sum that is the whole model, as a scorecard is.
+        self._whole = self._sums.get(0) if isinstance(model.form, Additive) else None
+        self._named_blocks = self._name_blocks(self._whole) if self._whole else {}
         self._place = self._find_place()
 
     def program(self, n_reasons: int | None, with_workings: bool) -> Program:
+        model = self._model
+        outputs = self._program.outputs
         if n_reasons is None:
-            n_reasons = USUAL_REASONS if len(self._ranked_columns()) <= MOST_RANKED_COLUMNS else 0
-        model, outputs, name = self._model, self._program.outputs, self._program.name
-        computed, totals = self._computed_outputs()
+            n_reasons = USUAL_REASONS if len(reasons.ranked_names(self._ledgers)) <= reasons.MOST_RANKED else 0
+
+        totals: list[Call] = []
+        computed: list[Any] = [0.0] * model.target.n_outputs
+        if self._sums:
+            sample = next(iter(self._sums.values())).sum  # The leaves of a tree share a link.
+            totals = [self._named_total(score) for score in range(len(sample.intercept))]
+            computed = decision.chances(self._program, model, sample, totals)
         known = [
             self._by_place({place: float(own[0, index]) for place, own in self._constants.items()}, each)
             for index, each in enumerate(computed)
         ]
+
         decided: Any = 0
         if model.target.is_numeric:
             outputs["prediction"] = known[0]
         else:
-            fixed = {place: int(model.decision.decide(own)[0]) for place, own in self._constants.items()}
-            decided = name("decided", self._by_place(fixed, self._decision(computed) if self._sums else 0))
+            decided = self._program.name("decided", self._decided(totals, computed))
             outputs["prediction"] = pick(decided, list(enumerate(model.target.classes))[1:], model.target.classes[0])
             outputs |= dict(zip(model.probability_names, known, strict=True))
-        form = model.form
-        if isinstance(form, Additive) and form.point and form.terms:
-            names = (
-                [each.replace("probability", "points", 1) for each in model.probability_names]
-                if len(totals) > 1
-                else ["points"]
-            )
-            if form.scale:
-                names = ["points", *(names[index] for index in model.target.outside)]
-            is_turned = direction(model, form) < 0
-            outputs |= {
-                each: call("-", 0.0, total) if is_turned else total for each, total in zip(names, totals, strict=True)
-            }
+        if self._whole and self._whole.sum.point:
+            outputs |= dict(zip(point_names(model, self._whole.sum), totals, strict=True))
         outputs |= {f"reason_{rank + 1}": each for rank, each in enumerate(self._reasons(decided, n_reasons))}
         if self._overrides:
             self._override(n_reasons)
         if with_workings:
             outputs["place"] = self._place
-            outputs |= {
-                f"line_{index}": self._term(term, 1.0) for index, term in enumerate(getattr(form, "terms", ()), 1)
-            }
+            outputs["lines"] = _array(self._workings(totals))
         return self._program
+
+    def _name_blocks(self, ledger: Ledger) -> dict[tuple[Block, int], Call]:
+        """A name for what each block gives in each column of points, under the block's title."""
+        n_scores = len(ledger.card.start)
+        if len(ledger.card.parts) * n_scores > MOST_NAMED_BLOCKS:
+            return {}
+        points = {
+            (block, score): self._writer.points(block, score)
+            for block in ledger.card.parts
+            for score in range(n_scores)
+        }
+        stage = earliest_stage(tuple(points.values()))  # One for all, so that they are written in the card's order.
+        named = {}
+        for number, block in enumerate(ledger.card.parts, 1):
+            title = PAIR_JOINT.join(self._model.schema.columns[index].name for index in block.columns)
+            for score in range(n_scores):
+                name = identifier(f"block{number}_{score}" if n_scores > 1 else f"block{number}", title)
+                comment = f"{title}, for {ledger.heading(score)}" if n_scores > 1 else title
+                named[block, score] = self._program.name(name, points[block, score], comment, stage)
+        return named
+
+    def _points(self, block: Block, score: int) -> Any:
+        return self._named_blocks.get((block, score)) or self._writer.points(block, score)
+
+    def _total(self, card: Card, score: int) -> Any:
+        return chain("+", [short(card.start[score]), *(self._points(block, score) for block in card.parts)], 0)
+
+    def _named_total(self, score: int) -> Call:
+        totals = {
+            place: decision.rounded_total(ledger.sum, self._total(ledger.card, score))
+            for place, ledger in self._sums.items()
+        }
+        return self._program.name(f"total{score}", self._by_place(totals, 0.0), "The start, plus a row of each block")
+
+    def _decided(self, totals: list[Call], chances: list[Any]) -> Any:
+        model = self._model
+        fixed = {place: int(model.decision.decide(own)[0]) for place, own in self._constants.items()}
+        if not self._sums:
+            return self._by_place(fixed, 0)
+        if self._whole and self._whole.sum.point and len(totals) == 1:
+            return decision.by_pass_marks(model, self._whole.sum, totals[0])
+        return self._by_place(fixed, decision.by_chances(self._program, model.decision, chances))
+
+    def _workings(self, totals: list[Call]) -> list[Call]:
+        if not self._whole:
+            return []
+        card = self._whole.card
+        lines = [(["start"], card.start.tolist())]
+        for block in card.parts:
+            words = [self._writer.words(axis) for axis in block.axes]
+            lines.append((words, [self._points(block, score) for score in range(len(totals))]))
+        lines.append((["total"], totals))
+        return [_array([_array(words), _array(points)]) for words, points in lines]
 
     def _override(self, n_reasons: int) -> None:
         """Put each policy rule's answer and reasons before the model's own. Points stay the card's."""
-        model, outputs, rules = self._model, self._program.outputs, list(enumerate(self._overrides, 1))
-        matches = [(chain("and", map(self._meets, rule.clauses), True), number) for number, rule in rules]
-        deciding = self._program.name("policy_rule", first(matches, 0))
+        model = self._model
+        outputs = self._program.outputs
+        matches = [chain("and", map(self._meets, rule.clauses), True) for rule in self._overrides]
+        numbered = ((match, number) for number, match in enumerate(matches, 1))
+        deciding = self._program.name("policy_rule", first(numbered, 0))
         stated = model.settled(np.array([rule.outputs for rule in self._overrides]))
         answers = {"prediction": model.answers(stated).tolist()}
         answers |= dict(zip(model.probability_names, stated.T.tolist(), strict=False))
@@ -121,13 +165,13 @@ class _Builder:
         outputs["policy_rule"] = deciding
 
     def _meets(self, clause: Clause) -> Any:
-        cell, values = self._cells[clause.column], clause.values
-        if not values:
+        cell = self._cells[clause.column]
+        if not clause.values:
             return call("is_blank" if clause.blank else "is_known", cell)
         if clause.sign in COMPARISONS:
-            holds = call(clause.sign, cell, values[0])
+            holds = call(clause.sign, cell, clause.values[0])
         else:
-            holds = among(cell, values, negated=clause.sign == "is not")
+            holds = among(cell, clause.values, negated=clause.sign == "is not")
         return call("or", call("is_blank", cell), holds) if clause.blank else holds
 
     def _by_place(self, values: dict[int, Any], otherwise: Any) -> Any:
@@ -138,7 +182,10 @@ class _Builder:
     def _find_place(self) -> Any:
         """One flat choice among whole paths, since parsers overflow on nested ones."""
         tested = {test.node: test.score for own in self._endings.values() for test in own.tests}
-        scores = {node: self._program.name(f"test{node}", self._total(score, 0)) for node, score in tested.items()}
+        scores = {
+            node: self._program.name(f"test{node}", self._total(card_of(self._model, score), 0))
+            for node, score in tested.items()
+        }
         paths = []
         for place, own in self._endings.items():
             sides = (call(">" if test.above else "<=", scores[test.node], test.cut) for test in own.tests)
@@ -149,139 +196,53 @@ class _Builder:
         cell = self._cells[condition.column]
         if isinstance(condition, Blank):
             return call("is_known" if condition.negated else "is_blank", cell)
+        if isinstance(condition, Code):
+            return among(cell, [condition.value])
         if isinstance(condition, Threshold):
             holds = call(">" if condition.above else "<=", cell, condition.cut)
+            if condition.codes:
+                holds = call("and", holds, among(cell, condition.codes, negated=True))
         else:
             holds = among(cell, condition.levels, negated=condition.negated)
         return call("or", call("is_blank", cell), holds) if condition.blank else holds
 
-    def _factor(self, factor: Factor) -> Any:
-        if not isinstance(factor, Value):
-            return first([(self._holds(factor), 1.0)], 0.0)
-        cell, low, high = self._cells[factor.column], factor.low, factor.high
-        ends = [
-            (call(sign, cell, end), end - factor.centre) for sign, end in (("<=", low), (">", high)) if end is not None
-        ]
-        filled = float(np.clip(factor.fill, -np.inf if low is None else low, high)) - factor.centre
-        return first([(call("is_blank", cell), filled), *ends], call("-", cell, factor.centre))
-
-    def _term(self, term: Term, weight: float) -> Any:
-        if not any(isinstance(factor, Value) for factor in term):
-            return first([(chain("and", map(self._holds, term), True), weight)], 0.0)  # type: ignore[arg-type]
-        return call("*", weight, chain("*", map(self._factor, term), 1.0))
-
-    def _total(self, total: Additive, score: int) -> Any:
-        weighted = zip(total.terms, total.weights[:, score].tolist(), strict=True)
-        return chain(
-            "+",
-            [float(total.intercept[score]), *(self._term(term, weight) for term, weight in weighted if weight)],
-            0.0,
-        )
-
-    def _computed_outputs(self) -> tuple[list[Any], list[Call]]:
-        """The outputs where a sum answers, and the totals behind them."""
-        n_outputs, name = self._model.target.n_outputs, self._program.name
-        if not self._sums:
-            return [0.0] * n_outputs, []
-        sample = next(iter(self._sums.values()))
-        totals = [
-            name(
-                f"total{score}",
-                self._by_place({place: self._total(own, score) for place, own in self._sums.items()}, 0.0),
-            )
-            for score in range(len(sample.intercept))
-        ]
-        scores = [call("-", total, sample.origin) if sample.origin else total for total in totals]
-        scores = [call("*", score, sample.point) if sample.point else score for score in scores]
-        if sample.link == "identity":
-            return list(scores), totals
-        if sample.scale:
-            shares = self._ordered_shares(sample.scale, sample.point or 1, scores)
-        else:
-            shares = _shares_of([0.0, *scores] if sample.link == "logit" else scores)
-        settled = (
-            call("+", call("*", each, 1 - n_outputs * SMALLEST_PROBABILITY), SMALLEST_PROBABILITY) for each in shares
-        )
-        return [name(f"chance{index}", each) for index, each in enumerate(settled)], totals
-
-    def _ordered_shares(self, scale: Scale, point: float, scores: list[Call]) -> list[Any]:
-        """As `Scale.chances`."""
-        name, (inside, *outside) = self._program.name, _shares_of([0.0, *scores[1:]])
-        above = [name(f"above{at}", _shares_of([scores[0], cut * point])[0]) for at, cut in enumerate(scale.cuts)]
-        within = [call("-", low, high) for low, high in zip([1.0, *above], [*above, 0.0], strict=True)]
-        if outside:
-            within = [call("*", each, name("inside", inside)) for each in within]
-        shares = dict(zip(self._model.target.ranked, [*within, *outside], strict=True))
-        return [shares[index] for index in sorted(shares)]
-
-    def _decision(self, chances: list[Any]) -> Any:
-        decision = self._model.decision
-        if decision.cutoff is not None:
-            return first(
-                [(call("<=", decision.cutoff, chances[decision.positive]), decision.positive)], 1 - decision.positive
-            )
-        losses = [call("-", 0.0, chance) for chance in chances]
-        if decision.costs is not None:
-            losses = [
-                self._program.name(
-                    f"cost{index}", chain("+", (call("*", *pair) for pair in zip(chances, prices, strict=True)), 0.0)
-                )
-                for index, prices in enumerate(zip(*decision.costs, strict=True))
-            ]
-        is_least = [
-            chain("and", (call("<=", own, later) for later in losses[index + 1 :]), True)
-            for index, own in enumerate(losses[:-1])
-        ]
-        return first(((each, index) for index, each in enumerate(is_least)), len(losses) - 1)
-
-    def _ranked_columns(self) -> list[int]:
-        sums = [total for own in self._endings.values() if (total := own.explaining)]
-        return speakers(self._model, (index for total in sums for index in total.columns))
-
     def _reasons(self, decided: Any, count: int) -> list[Any]:
-        names = self._model.schema.names
-        summed = {place: own for place, own in self._endings.items() if own.explaining}
-        columns = self._ranked_columns() if count else []
-        if len(columns) > MOST_RANKED_COLUMNS:
+        if not count:
+            return []
+        names = reasons.ranked_names(self._ledgers)
+        if len(names) > reasons.MOST_RANKED:
             raise GlasswoodError(
-                f"Reasons can be ranked among {MOST_RANKED_COLUMNS} columns, not {len(columns):,}. "
+                f"Reasons can be ranked among {reasons.MOST_RANKED} columns, not {len(names):,}. "
                 "Give --reasons 0 (Python: reasons=0)."
             )
-        shares = {place: self._shares(own, decided) for place, own in summed.items()} if count else {}
-        merits = {
-            index: self._program.name(
-                f"share{index}",
-                self._by_place({place: own[index] for place, own in shares.items() if index in own}, 0.0),
+        by_place = {place: self._merits(ledger, decided) for place, ledger in self._ledgers.items()}
+        merits = []
+        for number, (columns, name) in enumerate(names.items(), 1):
+            own = {place: found[columns] for place, found in by_place.items() if columns in found}
+            comment = (
+                "Reasons: how far each block lies from a typical case's, towards the answer" if number == 1 else ""
             )
-            for index in columns
-        }
-        ranks = {index: self._program.name(f"rank{index}", _rank(index, merits)) for index in merits}
-        reasons = []
-        for rank in range(count):
-            leads = {at: call("and", among(ranks[at], [rank]), call(">", merits[at], 0.0)) for at in columns}
-            on_path = {
-                place: names[own.columns[rank]]
-                for place, own in self._endings.items()
-                if place not in summed and rank < len(own.columns)
-            }
-            reasons.append(self._by_place(on_path, first(((leads[at], names[at]) for at in columns), "")))
-        return reasons
+            merits.append(self._program.name(identifier(f"merit{number}", name), self._by_place(own, 0), comment))
+        ranks = [self._program.name(f"rank{at + 1}", reasons.rank(at, merits)) for at in range(len(merits))]
 
-    def _shares(self, own: Ending, decided: Any) -> dict[int, Any]:
-        """As `contributions`, towards the decided class."""
-        total = own.explaining
-        assert total
-        towards, parts = total.weights @ pointers(self._model, own).T, dict[int, list[Any]]()
-        for term, weights, usual in zip(
-            total.terms, towards.tolist(), typical_factors(self._model, total), strict=True
-        ):
-            weight = weights[0] if len(set(weights)) == 1 else pick(decided, list(enumerate(weights))[1:], weights[0])
-            for side, factor in enumerate(term):
-                partner = (
-                    [call("/", call("+", self._factor(term[1 - side]), usual[1 - side]), 2.0)] if len(term) == 2 else []
-                )
-                parts.setdefault(self._model.inputs.speaker(factor.column), []).append(
-                    call("*", call("-", self._factor(factor), usual[side]), *partner, weight)
-                )
-        sums = {index: chain("+", each, 0.0) for index, each in parts.items()}
-        return {index: call("abs", each) for index, each in sums.items()} if self._model.target.is_numeric else sums
+        codes = []
+        for rank in range(count):
+            on_path = {
+                place: self._model.schema.columns[own.columns[rank]].name
+                for place, own in self._endings.items()
+                if place not in self._ledgers and rank < len(own.columns)
+            }
+            codes.append(self._by_place(on_path, reasons.code_at(rank, list(names.values()), merits, ranks)))
+        return codes
+
+    def _merits(self, ledger: Ledger, decided: Any) -> dict[tuple[int, ...], Call]:
+        merits = {}
+        for place, item in enumerate(ledger.items):
+            scores = range(len(ledger.card.start))
+            points = [chain("+", (self._points(block, score) for block in item.blocks), 0) for score in scores]
+            merits[item.columns] = reasons.merit(ledger, place, points, decided)
+        return merits
+
+
+def _array(values: list[Any]) -> Call:
+    return call("array", call("list", *values))

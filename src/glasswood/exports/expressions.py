@@ -1,5 +1,6 @@
 """The small language in which a model is exported. A blank compares as false, and nothing is ever negated."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import batched
@@ -7,6 +8,12 @@ from typing import Any, NamedTuple
 
 TERMS_AT_ONCE = 64
 """Parsers limit how deep an expression may be, and a long sum is as deep as it is long."""
+MOST_COMMENTED_ROWS = 100
+"""In Python and JavaScript each row nests the next, so a longer block is written as a flat list."""
+LARGEST_SHORT_NUMBER = 10**6
+"""SQL's integers have 32 bits, which a sum of a thousand of these still fits."""
+LONGEST_IDENTIFIER = 40
+"""PostgreSQL cuts names at 63 bytes."""
 
 
 class Call(NamedTuple):
@@ -33,6 +40,16 @@ def first(choices: Iterable[tuple[Any, Any]], otherwise: Any) -> Any:
     return call("first", choices, otherwise) if choices else otherwise
 
 
+def rows(branches: Sequence[tuple[Any, Any, str]]) -> Any:
+    """As `first`, with a line and a comment for each condition and value. The last applies if no other does."""
+    *tested, (_, otherwise, _) = branches
+    if all(value == otherwise for _, value, _ in tested):
+        return otherwise
+    if len(branches) > MOST_COMMENTED_ROWS:
+        return first(((test, value) for test, value, _ in tested), otherwise)
+    return call("rows", *branches)
+
+
 def pick(key: Any, choices: Iterable[tuple[Any, Any]], otherwise: Any) -> Any:
     """The value beside the literal that equals the key."""
     choices = tuple(choices)
@@ -41,6 +58,16 @@ def pick(key: Any, choices: Iterable[tuple[Any, Any]], otherwise: Any) -> Any:
 
 def among(value: Any, literals: Sequence[Any], *, negated: bool = False) -> Call:
     return call("not_in" if negated else "in", value, Call("list", tuple(literals)))
+
+
+def short(number: float) -> float:
+    """A whole number as an integer, so that it is written as the card prints it."""
+    return int(number) if abs(number) <= LARGEST_SHORT_NUMBER and number == int(number) else float(number)
+
+
+def identifier(prefix: str, words: str) -> str:
+    """A name that every language takes bare. The prefix makes it unique, and the user's words make it readable."""
+    return "_".join([prefix, *re.findall("[a-z0-9]+", words.lower())])[:LONGEST_IDENTIFIER]
 
 
 @dataclass
@@ -52,19 +79,28 @@ class Program:
     precomputed: list[str] = field(default_factory=list)
     """Columns that the case must hold though the user's table does not."""
     reads_text: bool = False
+    comments: dict[str, str] = field(default_factory=dict)
+    """What stands above some of the named values."""
+
+    @property
+    def steps(self) -> list[tuple[str, Any]]:
+        """Every named value, in an order in which they can be worked out."""
+        return [step for stage in self.stages for step in stage.items()]
 
     def named(self, name: str) -> Call:
         return call("name", name, next(depth for depth, stage in enumerate(self.stages) if name in stage))
 
-    def name(self, name: str, value: Any) -> Call:
+    def name(self, name: str, value: Any, comment: str = "", not_before: int = 0) -> Call:
         """Put a value in the earliest stage that it can be in."""
-        depth = _depth(value)
+        depth = max(earliest_stage(value), not_before)
         self.stages += [{} for _ in range(depth + 1 - len(self.stages))]
         self.stages[depth][name] = value
+        if comment:
+            self.comments[name] = comment
         return call("name", name, depth)
 
 
-def _depth(value: Any) -> int:
+def earliest_stage(value: Any) -> int:
     if isinstance(value, Call) and value.name == "name":
         return value.arguments[1] + 1
-    return max(map(_depth, value), default=0) if isinstance(value, tuple) else 0
+    return max(map(earliest_stage, value), default=0) if isinstance(value, tuple) else 0

@@ -8,7 +8,7 @@ from glasswood.data.codes import Codes, codes_of, is_numeral
 from glasswood.data.derived import FIRST_WEEKDAY_OF_1970
 from glasswood.data.encoding import LARGEST_NUMBER, level_text, loose
 from glasswood.data.schema import Column, Derived
-from glasswood.exports.expressions import Call, Program, among, call, chain, first, pick
+from glasswood.exports.expressions import Call, Program, among, call, chain, first, identifier, pick
 from glasswood.models.model import Model
 
 
@@ -34,7 +34,7 @@ def encoded_columns(program: Program, model: Model, *, reads_text: bool) -> dict
         else:
             value = call("number", call("column", column.name))
             program.precomputed.append(column.name)
-        cells[index] = program.name(f"x{index}", value)
+        cells[index] = program.name(identifier(f"x{index}", column.name), value)
     program.reads_text = bool(words)
     return cells
 
@@ -59,11 +59,12 @@ def _transformed(program: Program, derived: Derived, source: int, cell: Call) ->
 
 
 def _encoded(program: Program, index: int, column: Column, codes: Codes) -> Call:
+    name = identifier(f"x{index}", column.name)
     if column.kind == "number":
-        return program.name(f"x{index}", _number(call("column", column.name), codes))
+        return program.name(name, _number(call("column", column.name), codes))
     text = program.name(f"text{index}", call("text", call("column", column.name)))
     known = _days(program, index, text) if column.kind == "date" else _level(text, column, codes)
-    return program.name(f"x{index}", first([(call("is_empty", text), call("blank"))], known))
+    return program.name(name, first([(call("is_empty", text), call("blank"))], known))
 
 
 def _number(cell: Call, codes: Codes) -> Any:

@@ -1,17 +1,28 @@
-"""Expressions as SQL, Python and JavaScript. Users' text appears only in quoted literals and names."""
+"""Expressions as SQL, Python and JavaScript. Users' text appears only in quoted literals, quoted names and comments."""
 
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 from glasswood.errors import GlasswoodError
 from glasswood.exports.expressions import Call, Program
+from glasswood.models.phrases import printable
 
 MOST_SQL_COLUMNS = 1600
 """PostgreSQL's limit, which is the lowest."""
 LONGEST_CHAIN_OF_CHOICES = 8
+
+
+class _Rows(NamedTuple):
+    """How a language lays out a choice with a line for each row."""
+
+    opening: str
+    tested: str
+    """A pattern for the condition and the value."""
+    last: str
+    closing: str
 
 
 @dataclass(frozen=True)
@@ -22,28 +33,73 @@ class _Language:
     choices: Callable[[str | None, list[tuple[str, str]], str], str]
     """From the key, if there is one, the pairs of condition or literal and value, and the value otherwise."""
     column: Callable[[str], str]
+    rows: _Rows
+    comment_mark: str
+    comment_text: Callable[[str], str]
+    """From text that is already on one line."""
+    indent: str
 
-    def write(self, value: Any) -> str:
+    def write(self, value: Any, depth: int = 1) -> str:
+        """`depth` is how far the line on which it starts is indented."""
         if not isinstance(value, Call):
             text = self.literal(value)
-            return f"({text})" if text.startswith("-") else text
+            return f"({text})" if text.startswith("-") else text  # Two minus signs would open a comment in SQL.
         name, arguments = value
         if name in ("name", "column"):
             return arguments[0] if name == "name" else self.column(arguments[0])
+        if name == "rows":
+            return self._rows(arguments, depth)
         if name in ("first", "pick"):
-            pairs = [(self.write(condition), self.write(result)) for condition, result in arguments[-2]]
-            return self.choices(self.write(arguments[0]) if name == "pick" else None, pairs, self.write(arguments[-1]))
-        parts = list(map(self.write, arguments))
+            key = self.write(arguments[0], depth) if name == "pick" else None
+            pairs = [(self.write(test, depth), self.write(result, depth)) for test, result in arguments[-2]]
+            return self.choices(key, pairs, self.write(arguments[-1], depth))
+        parts = [self.write(each, depth) for each in arguments]
         if name in self.patterns:
             return self.patterns[name].format(*parts)
         return ", ".join(parts) if name == "list" else f"({f' {self.joints.get(name, name)} '.join(parts)})"
+
+    def bare(self, value: Any, depth: int = 1) -> str:
+        """Without the outer brackets of a number or of arithmetic, for where it stands alone."""
+        if not isinstance(value, Call):
+            return self.literal(value)
+        text = self.write(value, depth)
+        return text[1:-1] if value.name in ("+", "-", "*", "/", "=", "<", "<=", ">") else text
+
+    def comment(self, words: str) -> str:
+        """It runs to the end of its line, which no character of the user's can bring forward."""
+        return f"{self.comment_mark} {self.comment_text(printable(words))}"
+
+    def heading(self, program: Program, name: str) -> str:
+        """The comment above a named value, if it has one, and the indent of the value's own line."""
+        if name not in program.comments:
+            return self.indent
+        return f"\n{self.indent}{self.comment(program.comments[name])}\n{self.indent}"
+
+    def _rows(self, branches: Sequence[tuple[Any, Any, str]], depth: int) -> str:
+        margin = self.indent * (depth + 1)
+        lines = [self.rows.opening]
+        for number, (test, value, words) in enumerate(branches, 1):
+            result = self.bare(value, depth + 1)
+            is_last = number == len(branches)
+            code = self.rows.last.format(result) if is_last else self.rows.tested.format(self.bare(test), result)
+            if isinstance(value, Call) and value.name == "rows":
+                lines += [margin + self.comment(words), margin + code]
+            else:
+                lines.append(f"{margin}{code}  {self.comment(words)}")
+        return "\n".join([*lines, self.indent * depth + self.rows.closing])
+
+
+def _ascii(text: str) -> str:
+    """Like its literals, so that the file reads the same in any encoding."""
+    return text.encode("ascii", "backslashreplace").decode()
 
 
 def _sql_literal(value: Any) -> str:
     if isinstance(value, str):
         return _quoted(value, "'")
     # Without an exponent, some databases read a decimal, which rounds differently.
-    return repr(value) + "e0" * (isinstance(value, float) and "e" not in repr(value))
+    text = repr(value)
+    return f"{text.removesuffix('.0')}e0" if isinstance(value, float) and "e" not in text else text
 
 
 def _quoted(text: str, mark: str = '"') -> str:
@@ -67,6 +123,7 @@ _SQL = _Language(
     _sql_literal,
     {
         "number": "CAST({} AS DOUBLE PRECISION)",
+        "float": "CAST({} AS DOUBLE PRECISION)",
         "text": "CAST({} AS TEXT)",
         "fold": "LOWER(TRIM({}))",
         "digits": "CAST('0' || TRIM(SUBSTR({}, {} + 1, {})) AS INTEGER)",
@@ -78,6 +135,7 @@ _SQL = _Language(
         "not_in": "{} NOT IN ({})",
         "exp": "EXP({})",
         "abs": "ABS({})",
+        "floor": "FLOOR({})",
         "log": "LN({})",
         "power": "POWER({}, {})",
     },
@@ -85,18 +143,23 @@ _SQL = _Language(
     _sql_choices,
     # Qualified, since SQLite reads a bare quoted name that matches no column as a string.
     lambda name: f"given.{_quoted(name)}",
+    _Rows("CASE", "WHEN {} THEN {}", "ELSE {}", "END"),
+    "--",
+    str,
+    "  ",
 )
 
 
 def sql(program: Program, table: str, keep: Sequence[str]) -> str:
     if len(keep) + sum(map(len, program.stages)) > MOST_SQL_COLUMNS:
         raise GlasswoodError(f"As SQL this model needs over {MOST_SQL_COLUMNS:,} columns. Export it as Python.")
-    steps, source = [], ".".join(map(_quoted, table.split("."))) + " AS given"
+    source = ".".join(map(_quoted, table.split("."))) + " AS given"
+    steps = []
     for depth, stage in enumerate(program.stages):
-        carried = ["*"] if depth else [f"{_SQL.column(name)} AS kept{index}" for index, name in enumerate(keep)]
-        named = [f"{_SQL.write(value)} AS {name}" for name, value in stage.items()]
+        lines = ["  *"] if depth else [f"  {_SQL.column(name)} AS kept{index}" for index, name in enumerate(keep)]
+        lines += [f"{_SQL.heading(program, name)}{_SQL.bare(value)} AS {name}" for name, value in stage.items()]
         # Materialised, or a planner would paste each value into all of its uses.
-        steps.append(f"glasswood_{depth} AS MATERIALIZED (\n SELECT\n  {_lines([*carried, *named])}\n FROM {source}\n)")
+        steps.append(f"glasswood_{depth} AS MATERIALIZED (\n SELECT\n{_lines(lines, '')}\n FROM {source}\n)")
         source = f"glasswood_{depth}"
     shown = [f"kept{index} AS {_quoted(name)}" for index, name in enumerate(keep)]
     shown += [f"{_SQL.write(value)} AS {_quoted(name)}" for name, value in program.outputs.items()]
@@ -131,6 +194,7 @@ _PYTHON = _Language(
     ascii,
     {
         "number": "_number({})",
+        "float": "float({})",
         "text": "_text({})",
         "fold": "{}.strip().lower()",
         "digits": "int('0' + {0}[{1}:{1} + {2}].strip())",
@@ -142,14 +206,19 @@ _PYTHON = _Language(
         "not_in": "({0} not in ({1},) and not math.isnan({0}))",
         "exp": "math.exp({})",
         "abs": "abs({})",
+        "floor": "math.floor({})",
         "log": "math.log({})",
         "power": "({} ** {})",
         "mentions": "mentions({})",
         "holds": "({1} in {0})",
     },
-    {},
+    {"=": "=="},
     _python_choices,
     lambda name: f"case[{name!a}]",
+    _Rows("(", "{1} if {0} else", "{}", ")"),
+    "#",
+    _ascii,
+    "    ",
 )
 _PYTHON_HELPERS = """import math
 
@@ -168,7 +237,7 @@ def _first(choices, otherwise):
 
 
 def python(program: Program) -> str:
-    steps = [f"    {name} = {_PYTHON.write(value)}\n" for stage in program.stages for name, value in stage.items()]
+    steps = [f"{_PYTHON.heading(program, name)}{name} = {_PYTHON.write(value)}\n" for name, value in program.steps]
     outputs = [f"        {name!a}: {_PYTHON.write(value)},\n" for name, value in program.outputs.items()]
     about = f"The {program.title}. predict takes one case as a dict, with None for a blank."
     body = f"{''.join(steps)}    return {{\n{''.join(outputs)}    }}\n"
@@ -192,6 +261,8 @@ _JAVASCRIPT = _Language(
     _javascript_literal,
     {
         "number": "number({})",
+        "float": "{}",
+        "array": "[{}]",
         "text": "text({})",
         "fold": "{}.trim().toLowerCase()",
         "digits": "Number({0}.slice({1}, {1} + {2}))",
@@ -203,14 +274,19 @@ _JAVASCRIPT = _Language(
         "not_in": "![{1}, NaN].includes({0})",
         "exp": "Math.exp({})",
         "abs": "Math.abs({})",
+        "floor": "Math.floor({})",
         "log": "Math.log({})",
         "power": "Math.pow({}, {})",
         "mentions": "mentions({})",
         "holds": "{}.has({})",
     },
-    {"and": "&&", "or": "||"},
+    {"=": "===", "and": "&&", "or": "||"},
     _javascript_choices,
     lambda name: f"cell({_javascript_literal(name)})",
+    _Rows("(", "{} ? {} :", "{}", ")"),
+    "//",
+    lambda text: _ascii(text).replace("<", "\\u003c"),  # Even a comment can close a script element.
+    "  ",
 )
 _JAVASCRIPT_HELPERS = """  const cell = (name) => {
     if (!Object.hasOwn(row, name)) throw new Error(`The case has no column ${name}. Give null for a blank.`);
@@ -236,7 +312,7 @@ _JAVASCRIPT_MENTIONS = r"""  const mentions = (given) => {
 
 def javascript(program: Program) -> str:
     write = _JAVASCRIPT.write
-    steps = [f"  const {name} = {write(value)};\n" for stage in program.stages for name, value in stage.items()]
+    steps = [f"{_JAVASCRIPT.heading(program, name)}const {name} = {write(value)};\n" for name, value in program.steps]
     outputs = [f"    [{write(name)}]: {write(value)},\n" for name, value in program.outputs.items()]
     helpers = _JAVASCRIPT_HELPERS + _JAVASCRIPT_MENTIONS * program.reads_text
     return (

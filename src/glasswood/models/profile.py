@@ -14,7 +14,7 @@ DIGITS_WITHIN_SPREAD = 3
 
 
 class Profile(Struct, frozen=True, array_like=True):
-    """One column in training, as encoded."""
+    """One column in training, as encoded. Of a number, only the amounts count: no blank, and no code."""
 
     typical: float
     """The median, or the commonest level. A word is absent."""
@@ -54,26 +54,43 @@ class Limits(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
 
 def learn_profiles(data: Dataset, schema: Schema, used: Iterable[int]) -> dict[int, Profile]:
-    profiles, amounts, stride = {}, [], -(-len(data) // SAMPLED_ROWS)
+    stride = -(-len(data) // SAMPLED_ROWS)
+    profiles = {}
+    samples = {}
     for index in sorted(used):
-        if schema.columns[index].word:
+        column = schema.columns[index]
+        if column.word:
             profiles[index] = Profile(0.0)
-        elif schema.columns[index].kind == "category":
+        elif column.kind == "category":
             cells = data.matrix[index, ::stride]
             profiles[index] = Profile(float(np.bincount(cells[cells == cells].astype(np.intp), minlength=1).argmax()))
         else:
-            amounts.append(index)
-    if amounts:
-        ends = np.array([(np.fmin.reduce(data.matrix[index]), np.fmax.reduce(data.matrix[index])) for index in amounts])
-        sample = np.sort(np.hstack([data.matrix[:, ::stride][amounts], ends]), axis=1)
-        rows, n_known = np.arange(len(sample)), (sample == sample).sum(axis=1)
-        typical = sample[rows, (n_known - 1) // 2]
-        distances = np.sort(np.abs(sample - typical[:, None]), axis=1)
-        spreads = distances[rows, ((distances == 0).sum(axis=1) + n_known - 1) // 2]
-        spreads[spreads == 0] = 1
-        parts = typical, *ends.T, spreads, _exponents(sample, spreads)
-        profiles |= dict(zip(amounts, map(Profile, *(part.tolist() for part in parts), strict=True), strict=True))
+            samples[index] = _sampled_amounts(data.matrix[index], column, stride)
+    if samples:
+        profiles |= zip(samples, _amount_profiles(np.array(list(samples.values()))), strict=True)
     return profiles
+
+
+def _sampled_amounts(cells: np.ndarray, column: Column, stride: int) -> np.ndarray:
+    """Every so many cells, with NaN for a code, and then the lowest and the highest of all."""
+    if column.codes:
+        cells = np.where(np.isin(cells, column.codes), np.nan, cells)
+    ends = np.nan_to_num([np.fmin.reduce(cells), np.fmax.reduce(cells)])  # A column may hold codes alone.
+    return np.append(cells[::stride], ends)
+
+
+def _amount_profiles(samples: np.ndarray) -> list[Profile]:
+    """From (columns, cells), all at once, since a table may have thousands of columns."""
+    lows, highs = samples[:, -2:].T
+    samples = np.sort(samples, axis=1)
+    rows = np.arange(len(samples))
+    n_known = (samples == samples).sum(axis=1)
+    typical = samples[rows, (n_known - 1) // 2]
+    distances = np.sort(np.abs(samples - typical[:, None]), axis=1)
+    spreads = distances[rows, ((distances == 0).sum(axis=1) + n_known - 1) // 2]
+    spreads[spreads == 0] = 1
+    fields = typical, lows, highs, spreads, _exponents(samples, spreads)
+    return list(map(Profile, *(each.tolist() for each in fields), strict=True))
 
 
 def _exponents(sample: np.ndarray, spreads: np.ndarray) -> np.ndarray:

@@ -1,7 +1,8 @@
 const form = document.getElementById("what-if");
 const shown = document.getElementById("what-if-answer");
-const amount = (value, signDisplay = "auto") =>
-  value.toLocaleString("en-US", { maximumSignificantDigits: 4, signDisplay });
+const amount = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 4 });
+const digits = facts.decimals == null ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: facts.decimals };
+const signed = (value) => value.toLocaleString("en-US", { ...digits, signDisplay: "exceptZero" });
 const percent = (share) => (share < 0.001 ? "<0.1%" : share > 0.999 ? ">99.9%" : `${(100 * share).toFixed(1)}%`);
 
 function add(parent, tag, text, className = "") {
@@ -10,7 +11,7 @@ function add(parent, tag, text, className = "") {
 
 function addLine(cells, words) {
   const line = add(shown, "div", "", "line");
-  for (const cell of cells) add(line, "b", typeof cell === "number" ? amount(cell, "exceptZero") : cell);
+  for (const cell of cells) add(line, "b", typeof cell === "number" ? signed(cell) : cell);
   add(line, "span", words);
 }
 
@@ -28,14 +29,9 @@ function update() {
   add(shown, "p", chances.join(" · "), "chances");
   if (facts.cases[answer.place]) add(shown, "p", `The same path as ${facts.cases[answer.place]}:`, "aside");
   for (const condition of facts.paths[answer.place]) add(shown, "div", condition, "step");
-  if (facts.lines.length) {
-    const lines = facts.lines.map(([words, weights], index) => [
-      weights.map((weight) => weight * (index ? answer[`line_${index}`] : 1)),
-      words,
-    ]);
+  if (answer.lines.length) {
     addLine(facts.headings, "");
-    for (const [cells, words] of lines) if (cells.some(Boolean)) addLine(cells, words);
-    addLine(facts.headings.map((_, score) => lines.reduce((sum, [cells]) => sum + cells[score], 0)), "total");
+    for (const [words, points] of answer.lines) addLine(points, words.join(" and "));
     if (facts.bands) add(shown, "p", facts.bands, "aside");
   } else if (!facts.paths[answer.place].length && answer.reason_1) {
     add(shown, "div", `Mostly because of ${answer.reason_1}`, "step");
