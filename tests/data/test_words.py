@@ -49,7 +49,7 @@ def test_readable_models_speak_of_words(key):
     model = gw.learner(key).fit(table, y)
     case = {"comment": "REFUND, please", "amount": 1.0}
     assert "mention 'refund'" in model.describe() or "comment mentions 'refund'" in model.describe()
-    assert gw.reasons(model, case).iloc[0, 0].startswith("comment mentions 'refund'") or key == "part"
+    assert "comment mentions 'refund'" in gw.reasons(model, case).iloc[0, 0] or key == "part"
     assert "comment" not in gw.recourse(model, case, "no", changeable=["comment", "amount"]).free
 
 

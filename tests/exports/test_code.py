@@ -189,6 +189,17 @@ def test_sql_has_one_commented_case_for_each_block():
     assert "10 + block1_income + block2_account + block3_income_with_account" in query
 
 
+def test_a_card_without_blocks_gives_its_start(engine):
+    model = replace(loan_card(terms=(), weights=np.empty((0, 1))), profiles={})
+    assert engine(model, CASES)["points"].tolist() == [10] * len(CASES)
+
+
+def test_a_sum_of_hundreds_of_categories_fits_in_sql():
+    table = pd.DataFrame(np.random.default_rng(0).choice(["p", "q"], (60, 450))).add_prefix("c")
+    model = gw.LinearRegressor(1.0).fit(table, np.arange(60.0))
+    assert_allclose(on_sqlite(model, table)["prediction"], model.predict(table), atol=1e-9)
+
+
 def test_users_text_cannot_leave_a_comment(engine):
     odd = "a\n'b\r\u2028*/ </script><!-- \\"
     card = loan_card()

@@ -11,6 +11,9 @@ from glasswood.models.blocks import Block
 from glasswood.models.model import Model
 from glasswood.models.phrases import subject
 
+MOST_SPELT_COLUMNS = 200
+"""Spelling a column's levels takes one more column in SQL, which a model that reads more than these cannot spare."""
+
 
 class _Line(NamedTuple):
     """One branch of the choice. It applies if its test holds and no earlier one does."""
@@ -88,10 +91,11 @@ class BlockWriter:
         return [*special, *usual]
 
     def _level_lines(self, column: Column, axis: Axis) -> Iterator[_Line]:
+        is_numbered = column.derived or len(self._cells) > MOST_SPELT_COLUMNS
         for place, row in enumerate(axis.rows):
             if row.kind == "other":
                 yield _Line(True, place, row.label)
-            elif row.kind == "levels" and column.derived:
+            elif row.kind == "levels" and is_numbered:
                 yield _Line(among(self._cells[axis.column], row.levels), place, row.label)
             elif row.kind == "levels":
                 names = [column.levels[position] for position in row.levels]

@@ -84,8 +84,9 @@ class _Builder:
             decided = self._program.name("decided", self._decided(totals, computed))
             outputs["prediction"] = pick(decided, list(enumerate(model.target.classes))[1:], model.target.classes[0])
             outputs |= dict(zip(model.probability_names, known, strict=True))
-        if self._whole and self._whole.sum.point:
-            outputs |= dict(zip(point_names(model, self._whole.sum), totals, strict=True))
+        if isinstance(model.form, Additive) and model.form.point:
+            points = totals or card_of(model, model.form).start.tolist()  # A card may have no block.
+            outputs |= dict(zip(point_names(model, model.form), points, strict=True))
         outputs |= {f"reason_{rank + 1}": each for rank, each in enumerate(self._reasons(decided, n_reasons))}
         if self._overrides:
             self._override(n_reasons)
