@@ -1,5 +1,6 @@
 """Free text as words: what is found, what is chosen, and that every use of a model agrees."""
 
+import re
 import zipfile
 
 import numpy as np
@@ -48,7 +49,7 @@ def test_readable_models_speak_of_words(key):
     table, y = complaints()
     model = gw.learner(key).fit(table, y)
     case = {"comment": "REFUND, please", "amount": 1.0}
-    assert "mention 'refund'" in model.describe() or "comment mentions 'refund'" in model.describe()
+    assert re.search("mentions? 'refund'", model.describe())
     assert "comment mentions 'refund'" in gw.reasons(model, case).iloc[0, 0] or key == "part"
     assert "comment" not in gw.recourse(model, case, "no", changeable=["comment", "amount"]).free
 

@@ -136,7 +136,7 @@ def test_points_follow_the_base_score_and_the_doubling(positive, tmp_path):
     assert_allclose(chances / (1 - chances), 50 * 2 ** ((exported["points"] - 600) / 20), rtol=1e-5)
     assert_allclose(exported[f"probability_{positive}"], chances)
     assert abs(chances.mean() - (loans["repaid"] == positive).mean()) < 0.02
-    assert "+600 98%" in model.describe()
+    assert f"At a total of 600 the odds of {positive} are 50 to 1" in " ".join(model.describe().split())
     for row in range(6):
         told = gw.explain(model, loans.iloc[row])
         assert told.score == pytest.approx(exported["points"][row])

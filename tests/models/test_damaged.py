@@ -17,6 +17,7 @@ SAMPLES = sorted((Path(__file__).parent / "samples").glob("*/*.gw"))
 USES = [
     lambda model, cases: model.predict(cases),
     lambda model, _: (model.to_dict(), str(model.record)),
+    lambda model, cases: (model.card(), model.points(cases)),
     lambda model, cases: str(gw.explain(model, cases[:1])),
     lambda model, _: gw.export(model, "sql"),
     lambda model, _: compile(gw.export(model, "python"), "exported", "exec"),
@@ -51,11 +52,17 @@ def test_a_change_to_any_field_is_refused_or_harmless(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "old", "new"),
-    [("points", b'"total":600.0', b'"total":1e19'), ("derived", b'"log","argument":10.0', b'"log","argument":-1.0')],
+    [
+        ("v2/points", b'"total":600.0', b'"total":1e19'),
+        ("v2/derived", b'"log","argument":10.0', b'"log","argument":-1.0'),
+        ("v3/by_hand", b'"per":15000', b'"per":0'),
+        ("v3/by_hand", b'"value":-7', b'"value":-6'),
+        ("v3/by_hand", b'"number","codes":[-8.0,-7.0]', b'"number","codes":[-7.0,-8.0]'),
+    ],
 )
 def test_a_number_that_no_fit_gives_is_refused(name, old, new, tmp_path):
     with zipfile.ZipFile(tmp_path / "model.gw", "w") as archive:
-        for member, content in members_of(SAMPLES[-1].parents[1] / "v2" / f"{name}.gw").items():
+        for member, content in members_of(SAMPLES[-1].parents[1] / f"{name}.gw").items():
             archive.writestr(member, content.replace(old, new))
     with pytest.raises(gw.GlasswoodError, match="damaged"):
         gw.load(tmp_path / "model.gw")

@@ -29,6 +29,16 @@ def test_released_files_give_their_recorded_answers(path):
     assert model.size_ == recorded["size"]
 
 
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("v[12]/*.gw")), ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_an_earlier_format_is_saved_whole_in_the_current_one(path, tmp_path):
+    old = gw.load(path)
+    new = gw.load(gw.save(old, tmp_path / "model.gw"))
+    cases = pd.DataFrame(json.loads(path.with_suffix(".json").read_text())["cases"])
+    assert (new.outputs(cases) == old.outputs(cases)).all()
+    assert new.describe() == old.describe() and new.record == old.record and new.limits == old.limits
+    assert not new.tallies
+
+
 def test_every_form_has_a_sample_in_the_current_format():
     forms = [gw.load(path).form for path in SAMPLES.glob(f"v{FORMAT_VERSION}/*.gw")]
     forms += [form.inner for form in forms if hasattr(form, "inner")]

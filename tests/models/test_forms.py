@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from forms import CASES, additive_model, hybrid_tree_model, rule_model
 from glasswood.models.decision import Decision
+from glasswood.models.factors import Code, Threshold, merged
 
 pytestmark = pytest.mark.kernels
 
@@ -22,8 +23,7 @@ def test_additive():
     model = additive_model()
     assert_allclose(model.predict_proba(CASES)[:, 1], expit(totals), 1e-7)
     assert model.size_ == 6
-    assert "+2  each 1,000 of amount above 1,000, up to 4,000" in model.describe()
-    assert "a blank counts as: amount 2,000" in " ".join(model.describe().split())
+    assert "amount 1,000 or less 0 sliding to 4,000 or more +6 blank +4" in " ".join(model.describe().split())
 
 
 def test_tree_with_a_tested_score_and_a_leaf_model():
@@ -37,6 +37,11 @@ def test_rule_list_takes_the_first_match():
     assert model.predict(CASES).tolist() == ["yes", "no", "no", "yes"]
     assert model.size_ == 6
     assert "1. if amount > 5,000 and account is none → no" in model.describe()
+
+
+def test_merged_conditions_keep_their_codes():
+    conditions = [Threshold(0, 1, codes=(99,)), Code(1, -7), Threshold(0, 5), Code(1, -8), Code(1, -7)]
+    assert merged(conditions) == (Threshold(0, 5, codes=(99,)), Code(1, -7), Code(1, -8))
 
 
 def test_decisions():

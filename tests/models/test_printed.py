@@ -31,7 +31,7 @@ def test_trees(key, blanks):
 def test_sums(key, blanks):
     model = gw.learner(key).fit(*mixed_table(n_rows=800, blanks=blanks))
     reader, chances = Reader(model.describe()), model.predict_proba(CASES)[:, 1]
-    totals = np.array([reader.total(case) for _, case in CASES.iterrows()])
+    totals = np.array([reader.total(case)[0] for _, case in CASES.iterrows()])
     moderate = (chances > 1e-6) & (chances < 1 - 1e-6)
     assert moderate.sum() > 60
     assert_allclose(totals[moderate], logit(chances[moderate]), atol=0.02)

@@ -9,11 +9,18 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import glasswood as gw
+from applicants import card_model
 from forms import additive_model, hybrid_tree_model, rule_model
+from glasswood.data.dataset import build_dataset
+from glasswood.learners.base import profiled
+from glasswood.models.additive import Additive
+from glasswood.models.factors import Threshold
+from glasswood.models.model import Model
 from synthetic import mixed_table
 
 LOANS = gw.demo_loans(1500)
 MARKUP = "<img src=x>$\\b{$</svg>"
+SIDES = ("top", "right", "bottom", "left")
 
 
 @pytest.fixture(scope="module")
@@ -71,8 +78,8 @@ def test_a_sum_of_many_classes_keeps_its_words_in_sight_and_its_weights_whole(sh
     table = LOANS[["age", "account"]].assign(band=pd.qcut(LOANS["age"] + LOANS["amount"] / 2000, n_classes, False))
     page = show(gw.compare(table, "band", task="classification", learners=["linear"], folds=3, max_size=500))
     page.set_viewport_size({"width": width, "height": 700})
-    edges = page.locator(".group span").evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")
-    heights = page.locator(".group b").evaluate_all("all => all.map(each => each.offsetHeight)")
+    edges = page.locator(".block tbody th").evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")
+    heights = page.locator(".block b").evaluate_all("all => all.map(each => each.offsetHeight)")
     assert len(edges) > 1 and max(edges) <= width and max(heights) < 1.5 * min(heights)
 
 
@@ -96,7 +103,7 @@ def test_a_result_with_nothing_to_show_still_has_a_page(show, y):
 def test_results_render_in_notebooks(browser):
     page, result = browser.new_page(), gw.compare(LOANS, "repaid", learners=["knn"], folds=3)
     for shown, words in [
-        (additive_model(), "account is none and amount > 5,000"),
+        (additive_model(), "account, with amount"),
         (hybrid_tree_model(), "score > 2,000"),
         (rule_model(), "3. otherwise"),
         (result.model("knn"), "black box"),
@@ -122,3 +129,46 @@ def test_what_if_follows_the_model_on_a_phone(show, key):
         seen.add(tuple(page.locator("#what-if-answer :is(.step, .line)").all_inner_texts()))
     assert len(seen) > 2 and page.evaluate("document.documentElement.scrollWidth") <= 360
     assert "age>=40" in page.locator(".impact").first.inner_text()
+
+
+def n_pages(page):
+    return len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4", margin=dict.fromkeys(SIDES, "15mm"))))
+
+
+def test_the_page_shows_each_row_of_the_card_with_its_evidence(browser):
+    model = card_model()
+    page = browser.new_page()
+    page.set_content(model._repr_html_())
+    rows = model.card().query("column == 'bureau'")
+    block = page.locator(".block", has_text="bureau")
+    assert f"IV\xa0{rows['information_value'].iloc[0]:.2f}" in block.inner_text()
+    assert [line.split("\t") for line in block.locator("tbody tr").all_inner_texts()] == [
+        [
+            row.band,
+            f"{row.points:+.0f}" if row.points else "0",
+            f"{row.cases:.0f}",
+            f"{row.rate:.0%}",
+            f"{row.weight_of_evidence:+z.2f}",
+        ]
+        for row in rows.itertuples()
+    ]
+
+
+def test_a_card_of_twenty_columns_prints_on_one_page(browser):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 20))).add_prefix("measurement_")
+    data = build_dataset(table, table.sum(axis=1) > 0, "classification")
+    terms = tuple((Threshold(column, cut),) for column in range(20) for cut in (-0.5, 0, 0.5))
+    form = Additive([-90], terms, np.full((60, 1), 3), "logit", 0.05)
+    page = browser.new_page()
+    page.set_content(profiled(Model("by hand", data.schema, data.target, form), data)._repr_html_())
+    assert page.locator(".block tbody tr").count() == 81
+    assert n_pages(page) == 1
+
+
+def test_seven_classes_head_every_block_and_key_the_curves(show):
+    table = LOANS[["age", "account"]].assign(band=pd.qcut(LOANS["age"], 7, list("tuvwxyz")).astype(str))
+    page = show(gw.compare(table, "band", learners=["linear"], folds=3, max_size=500))
+    headings = page.locator(".block thead").all_inner_texts()
+    assert len(headings) == 3 and all("\tt\tu\tv\tw\tx\ty\tz\t" in each for each in headings)
+    assert page.locator(".key span").all_inner_texts() == list("tuvwxyz")
+    assert page.locator(".curve svg").count() == 1

@@ -116,11 +116,13 @@ def check_printed(model, cases):
             assert_array_equal(found, answers)
     elif isinstance(form, Additive) and form.terms and model.target.n_outputs <= 2:
         totals = outputs[:, 0] if model.target.is_numeric else logit(outputs[:, model.decision.positive])
+        if form.point:
+            totals = model.points(cases)
         found, reader = [], Reader(text)
         for case, total in zip(rows, totals, strict=True):
-            found.append(reader.total(case) if abs(total) < 12 or model.target.is_numeric else total)
+            found.append(reader.total(case)[0] if abs(total) < 12 or model.target.is_numeric or form.point else total)
         # Each weight is printed to four digits.
-        slack = np.array([0.01 + 1e-3 * sum(map(abs, reader.lines(case))) for case in rows])
+        slack = np.array([0.01 + 1e-3 * np.abs(reader.parts(case)).sum() for case in rows])
         assert (np.abs(found - totals) <= slack).all()
 
 

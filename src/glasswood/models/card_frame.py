@@ -73,6 +73,7 @@ def _outcomes(evidence: Evidence, cell: tuple[int, ...], suffixes: dict[int, str
 def _cells(model: "Model", additive: Additive, card: ShownCard, part: ShownBlock) -> Iterator[dict[str, Any]]:
     suffixes = _class_suffixes(model, additive)
     title = ", with ".join(model.schema.columns[axis.column].name for axis in part.axes)
+    blank_as = card.blank_as | part.blank_as
     if part.evidence and suffixes:
         weights = part.evidence.weights_of_evidence
         information = part.evidence.information_values
@@ -81,7 +82,7 @@ def _cells(model: "Model", additive: Additive, card: ShownCard, part: ShownBlock
         row: dict[str, Any] = {"column": title, "band": ", with ".join(axis.rows[at].label for axis, at in sides)}
         row |= zip(point_names(model, additive), part.points[cell].tolist(), strict=True)
         for prefix, (axis, place) in zip(_PREFIXES, sides, strict=False):
-            row |= {prefix + field: value for field, value in _row_fields(model, card, axis, place).items()}
+            row |= {prefix + field: value for field, value in _row_fields(model, axis, place, blank_as).items()}
         if part.evidence and all(holds_cases(axis.rows, at) for axis, at in sides):
             row |= _outcomes(part.evidence, cell, suffixes)
             for index, suffix in suffixes.items():
@@ -90,7 +91,7 @@ def _cells(model: "Model", additive: Additive, card: ShownCard, part: ShownBlock
         yield row
 
 
-def _row_fields(model: "Model", card: ShownCard, axis: Axis, place: int) -> dict[str, Any]:
+def _row_fields(model: "Model", axis: Axis, place: int, blank_as: dict[int, float]) -> dict[str, Any]:
     column = model.schema.columns[axis.column]
     row = axis.rows[place]
     fields: dict[str, Any] = {"reads": column.name, "kind": row.kind, "slides": row.slides}
@@ -100,7 +101,7 @@ def _row_fields(model: "Model", card: ShownCard, axis: Axis, place: int) -> dict
         fields["levels"] = tuple(column.levels[position] for position in row.levels)
     if row.kind == "rate":
         fields |= {"origin": row.origin, "per": row.per, "power": row.power}
-    if (value := card.blank_as.get(axis.column)) is not None:
+    if (value := blank_as.get(axis.column)) is not None:
         fields["blank_as"] = column.levels[math.floor(value)] if column.has_levels else value
     return fields
 

@@ -134,6 +134,8 @@ def _link_note(model: Model, additive: Additive) -> str:
         if additive.point in (None, 1):
             return f"{HOW_TO_ADD} The total is {name}." if additive is model.form else HOW_TO_ADD
         return f"{HOW_TO_ADD} Each point is worth {phrases.exact(additive.point or 1)} of {name}."
+    if not phrases.has_letters(name):
+        name = f"{printable(model.target.name)} = {name}"
     doubling = phrases.rounded(math.log(2) / additive.point, 12) if additive.point else ""
     odds = f"2^(total / {doubling})" if doubling else "exp(total)"
     anchor = additive.anchor

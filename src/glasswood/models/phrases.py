@@ -38,6 +38,11 @@ def label(value: Label) -> str:
     return printable(level_text(value))
 
 
+def has_letters(text: str) -> bool:
+    """A class without any, such as 1, would be taken for one of the figures around it."""
+    return any(character.isalpha() for character in text)
+
+
 def exact(value: float) -> str:
     """The shortest text that reads back as exactly this number."""
     if value and not 1e-5 <= abs(value) < 1e15:

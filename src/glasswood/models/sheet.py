@@ -70,14 +70,20 @@ def sheet_of(model: Model, additive: Additive, tally: Tally | None, point_headin
     )
 
 
+def _title(model: Model, part: ShownBlock) -> str:
+    return ", with ".join(phrases.subject(model.schema.columns[axis.column]) for axis in part.axes)
+
+
 def _blanks_text(model: Model, card: ShownCard) -> str:
-    listed = []
-    for index, value in card.blank_as.items():
+    def named(index: int, value: float) -> str:
         column = model.schema.columns[index]
         if column.has_levels:
-            listed.append(f"{phrases.subject(column)} {phrases.level(column, value)}")
-        else:
-            listed.append(f"{phrases.subject(column)} {phrases.amount(column, value, model.profiles.get(index))}")
+            return f"{phrases.subject(column)} {phrases.level(column, value)}"
+        return f"{phrases.subject(column)} {phrases.amount(column, value, model.profiles.get(index))}"
+
+    listed = [named(index, value) for index, value in card.blank_as.items()]
+    for part in card.parts:
+        listed += [f"{named(index, value)} (under {_title(model, part)})" for index, value in part.blank_as.items()]
     return f"A blank counts as: {'; '.join(listed)}." if listed else ""
 
 
@@ -104,7 +110,8 @@ class _Writer:
     @property
     def outcome_heading(self) -> str:
         if self._headed is not None:
-            return self._classes[self._headed]
+            name = self._classes[self._headed]
+            return name if phrases.has_letters(name) else f"rate of {name}"
         return "most often" if self._classes else "mean"
 
     def tables(self, card: ShownCard) -> list[Table]:
@@ -122,9 +129,6 @@ class _Writer:
                 words_of[table.title] = Table(table.title, [table.lines[1]], [])
                 tables.append(words_of[table.title])
         return tables
-
-    def _title(self, part: ShownBlock) -> str:
-        return ", with ".join(phrases.subject(self._model.schema.columns[axis.column]) for axis in part.axes)
 
     def _fits_as_grid(self, part: ShownBlock) -> bool:
         if len(part.axes) == 1 or part.points.shape[-1] > 1:
@@ -144,16 +148,16 @@ class _Writer:
             label = ", with ".join(own[place] for own, place in zip(labels, cell, strict=True))
             weight = "" if weights is None or math.isnan(weights[cell]) else f"{weights[cell]:+z.2f}"
             lines.append(Line(label, self._points(part.points[cell]), self._cell_figures(part, cell), weight))
-        return Table(self._title(part), lines, [], information)
+        return Table(_title(self._model, part), lines, [], information)
 
     def _grid(self, part: ShownBlock) -> Table:
         across = _labels(part.axes[1])
         lines = []
         for down, label in enumerate(_labels(part.axes[0])):
             cells = [self._cell_figures(part, (down, place)) for place in range(len(across))]
-            figures = [", ".join(filter(None, each)) for each in cells] if part.evidence else []
+            figures = ["; ".join(filter(None, each)) for each in cells] if part.evidence else []
             lines.append(Line(label, self._points(part.points[down, :, 0]), figures))
-        return Table(self._title(part), lines, across)
+        return Table(_title(self._model, part), lines, across)
 
     def _points(self, points: np.ndarray) -> list[str]:
         return [phrases.signed(each, self.digits) for each in points.tolist()]

@@ -30,6 +30,8 @@ class ShownBlock:
     points: np.ndarray
     """As in `Block`."""
     evidence: Evidence | None
+    blank_as: dict[int, float]
+    """As the card's, for columns whose blanks count as one value here and as another elsewhere."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,31 +47,40 @@ class ShownCard:
 def shown_card(model: "Model", additive: Additive, tally: Tally | None) -> ShownCard:
     card = card_of(model, additive)
     evidence: Sequence[Evidence | None] = tally.by_part(card) if tally else [None] * len(card.parts)
-    parts = [ShownBlock(part.axes, part.points, own) for part, own in zip(card.parts, evidence, strict=True)]
-    with_cases: set[int] = set()
-    with_points: set[int] = set()
-    for part in parts:
+    with_blank_row = {
+        axis.column
+        for part, own in zip(card.parts, evidence, strict=True)
+        for dimension, axis in enumerate(part.axes)
+        if own and axis.rows[-1].kind == "blank" and own.cases.take(-1, dimension).any()
+    }
+    scoring_blanks: dict[int, list[Block]] = {}
+    for part in card.parts:
         for dimension, axis in enumerate(part.axes):
-            if axis.rows[-1].kind != "blank":
-                continue
-            if _has_cases(part, dimension, -1):
-                with_cases.add(axis.column)
-            if part.points.take(-1, dimension).any():
-                with_points.add(axis.column)
-    stand_ins = {index: _stand_in(model, index, card.parts) for index in sorted(with_points - with_cases)}
-    blank_as = {index: value for index, value in stand_ins.items() if value is not None}
-    with_blank_row = with_cases | (with_points - blank_as.keys())
-    trimmed = tuple(_trimmed(part, with_blank_row) for part in parts)
-    return ShownCard(card.start, tally.overall if tally else None, trimmed, blank_as)
+            if axis.rows[-1].kind == "blank" and part.points.take(-1, dimension).any():
+                scoring_blanks.setdefault(axis.column, []).append(part)
+    blank_as = {}
+    blank_as_in: dict[Block, dict[int, float]] = {part: {} for part in card.parts}
+    for index in sorted(scoring_blanks.keys() - with_blank_row):
+        if (value := _stand_in(model, index, card.parts)) is not None:
+            blank_as[index] = value
+            continue
+        found = {
+            part: value for part in scoring_blanks[index] if (value := _stand_in(model, index, [part])) is not None
+        }
+        if all(part in found for part in scoring_blanks[index]):
+            for part, value in found.items():
+                blank_as_in[part][index] = value
+        else:
+            with_blank_row.add(index)
+    parts = tuple(
+        _trimmed(part, own, with_blank_row, blank_as_in[part]) for part, own in zip(card.parts, evidence, strict=True)
+    )
+    return ShownCard(card.start, tally.overall if tally else None, parts, blank_as)
 
 
 def holds_cases(rows: Sequence[Row], place: int) -> bool:
     """A rate below another row is added to that row, and has no cases of its own."""
     return rows[place].kind != "rate" or place == 0
-
-
-def _has_cases(part: ShownBlock, dimension: int, place: int) -> bool:
-    return part.evidence is not None and bool(part.evidence.cases.take(place, dimension).any())
 
 
 def _stand_in(model: "Model", index: int, parts: Sequence[Block]) -> float | None:
@@ -85,13 +96,17 @@ def _stand_in(model: "Model", index: int, parts: Sequence[Block]) -> float | Non
         candidates += range(len(column.levels))
     else:
         rows = [row for part in parts for axis in part.axes if axis.column == index for row in axis.rows]
-        candidates += [row.high for row in rows if row.kind in ("band", "knot") and row.high < math.inf]
+        ends = [row.high for row in rows if row.kind in ("band", "knot") and row.high < math.inf]
+        if ends:
+            candidates += [*ends, math.floor(max(ends)) + 1.0]
     values = values_at([(factor,) for factor in factors], [math.nan, *candidates])
     is_alike = (values[:, 1:] == values[:, :1]).all(axis=0)
     return float(candidates[is_alike.argmax()]) if is_alike.any() else None
 
 
-def _trimmed(part: ShownBlock, with_blank_row: set[int]) -> ShownBlock:
+def _trimmed(
+    part: Block, evidence: Evidence | None, with_blank_row: set[int], blank_as: dict[int, float]
+) -> ShownBlock:
     kept = []
     for dimension, axis in enumerate(part.axes):
         places = []
@@ -106,5 +121,5 @@ def _trimmed(part: ShownBlock, with_blank_row: set[int]) -> ShownBlock:
         for axis, places in zip(part.axes, kept, strict=True)
     )
     cells = np.ix_(*kept)
-    evidence = part.evidence and Evidence(part.evidence.cases[cells], part.evidence.outcomes[cells])
-    return ShownBlock(axes, part.points[cells], evidence)
+    evidence = evidence and Evidence(evidence.cases[cells], evidence.outcomes[cells])
+    return ShownBlock(axes, part.points[cells], evidence, blank_as)

@@ -135,12 +135,13 @@ def _highest(tables: list[_Table]) -> float:
 
 
 def _round_totals(lowest: int, highest: int) -> list[int]:
-    """The two ends, and round totals between them."""
+    """The two ends, and the round totals between them that crowd neither."""
     if lowest > highest:
         return []
     steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
     step = next(step for step in steps if (highest - lowest) / step <= MOST_TOTALS - 2)
-    return sorted({lowest, *range(-(-lowest // step) * step, highest, step), highest})
+    inner = range(-(-lowest // step) * step, highest, step)
+    return sorted({lowest, *(each for each in inner if min(each - lowest, highest - each) >= step / 2), highest})
 
 
 def _reachable(card: Card, wanted: list[int]) -> list[int]:
