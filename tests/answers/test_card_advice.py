@@ -1,5 +1,8 @@
 """Advice on cards in whole points, with their slides, codes and ties."""
 
+import json
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +10,8 @@ from msgspec.structs import replace
 
 import glasswood as gw
 from forms import CARD_KINDS, CARD_PROFILES, CARD_SCHEMA, card_cases, loan_card, random_card
+from glasswood.answers import program
+from glasswood.cli.explain import explain
 from glasswood.data.dataset import build_dataset
 from glasswood.data.encoding import encode
 from glasswood.data.schema import Schema
@@ -37,7 +42,7 @@ def costs_from(row):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("kind", CARD_KINDS)
-def test_advice_is_the_cheapest_of_every_case(kind, seed, capfd):
+def test_advice_is_the_cheapest_of_every_case(kind, seed):
     model = random_card(kind, seed)
     answers = model.predict(CASES)
     random = np.random.default_rng(seed)
@@ -66,7 +71,6 @@ def test_advice_is_the_cheapest_of_every_case(kind, seed, capfd):
                 rise = gw.explain(model, case | option.changes).score - gw.explain(model, case).score
                 assert sum(gain.points for gain in option.gains) == pytest.approx(rise, abs=1e-8)
     assert "optimal" in statuses
-    assert capfd.readouterr().out == ""  # The solver prints when a bound is within its tolerance of a tie.
 
 
 def test_a_search_without_proof_offers_no_code_either():
@@ -98,6 +102,23 @@ def test_a_code_is_filled_in_like_a_blank(limits):
     assert option.changes == {"income": 36_000}
     assert option.cost == 1
     assert "instead of code -7" in option.text
+
+
+def test_what_the_solver_prints_stays_out_of_the_command_s_json(tmp_path, monkeypatch, capfd):
+    solve = program.milp
+    written = []
+
+    def noisy(*arguments, **options):
+        written.append(os.write(1, b"a line of the solver's own\n"))
+        return solve(*arguments, **options)
+
+    monkeypatch.setattr(program, "milp", noisy)
+    monkeypatch.setattr("glasswood.answers.enumeration.MOST_COLUMNS", -1)
+    (tmp_path / "new.csv").write_text("income,account\n15000,current\n")
+    saved = gw.save(loan_card(), tmp_path / "card.gw")
+    explain.__wrapped__(saved, tmp_path / "new.csv", want="yes", as_json=True, reading={})
+    assert json.loads(capfd.readouterr().out)["advice"]["options"][0]["gains"][0]["column"] == "income"
+    assert written
 
 
 def test_a_profile_is_of_the_amounts_alone():

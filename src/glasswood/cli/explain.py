@@ -1,3 +1,6 @@
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +10,7 @@ from glasswood.cli import options
 from glasswood.errors import GlasswoodError
 
 Names = list[str] | None
+_STDOUT = 1
 
 
 @options.reads_table
@@ -62,15 +66,29 @@ def explain(
     results = {"explanation": gw.explain(loaded, case)}
     if want is not None:
         goal = _range(want) if loaded.target.is_numeric else want
-        results["advice"] = gw.recourse(
-            loaded, case, goal, probability=probability, n_options=n_options, time_limit=time_limit
-        )
+        with _quiet_solver():
+            results["advice"] = gw.recourse(
+                loaded, case, goal, probability=probability, n_options=n_options, time_limit=time_limit
+            )
     if save_limits:
         options.tell(f"Wrote {gw.save(loaded, save_limits)}")
     if as_json:
         options.print_json({name: result.to_dict() for name, result in results.items()})
     else:
         print(*results.values(), sep="\n\n")
+
+
+@contextmanager
+def _quiet_solver() -> Iterator[None]:
+    """SciPy's integer solver now and then prints a line of its own from C, which would spoil --json."""
+    kept = os.dup(_STDOUT)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), _STDOUT)
+        yield
+    finally:
+        os.dup2(kept, _STDOUT)
+        os.close(kept)
 
 
 def _range(text: str) -> tuple[str | None, str | None]:
