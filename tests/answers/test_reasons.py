@@ -66,6 +66,17 @@ def test_reasons_keep_the_signs_of_a_card_that_scores_the_other_class_high():
     assert (found.score_name, found.start, found.score) == ("total of points for no", -10, 28)
 
 
+def test_explain_adds_up_the_rows_from_the_start():
+    assert repr(gw.explain(loan_card(), {"income": 35_000, "account": "none"})).splitlines()[1:] == [
+        "How the total of points for yes adds up:",
+        "  +10  start",
+        "  -25  account is none",
+        "    0  income is 35,000",
+        "    0  income 80,000 or less (it is 35,000) and account is current or none",
+        "  -15  total",
+    ]
+
+
 def test_on_a_bedside_card_a_row_of_no_points_is_a_reason():
     model = loan_card(intercept=[-10], terms=((Threshold(0, 20_000.5),), (OneOf(1, (2,)),)), weights=[[30], [5]])
     found = gw.reasons(model, {"income": 9_000, "account": "current"}, 2)

@@ -149,7 +149,9 @@ def _with_card(answer: Explanation, model: Model, ledger: Ledger, matrix: np.nda
 
     start = float(ledger.card.start[shown])
     score = float(ledger.sum.totals(matrix)[0, shown]) * direction(model, ledger.sum) + 0.0
-    lines = [(start, "start"), *_shortened([(each.points or 0.0, each.text) for each in rows], "row"), (score, "total")]
+    # Printed by their own size, so that no large row is hidden among the rest because the typical case has it too.
+    largest_first = sorted(((each.points or 0.0, each.text) for each in rows), key=lambda line: -abs(line[0]))
+    lines = [(start, "start"), *_shortened(largest_first, "row"), (score, "total")]
     return replace(
         answer,
         reasons=answer.reasons + rows,

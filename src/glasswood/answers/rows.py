@@ -41,7 +41,8 @@ def slide_label(model: Model, axis: Axis, place: int) -> str:
 
 def row_text(column: Column, row: Row) -> str:
     """With its column's name: "income 20,000 or less", or "account is none"."""
-    reads_alone = row.kind in ("band", "knot", "rate") or column.word
+    is_one_value = " " not in row.label
+    reads_alone = column.word or (row.kind in ("band", "knot", "rate") and not is_one_value)
     return f"{phrases.subject(column)} {'' if reads_alone else 'is '}{row.label}"
 
 
