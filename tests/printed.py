@@ -60,6 +60,8 @@ class Reader:
             return (own > cut) == (found[1] in (">", "after"))
         if words in ("is 0", "is 1") and "any amount over 0.5 counts as 1" in self.notes:
             return (value > 0.5) == (words == "is 1")
+        if words.endswith(" or a new level") and str(value) not in self._listed(f"Levels of {name}"):
+            return True
         negation, levels = re.fullmatch(r"is (not |none of )?(.*)", words).groups()
         return "anything else" in levels or (str(value) in re.split(", | or ", levels)) != bool(negation)
 

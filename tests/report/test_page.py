@@ -172,3 +172,10 @@ def test_seven_classes_head_every_block_and_key_the_curves(show):
     assert len(headings) == 3 and all("\tt\tu\tv\tw\tx\ty\tz\t" in each for each in headings)
     assert page.locator(".key span").all_inner_texts() == list("tuvwxyz")
     assert page.locator(".curve svg").count() == 1
+
+
+def test_a_drawn_card_keeps_its_columns_in_a_browser(browser):
+    page = browser.new_page()
+    page.set_content(gw.export(card_model(), "svg"))
+    boxes = [page.locator("text", has_text=words).bounding_box() for words in ("560 to 699", "code -7", "built")]
+    assert np.ptp([box["x"] + box["width"] for box in boxes]) < 3

@@ -259,7 +259,9 @@ def test_codes_need_a_scorecard():
 def test_a_card_states_its_pass_mark(settings):
     loans = gw.demo_loans(600)
     model = gw.compare(loans, "repaid", learners=["scorecard"], folds=2, cost={"no": 4}, **settings).model("scorecard")
-    label, mark = re.search(r"that is (\w+) from a total of (-?\d+(?:\.\d+)?)", " ".join(model.describe().split())).groups()
+    label, mark = re.search(
+        r"that is (\w+) from a total of (-?\d+(?:\.\d+)?)", " ".join(model.describe().split())
+    ).groups()
     totals = np.array([gw.explain(model, case).score for _, case in loans[:60].iterrows()])
     assert ((totals.round(6) >= float(mark)) == (model.predict(loans[:60]) == label)).all()
 

@@ -52,7 +52,7 @@ def _conditions(model: Model) -> Iterable[Condition]:
     if not isinstance(form, Tree):
         return ()
     tests = (node for node in range(len(form.routes)) if node not in form.scores and form.routes.children(node))
-    return (form.routes.condition(node, 0) for node in tests)
+    return (form.routes.condition(node, at) for node in tests for at in range(len(form.routes.children(node))))
 
 
 def _condition_notes(model: Model) -> Iterator[str]:
@@ -67,6 +67,13 @@ def _condition_notes(model: Model) -> Iterator[str]:
         yield f"A blank meets no {'other ' if has_marks else ''}condition on its value."
     if any(model.schema.columns[index].kind == "category" for index in tested):
         yield f"A new level is none of those named{'; if no branch takes it, it goes as a blank' if is_tree else ''}."
+    # A tree needs no words for a new level where it goes as a blank.
+    negated = {
+        each.column for each in on_values if isinstance(each, OneOf) and each.negated and not (is_tree and each.blank)
+    }
+    for column in (model.schema.columns[index] for index in sorted(negated)):
+        if len(column.levels) == 2:
+            yield f"Levels of {printable(column.name)}: {phrases.level(column, 0)}; {phrases.level(column, 1)}."
     if any(phrases.parts_a_flag(each, model.profiles.get(each.column)) for each in conditions):
         yield f"In a test for 0 or 1, any amount over {phrases.FLAG_CUT} counts as 1, and any other as 0."
 

@@ -143,7 +143,7 @@ def requirement(condition: Condition, column: Column, profile: Profile | None = 
         case Code(_, value):
             return f"is code {amount(column, value)}"
         case OneOf(_, (refused,), True, blank) if len(column.levels) == 2:
-            words = f"is {level(column, 1 - refused)} or anything else"
+            words = f"is {level(column, 1 - refused)} or a new level"
         case OneOf(_, levels, negated, blank):
             texts = [level(column, position) for position in levels]
             words = f"is {either(texts)}"

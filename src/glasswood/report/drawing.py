@@ -1,6 +1,7 @@
 """A readable model as a picture of its own, for slides and papers."""
 
 import io
+import re
 from collections.abc import Iterable
 from textwrap import wrap
 from typing import NamedTuple
@@ -33,7 +34,9 @@ class _Row(NamedTuple):
 
 
 def _table_rows(lines: Iterable[str], depth: int) -> list[_Row]:
-    return [_Row(depth, line, is_aligned=True) for line in lines]
+    # A browser would close up a run of plain spaces in an SVG, and the columns with it.
+    padded = (re.sub(" {2,}", lambda run: "\N{NO-BREAK SPACE}" * len(run[0]), line) for line in lines)
+    return [_Row(depth, line, is_aligned=True) for line in padded]
 
 
 def _rows(shown: dict) -> list[_Row]:
