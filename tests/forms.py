@@ -31,7 +31,8 @@ NO_ACCOUNT = OneOf(1, (1,))
 CARD_KINDS = ("two classes", "cut-off", "costs", "many classes", "ordered", "ordered costs", "outside", "number")
 CARD_AMOUNTS = {"debts": range(13), "years": range(7)}
 """Few enough to try every case. The code 5 lies among the debts, where a slide runs past it."""
-SLIDE_WIDTHS = (1, 2, 4)
+SLIDE_WIDTHS = (1, 2, 3, 5, 6)
+"""Thirds and fifths are not exact in binary, so a tie then depends on the order of adding unless totals are rounded."""
 CARD_SCHEMA = Schema(
     (
         Column("debts", "number", codes=(-7.0, 5.0)),

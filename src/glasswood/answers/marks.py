@@ -11,13 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from glasswood.models.additive import Additive
+from glasswood.models.additive import TOTAL_DECIMALS, Additive
 from glasswood.models.factors import Value
 from glasswood.models.model import Model
 from glasswood.models.totals import has_whole_totals
 
-TOTAL_DECIMALS = 9
-"""Slides give fractions of a point. Totals are kept to so many decimals, so that three thirds make a whole."""
 SETTLED_LOG_ODDS = 50
 """This far from every cut, the chances are at their limits and the decision changes no more."""
 N_TRIED_TOTALS = 4097

@@ -3,22 +3,21 @@
 from itertools import pairwise
 from typing import Any
 
-from glasswood.answers.marks import TOTAL_DECIMALS, Stretch, stretches
+from glasswood.answers.marks import Stretch, stretches
 from glasswood.data.encoding import level_text
 from glasswood.exports.expressions import Call, Program, call, chain, first, rows, short
-from glasswood.models.additive import Additive
+from glasswood.models.additive import TOTAL_DECIMALS, Additive
 from glasswood.models.blocks import direction
 from glasswood.models.decision import Decision
 from glasswood.models.model import SMALLEST_PROBABILITY, Model
-from glasswood.models.totals import has_whole_totals
 
 LARGEST_EXPONENT = 500.0
 """PostgreSQL raises an error where other languages give infinity or zero."""
 
 
 def rounded_total(card: Additive, total: Any) -> Any:
-    """Whatever the order in which a card's slides are added up, they give one total."""
-    if not card.point or has_whole_totals(card):
+    """As `Additive.totals`. Whatever the order in which a card's slides are added up, they give one total."""
+    if not card.point or not card.has_amounts:
         return total
     scale = 10.0**TOTAL_DECIMALS
     return call("/", call("floor", call("+", call("*", call("float", total), scale), 0.5)), scale)

@@ -9,10 +9,12 @@ from msgspec import Struct
 
 from glasswood.data.schema import Schema
 from glasswood.models.base import Form, apply_link, require, require_finite, require_width
-from glasswood.models.factors import Term, check_factor, term_size
+from glasswood.models.factors import Term, Value, check_factor, term_size
 from glasswood.models.terms import TermTable
 
 MOST_POINTS = 2**53
+TOTAL_DECIMALS = 9
+"""Slides give fractions of a point. Totals are kept to so many decimals, so that three thirds make a whole."""
 
 
 class Scale(Struct, frozen=True, forbid_unknown_fields=True):
@@ -73,8 +75,16 @@ class Additive(Form, frozen=True, eq=False):
     def _table(self) -> TermTable:
         return TermTable(self.terms)
 
+    @cached_property
+    def has_amounts(self) -> bool:
+        return any(isinstance(factor, Value) for term in self.terms for factor in term)
+
     def totals(self, matrix: np.ndarray) -> np.ndarray:
-        return self._table.scores(matrix, self.intercept, self.weights)
+        totals = self._table.scores(matrix, self.intercept, self.weights)
+        if self.point is None or not self.has_amounts:
+            return totals
+        scale = 10.0**TOTAL_DECIMALS
+        return np.floor(totals * scale + 0.5) / scale
 
     def scores(self, matrix: np.ndarray) -> np.ndarray:
         totals = self.totals(matrix)
