@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from glasswood.exploring.items import correlation_matrix
 from glasswood.exploring.network.lasso import lasso_path
+from glasswood.exploring.questionnaires.items import correlation_matrix
 
 QGRAPH = """
 given <- commandArgs(TRUE)

@@ -19,9 +19,9 @@ from glasswood.data.files.chunks import Chunks
 from glasswood.errors import GlasswoodError
 from glasswood.learners.hoeffding import state as places
 from glasswood.learners.hoeffding.checkpoint import load_checkpoint, save_checkpoint
-from glasswood.report import stream as words
-from glasswood.report.stream_page import stream_page
-from glasswood.streams.streaming import Progress, Run
+from glasswood.report.stream import text as words
+from glasswood.report.stream.page import stream_page
+from glasswood.streams.run import Progress, Run
 
 COMMAND = [sys.executable, "-m", "glasswood"]
 # The command with small chunks and a pause after each checkpoint, so that a signal comes in mid-run.
@@ -29,7 +29,7 @@ SLOW = """
 import functools, time
 from glasswood import cli
 from glasswood.data.files import chunks
-from glasswood.streams import streaming
+from glasswood.streams import run as streaming
 chunks.Chunks = functools.partial(chunks.Chunks, n_bytes=20_000)
 save = streaming.save_checkpoint
 streaming.save_checkpoint = lambda *given: (save(*given), time.sleep(0.05))

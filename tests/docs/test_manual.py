@@ -66,7 +66,7 @@ def less_work(monkeypatch):
     for name in ("compare", "train", "validity"):
         module = import_module(f"glasswood.workflows.{name}")
         monkeypatch.setattr(module, "by_folds", lambda rows, folds, *rest: by_folds(rows, min(folds, 2), *rest))
-    monkeypatch.setattr("glasswood.exploring.map.LEARNERS", ("linear",))
+    monkeypatch.setattr("glasswood.exploring.map.build.LEARNERS", ("linear",))
     monkeypatch.setattr("glasswood.exploring.network.measures.default_bootstraps", lambda n_items: 20)
 
 

@@ -31,7 +31,7 @@ def explore(
 ) -> None:
     """Profile a table, relate its columns, and draw and cluster its rows."""
     import glasswood as gw
-    from glasswood.exploring.exploration import OUTPUT_FILES
+    from glasswood.exploring.profile.exploration import OUTPUT_FILES
 
     if out:
         options.check_out_folder(out, OUTPUT_FILES, [file])

@@ -39,7 +39,7 @@ def map(
 ) -> None:
     """Draw a table's shape as a graph, and test whether local models help."""
     import glasswood as gw
-    from glasswood.exploring.map_result import OUTPUT_FILES
+    from glasswood.exploring.map.result import OUTPUT_FILES
 
     options.refuse_both("--group", "--no-group", group and no_group)
     options.refuse_both("--learners", "--no-compare", learners and no_compare)

@@ -10,7 +10,7 @@ from glasswood.cli import options
 from glasswood.errors import GlasswoodError
 
 if TYPE_CHECKING:
-    from glasswood.streams.streaming import Run
+    from glasswood.streams.run import Run
 
 TERMINAL_SECONDS, FIRST_LOG_SECONDS, LOG_SECONDS = 0.25, 1.0, 5.0
 
@@ -40,8 +40,8 @@ def stream(
     from glasswood.learners.hoeffding.learner import MOST_TREES, HoeffdingClassifier, OnlineBaggingClassifier
     from glasswood.models.file import save
     from glasswood.output import together, write_atomically
-    from glasswood.report.stream import stream_text
-    from glasswood.streams.streaming import LEAST_DECIDING_ROWS, Run
+    from glasswood.report.stream.text import stream_text
+    from glasswood.streams.run import LEAST_DECIDING_ROWS, Run
 
     if bagging is not None and not 2 <= bagging <= MOST_TREES:
         raise GlasswoodError(f"--bagging is {bagging}. Give a number of trees from 2 to {MOST_TREES:,}.")
@@ -66,7 +66,7 @@ def stream(
     with _Watch() as watch:
         result = run.to_the_end(watch.goes_on, checkpoint_every)
 
-    from glasswood.report.stream_page import stream_page
+    from glasswood.report.stream.page import stream_page
 
     with together():
         save(result.model, model)
@@ -102,7 +102,7 @@ class _Watch:
         signal.signal(signal.SIGINT, self.usual)
 
     def goes_on(self, run: "Run") -> bool:
-        from glasswood.report.stream import status
+        from glasswood.report.stream.text import status
 
         if time.monotonic() >= self.due:
             line, before = status(run), self.shown

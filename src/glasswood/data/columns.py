@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glasswood.data.files.tidying import tidied
 from glasswood.data.frames import as_frame
 from glasswood.data.inference import Kinds, column_kinds
 from glasswood.data.schema import Column
+from glasswood.data.tidying import tidied
 from glasswood.errors import GlasswoodError
 
 

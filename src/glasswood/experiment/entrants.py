@@ -16,7 +16,7 @@ from glasswood.experiment.estimators import fit_foreign
 from glasswood.experiment.preparation import Prepared
 from glasswood.experiment.tuning import Point
 from glasswood.learners.base import Learner
-from glasswood.learners.persistence import Persistence
+from glasswood.learners.same_as_last import Persistence
 from glasswood.learners.screening import with_strongest
 from glasswood.learners.table import LEARNERS, entry, learner
 from glasswood.models.model import Model

@@ -51,7 +51,7 @@ class Evaluation:
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write one self-contained HTML page."""
-        from glasswood.report.evaluation_page import evaluation_page
+        from glasswood.report.evaluation.page import evaluation_page
 
         return write_atomically(path, evaluation_page(self).encode())
 
@@ -70,11 +70,11 @@ class Evaluation:
         )
 
     def __repr__(self) -> str:
-        from glasswood.report.evaluation import evaluation_text
+        from glasswood.report.evaluation.text import evaluation_text
 
         return evaluation_text(self)
 
     def _repr_html_(self) -> str:
-        from glasswood.report.evaluation_page import evaluation_fragment
+        from glasswood.report.evaluation.page import evaluation_fragment
 
         return evaluation_fragment(self)

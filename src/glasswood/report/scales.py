@@ -9,8 +9,8 @@ from glasswood.report.estimates import bullets, fixed, with_interval
 from glasswood.report.layout import aligned, hanging, joined
 
 if TYPE_CHECKING:
-    from glasswood.exploring.factors import Factors
-    from glasswood.exploring.scales import Scales
+    from glasswood.exploring.questionnaires.factors import Factors
+    from glasswood.exploring.questionnaires.scales import Scales
 
 
 def scales_text(result: "Scales") -> str:

@@ -2,9 +2,9 @@
 
 from glasswood.experiment.tuning import point_text
 from glasswood.models.phrases import counted, printable
+from glasswood.report.comparison.text import opening, score_lines, verdict_lines
 from glasswood.report.layout import aligned, hanging, joined
 from glasswood.report.record import cutoff_rows, separation_text
-from glasswood.report.terminal import opening, score_lines, verdict_lines
 from glasswood.scoring.cutoffs import Separation
 from glasswood.workflows.training import Training
 

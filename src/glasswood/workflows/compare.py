@@ -21,6 +21,7 @@ from glasswood.experiment.lineup import admit, scorecard_settings, search_findin
 from glasswood.experiment.policy_rules import rule_findings, ruled
 from glasswood.experiment.preparation import Finding, prepare_as_called
 from glasswood.experiment.provenance import Provenance
+from glasswood.experiment.proxies import Impact, auditor_for
 from glasswood.experiment.resampling import by_folds
 from glasswood.experiment.scores import score_table
 from glasswood.experiment.stability import stability
@@ -32,7 +33,6 @@ from glasswood.scoring.decision import Cost, make_policy
 from glasswood.scoring.diagnostics import diagnose
 from glasswood.scoring.intervals import Estimate, interval_names
 from glasswood.workflows.comparison import Comparison
-from glasswood.workflows.proxies import Impact, auditor_for
 
 _Step = Callable[..., Model]
 

@@ -87,7 +87,7 @@ class Comparison:
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write one self-contained HTML page."""
-        from glasswood.report.comparison import comparison_page
+        from glasswood.report.comparison.page import comparison_page
 
         return write_atomically(path, comparison_page(self).encode())
 
@@ -124,11 +124,11 @@ class Comparison:
         return self.candidates[name]
 
     def __repr__(self) -> str:
-        from glasswood.report.terminal import comparison_text
+        from glasswood.report.comparison.text import comparison_text
 
         return comparison_text(self)
 
     def _repr_html_(self) -> str:
-        from glasswood.report.comparison import comparison_fragment
+        from glasswood.report.comparison.page import comparison_fragment
 
         return comparison_fragment(self)

@@ -11,13 +11,13 @@ from threadpoolctl import threadpool_limits
 from glasswood.common.arguments import require_count, require_either, require_share
 from glasswood.data.frames import as_frame
 from glasswood.errors import GlasswoodError
-from glasswood.exploring.items import Answering, choose_items
 from glasswood.exploring.network.communities import communities
 from glasswood.exploring.network.describe import Grouping, describe
 from glasswood.exploring.network.lists import Listing, find_columns, read_domains, read_listing, require_few_edges
 from glasswood.exploring.network.measures import Settings, measure_network
 from glasswood.exploring.network.overlap import overlap, pair_table
 from glasswood.exploring.network.result import Network
+from glasswood.exploring.questionnaires.items import Answering, choose_items
 
 LEAST_BOOTSTRAPS, MOST_BOOTSTRAPS = 20, 10_000
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from glasswood.exploring.items import LEAST_PAIRS, correlations
 from glasswood.exploring.network.communities import communities
 from glasswood.exploring.network.lasso import Path, lasso_path
+from glasswood.exploring.questionnaires.items import LEAST_PAIRS, correlations
 
 CHANCE_LEVEL = 0.01
 _LEAST_EIGENVALUE = 0.05

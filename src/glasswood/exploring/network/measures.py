@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from glasswood.errors import GlasswoodError
-from glasswood.exploring.items import BLANK_RULE, Items, centred, correlation_matrix, pair_sums
 from glasswood.exploring.network.describe import Grouping, describe
 from glasswood.exploring.network.estimate import Estimate, Estimator
 from glasswood.exploring.network.lasso import N_PENALTIES
 from glasswood.exploring.network.lists import read_domains
 from glasswood.exploring.network.result import Network
 from glasswood.exploring.network.stability import Stability, default_bootstraps, stability
+from glasswood.exploring.questionnaires.items import BLANK_RULE, Items, centred, correlation_matrix, pair_sums
 from glasswood.models.phrases import counted, named
 
 LEAST_ITEMS, LEAST_ROWS = 3, 10

@@ -88,7 +88,7 @@ class Network:
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write one self-contained HTML page."""
-        from glasswood.report.network_page import network_page
+        from glasswood.report.network.page import network_page
 
         return write_atomically(path, network_page(self).encode())
 
@@ -96,11 +96,11 @@ class Network:
         return self.nodes[self.nodes[column] > 0].sort_values(column, ascending=False, kind="stable")
 
     def __repr__(self) -> str:
-        from glasswood.report.network import network_text
+        from glasswood.report.network.text import network_text
 
         return network_text(self)
 
     def _repr_html_(self) -> str:
-        from glasswood.report.network_page import network_fragment
+        from glasswood.report.network.page import network_fragment
 
         return network_fragment(self)

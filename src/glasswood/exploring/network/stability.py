@@ -8,9 +8,9 @@ import pandas as pd
 from joblib import Parallel, delayed
 from scipy.optimize import linear_sum_assignment
 
-from glasswood.exploring.items import pair_sums
 from glasswood.exploring.network.centrality import centralities
 from glasswood.exploring.network.estimate import Estimate, Estimator
+from glasswood.exploring.questionnaires.items import pair_sums
 from glasswood.scoring.intervals import TAILS
 
 DROPPED = (0.05, 0.15, 0.25, 0.35, 0.45, 0.5, 0.55, 0.6, 0.7, 0.75)

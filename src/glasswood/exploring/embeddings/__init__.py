@@ -1,0 +1,1 @@
+"""`embed`: rows drawn in a few dimensions, and how faithful the drawing is."""

@@ -1,0 +1,1 @@
+"""`explore`: each column, how columns go together, and clusters of rows."""

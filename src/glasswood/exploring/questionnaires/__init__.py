@@ -1,0 +1,1 @@
+"""`scales` and `factors`: items, their reliability and their common factors."""

@@ -1,0 +1,1 @@
+"""The drawn graph that a map and a network share."""
