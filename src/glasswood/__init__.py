@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.3.0"
+from glasswood.version import __version__ as __version__
 
 # Public names load on first use, so that `glasswood --help` and `predict` pay for no more than they need.
 _HOMES = {
@@ -24,7 +24,7 @@ _HOMES = {
     "recourse": "answers.recourse",
     "with_limits": "answers.recourse",
     "with_rules": "models.overrides",
-    "column_kinds": "data.inference",
+    "column_kinds": "data.intake",
     "compare": "workflows.compare",
     "demo_loans": "data.demo",
     "factors": "exploring.questionnaires.factors",

@@ -9,6 +9,7 @@ import pytest
 
 import glasswood as gw
 from damage import garbled
+from glasswood.common.options import DecisionOptions
 from glasswood.data.dataset import build_dataset
 from glasswood.data.files.chunks import Chunks
 from glasswood.data.formula import parse_formula
@@ -48,7 +49,7 @@ def read_scale(text):
 
 def read_cost(text):
     error, _, price = text.rpartition("=")
-    return make_policy(job()[2], {error: price}, None, None, None)
+    return make_policy(job()[2], DecisionOptions(cost={error: price}))
 
 
 OPTIONS = {

@@ -8,16 +8,22 @@ from typer.testing import CliRunner
 
 import glasswood as gw
 from glasswood.cli import app
+from glasswood.common.options import InputOptions, Options, TableOptions
 from glasswood.data.folds import bootstrap_splits, inner_splits, outer_splits, three_parts
+from glasswood.data.intake import take_in
 from glasswood.experiment.preparation import prepare
 from synthetic import rated_programmes
 
 PANEL = {"group": "programme", "time": "quarter"}
 
 
+def prepared(table, **inputs):
+    return prepare(take_in(table), "rating", Options(TableOptions(**PANEL), InputOptions(**inputs)))
+
+
 def test_lags_and_outcomes_are_those_of_a_join_on_the_calendar():
     table = rated_programmes().sample(frac=0.8, random_state=0).query("quarter != '2021Q1'")
-    found = prepare(table, "rating", horizon=2, lag="spend", lags=2, **PANEL).whole
+    found = prepared(table, horizon=2, lag="spend", lags=2).whole
     indexed = table.set_index(["programme", pd.PeriodIndex(table["quarter"], freq="Q")])
 
     def at(name, shift):
@@ -36,7 +42,7 @@ def test_no_future_value_reaches_a_training_row(horizon):
     table = rated_programmes(20, 16).assign(quarter=np.repeat(np.arange(16), 20), rating=lambda own: own.spend**2)
 
     def rows_of(given):
-        return prepare(given, "rating", horizon=horizon, lag=["spend", "rating"], lags=2, **PANEL).data
+        return prepared(given, horizon=horizon, lag=["spend", "rating"], lags=2).data
 
     data = rows_of(table)
     splits = [
@@ -71,9 +77,9 @@ def test_no_future_value_reaches_a_training_row(horizon):
 )
 def test_periods_however_they_are_written(written):
     table = rated_programmes(10)
-    expected = prepare(table, "rating", horizon=1, lag="spend", **PANEL).data
+    expected = prepared(table, horizon=1, lag="spend").data
     table["quarter"] = written(pd.PeriodIndex(table["quarter"], freq="Q"))
-    found = prepare(table, "rating", horizon=1, lag="spend", **PANEL).data
+    found = prepared(table, horizon=1, lag="spend").data
     assert_array_equal(found.matrix, expected.matrix)
     assert_array_equal(found.y, expected.y)
 

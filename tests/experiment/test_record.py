@@ -13,6 +13,7 @@ import pytest
 from scipy.stats import ks_2samp
 
 import glasswood as gw
+from glasswood.data.history import History, with_history
 from glasswood.experiment.provenance import table_hash
 
 LOANS = gw.demo_loans(500)
@@ -42,7 +43,7 @@ def test_the_command_repeats_the_model_and_its_codes_are_kept(tmp_path):
     model = gw.load(tmp_path / "a.gw")
     assert str(tmp_path) not in str(model.record)
     undone = coded.copy()
-    undone.attrs["as_number"] = {"999": 999}
+    undone = with_history(undone, History(as_number={"999": 999}))
     assert not np.allclose(model.predict_proba(undone), model.predict_proba(coded))
     for flag, rows in (("", coded.replace({"age": {999: np.nan}})), ("--as-number 999=999", undone)):
         scored = pd.read_csv(io.StringIO(shell(tmp_path, f"glasswood predict a.gw {file} {flag}")))

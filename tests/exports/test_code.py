@@ -21,6 +21,7 @@ from PIL import Image
 
 import glasswood as gw
 from forms import CASES, derived_model, hybrid_tree_model
+from glasswood.data.history import History, with_history
 from glasswood.models.decision import Decision
 from synthetic import mixed_table, unfamiliar_rows
 
@@ -218,7 +219,7 @@ def test_codes_are_read_as_in_training(engine, request):
     table, y = mixed_table("regression")
     raw = table[["amount", "visits"]].astype(float).mask(np.c_[table.index % 5 == 0, table.index % 7 == 0], 999)
     read = raw.replace(999, np.nan)
-    read.attrs["as_number"] = {"999": None, "-1": 0, "some": 0.5}
+    read = with_history(read, History(as_number={"999": None, "-1": 0, "some": 0.5}))
     model = gw.LinearRegressor().fit(read, y, kinds={"visits": "category"}).model_
     found = (request.getfixturevalue(engine) if isinstance(engine, str) else engine)(model, raw)
     assert_allclose(found["prediction"], model.predict(read), 1e-9)

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 import glasswood as gw
 from glasswood.cli import app
+from glasswood.data.history import History, with_history
 from synthetic import complaints, mixed_table, rated_programmes
 
 RATINGS = ["Red", "Yellow", "Green"]
@@ -71,7 +72,7 @@ def test_a_meaning_is_not_read_as_another_code(table, tmp_path):
 def test_a_panel_reads_codes_before_it_works_out_changes(panel):
     raw = panel[0].assign(spend=panel[0]["spend"].mask(panel[0].index % 7 == 0, 999))
     read = raw.replace(999, np.nan)
-    read.attrs["as_number"] = {"999": None}
+    read = with_history(read, History(as_number={"999": None}))
     model = fitted("rating ~ spend", read, group="programme", time="quarter", horizon=1, lag="spend")
     assert_allclose(model.predict_proba(raw), model.predict_proba(read))
 

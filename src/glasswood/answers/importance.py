@@ -8,7 +8,8 @@ import pandas as pd
 from glasswood.common.arguments import require_count
 from glasswood.data.codes import decoded
 from glasswood.data.encoding import encode, level_text
-from glasswood.data.frames import as_frame, require_columns, without_notes
+from glasswood.data.frames import require_columns
+from glasswood.data.intake import take_in
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
 from glasswood.models.model import SMALLEST_PROBABILITY, Model
@@ -22,7 +23,8 @@ def importance(
 
     Give rows that the model was not trained on, with their `target`. Any fitted estimator that takes the frame will do.
     """
-    own, frame = getattr(model, "model_", model), without_notes(as_frame(held_out)[0])
+    own = getattr(model, "model_", model)
+    frame = take_in(held_out, only=()).frame  # The model reads every column, by its own rules.
     repeats, seed = require_count("repeats", repeats, 1), require_count("seed", seed, 0, 2**64)
     if target is None and not isinstance(own, Model):
         raise GlasswoodError("Give the target's column name.")

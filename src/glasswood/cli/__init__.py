@@ -9,7 +9,6 @@ from typing import Annotated, Any
 
 import typer
 
-from glasswood import __version__
 from glasswood.cli import (
     advise,
     audit,
@@ -33,6 +32,7 @@ from glasswood.cli import (
 )
 from glasswood.errors import GlasswoodError
 from glasswood.output import settle_drafts
+from glasswood.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (

@@ -11,7 +11,6 @@ Items = Annotated[list[str] | None, Option(help="Columns, or spans such as A1:O5
 Range = Annotated[str | None, Option("--range", help="The lowest and highest answer, such as 1,5. [default: as seen]")]
 Levels = Annotated[str | None, Option(help="Answers given as words, lowest first: 'never<sometimes<always'.")]
 Blank = Annotated[list[str] | None, Option(help="A code or word that stands for no answer, such as 99.")]
-Seed = Annotated[int, Option(help="Fixes all that is drawn at random.")]
 
 
 def answering(response_range: str | None, levels: str | None, blank: list[str] | None) -> dict[str, Any]:

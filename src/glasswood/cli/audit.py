@@ -10,7 +10,9 @@ from glasswood.errors import GlasswoodError
 @options.reads_table
 def audit(
     file: options.TableFile,
-    protected: Annotated[list[str], Option(help=options.PROTECTED_HELP)],
+    protected: Annotated[
+        list[str], Option(help="Groups: a column, a band such as 'Age>=40', or a set such as 'race=black|hispanic'.")
+    ],
     favourable: Annotated[str, Option(help="The outcome that people want.")],
     decisions: Annotated[str | None, Option(help="A column of past decisions to audit.")] = None,
     model: Annotated[Path | None, Option(help="A saved model to audit on these rows.")] = None,
@@ -34,6 +36,8 @@ def audit(
     file_kinds, kinds = options.kinds(kind)
     table = options.read_and_tell(file, file_kinds | (used_kinds(loaded) if loaded else {}), reading)
     settings: dict[str, Any] = {"learners": options.names(learners)} if learners else {}
+    if not (loaded or decisions):
+        settings["progress"] = True
     result = gw.audit(
         table,
         options.names(protected, table.columns),
@@ -43,6 +47,7 @@ def audit(
         reference=reference or (),
         score=score,
         criterion=criterion,
-        **settings | ({} if loaded or decisions else {"progress": True, "kinds": kinds}),
+        kinds=kinds or None,
+        **settings,
     )
     options.show(result, as_json)

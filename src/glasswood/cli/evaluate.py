@@ -31,6 +31,7 @@ def evaluate(
     """Check a saved model on later rows: its scores, its calibration and drift."""
     import glasswood as gw
     from glasswood.data.files import read_with_text
+    from glasswood.data.history import history_of, with_history
     from glasswood.models.outcomes import outcome_column
     from glasswood.models.scoring import used_kinds
 
@@ -46,9 +47,7 @@ def evaluate(
     kinds |= options.kinds(kind)[0] | used_kinds(loaded)
     if by is None or by in kinds:  # Then no other column is typed, so none can stop a scheduled job.
         table, text = read_with_text(file, kinds=kinds, **reading)
-        notes = table.attrs["notes"]
-        table = table.join(text.drop(columns=table.columns, errors="ignore"))
-        table.attrs = {"notes": notes, "as_number": reading["as_number"]}
+        table = with_history(table.join(text.drop(columns=table.columns, errors="ignore")), history_of(table))
     else:
         table = gw.read(file, kinds=kinds, **reading)
     result = gw.evaluate(loaded, table, target, by=by, period=period, max_psi=max_psi, max_drop=limits)

@@ -22,9 +22,9 @@ def explore(
         str, Option(help="soft: standard deviations, with outliers drawn in; standard; or none: the columns' units.")
     ] = "soft",
     neighbours: Annotated[int | None, Option(help="Each row's links in isomap and spectral. [default: 10]")] = None,
-    exclude: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
+    exclude: options.Exclude = None,
     kind: options.Kinds = None,
-    seed: Annotated[int, Option(help="Fixes all that is drawn at random.")] = 0,
+    seed: options.Seed = 0,
     as_json: options.Json = False,
     *,
     reading: dict[str, Any],

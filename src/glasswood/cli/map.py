@@ -3,10 +3,13 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from glasswood.cli import fitting, options
+from glasswood.cli import options
+from glasswood.cli.shared import Shared, takes
+from glasswood.common.options import RunOptions, TableOptions
 
 
 @options.reads_table
+@takes(TableOptions, RunOptions)
 def map(
     file: options.TableFile,
     target: Annotated[str | None, Option(help="An outcome: it colours the nodes, and local models are tested.")] = None,
@@ -25,28 +28,19 @@ def map(
     learners: Annotated[list[str] | None, Option(help="Which to test. [default: linear,cart,svm,forest,mlp]")] = None,
     no_compare: Annotated[bool, Option("--no-compare", help="Let the target only colour the graph.")] = False,
     max_rows: Annotated[int, Option(help="The most rows to train on.")] = 6000,
-    group: Annotated[str | None, Option(help="Hold out together the rows that share this column's value.")] = None,
-    no_group: fitting.NoGroup = False,
-    time: fitting.Time = None,
-    task: fitting.Task = None,
-    kind: options.Kinds = None,
-    exclude: fitting.Exclude = None,
-    seed: Annotated[int, Option(help="Fixes all that is drawn at random.")] = 0,
-    jobs: fitting.Jobs = -1,
     as_json: options.Json = False,
     *,
+    shared: Shared,
     reading: dict[str, Any],
 ) -> None:
     """Draw a table's shape as a graph, and test whether local models help."""
     import glasswood as gw
     from glasswood.exploring.map.result import OUTPUT_FILES
 
-    options.refuse_both("--group", "--no-group", group and no_group)
     options.refuse_both("--learners", "--no-compare", learners and no_compare)
     if out:
         options.check_out_folder(out, OUTPUT_FILES, [file])
-    file_kinds, kinds = options.kinds(kind)
-    table = gw.read(file, kinds=file_kinds, **reading)
+    table = gw.read(file, kinds=shared.file_kinds, **reading)
     table.index = range(1, len(table) + 1)  # Commands count rows from 1.
     result = gw.map(
         table,
@@ -61,14 +55,7 @@ def map(
         bandwidth=bandwidth,
         learners=[] if no_compare else options.names(learners or []) or None,
         max_rows=max_rows,
-        group=False if no_group else group,
-        time=time,
-        task=task,
-        kinds=kinds,
-        exclude=options.names(exclude or [], table.columns),
-        seed=seed,
-        n_jobs=jobs,
-        progress=True,
+        **shared.keywords(table.columns),
     )
     written = result.save(out) if out else []
     options.show(result, as_json)

@@ -6,14 +6,14 @@ from typing import Annotated, Any
 from typer import Option
 
 from glasswood.cli import options
-from glasswood.cli.answering import Blank, Items, Levels, Range, Seed, answering
+from glasswood.cli.answering import Blank, Items, Levels, Range, answering
 
 
 @options.reads_table
 def network(
     file: options.TableFile,
     items: Items = None,
-    exclude: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
+    exclude: options.Exclude = None,
     out: Annotated[Path | None, Option(help="A folder for the page, the GraphML and the tables.")] = None,
     correlation: Annotated[str, Option(help="pearson or spearman.")] = "pearson",
     missing: Annotated[str, Option(help="pairwise, or complete for rows that answer every item.")] = "pairwise",
@@ -34,7 +34,7 @@ def network(
     response_range: Range = None,
     levels: Levels = None,
     blank: Blank = None,
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     jobs: Annotated[int, Option("--jobs", "--n-jobs", help="Cores for resampling; -1 for all.")] = 1,
     as_json: options.Json = False,
     *,

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
@@ -23,8 +23,9 @@ Kinds = Annotated[
     list[str] | None,
     Option(help="COLUMN=number, category, ordered, date, text or identifier; or COLUMN=low<middle<high."),
 ]
+Exclude = Annotated[list[str] | None, Option(help="Columns to leave out.")]
+Seed = Annotated[int, Option(help="Fixes all that is drawn at random.")]
 Reference = Annotated[list[str] | None, Option(help="A group to compare with. [default: the highest rate]")]
-PROTECTED_HELP = "Groups: a column, a band such as 'Age>=40', or a set such as 'race=black|hispanic'."
 _READING = {
     "sheet": Annotated[str | None, Option(help="A workbook's sheet: its name, or its position from 1.")],
     "header_row": Annotated[int | None, Option(help="The row of column names, from 1; 0 if there is none.")],
@@ -51,15 +52,28 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
             reading["as_number"] = _as_in_training(given["model"], reading["as_number"])
         command(**given, reading=reading)
 
-    own = [each for name, each in inspect.signature(command).parameters.items() if name != "reading"]
+    flags = {name: Flag(annotation) for name, annotation in _READING.items()}
+    return with_flags(with_reading, command, "reading", flags)
+
+
+class Flag(NamedTuple):
+    annotation: Any
+    default: Any = None
+
+
+def with_flags(
+    wrapper: Callable[..., None], command: Callable[..., None], parameter: str, flags: dict[str, Flag]
+) -> Callable[..., None]:
+    """The wrapper, declaring the command's parameters to Typer, with these flags in place of one of them."""
+    own = [each for name, each in inspect.signature(command).parameters.items() if name != parameter]
     added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in _READING.items()
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=flag.default, annotation=flag.annotation)
+        for name, flag in flags.items()
     ]
     # Typer reads both.
-    with_reading.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
-    with_reading.__annotations__ = {each.name: each.annotation for each in own + added}
-    return with_reading
+    wrapper.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {each.name: each.annotation for each in own + added}
+    return wrapper
 
 
 def _as_in_training(model: Path, stated: dict[str, float | None]) -> dict[str, float | None]:
@@ -157,12 +171,16 @@ def print_content(content: bytes) -> None:
 
 def read_and_tell(file: Path, kinds: dict[str, Any], reading: dict[str, Any]) -> "pd.DataFrame":
     """For a command whose result does not itself list how the file was read."""
+    from msgspec.structs import replace
+
     from glasswood.data.files import read
+    from glasswood.data.history import history_of, with_history
 
     table = read(file, kinds=kinds, **reading)
-    for note in table.attrs.pop("notes"):
+    history = history_of(table)
+    for note in history.notes:
         tell(note)
-    return table
+    return with_history(table, replace(history, notes=()))
 
 
 def tell(message: str) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from glasswood.cli import options
-from glasswood.cli.answering import Blank, Items, Levels, Range, Seed, answering
+from glasswood.cli.answering import Blank, Items, Levels, Range, answering
 from glasswood.errors import GlasswoodError
 
 
@@ -20,7 +20,7 @@ def scales(
     blank: Blank = None,
     min_answered: Annotated[float, Option(help="The share of its items that a score needs.")] = 0.5,
     score: Annotated[str, Option(help="mean or sum.")] = "mean",
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     as_json: options.Json = False,
     *,
     reading: dict[str, Any],
@@ -55,7 +55,7 @@ def scales(
 def factors(
     file: options.TableFile,
     items: Items = None,
-    exclude: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
+    exclude: options.Exclude = None,
     n_factors: Annotated[
         int | None, Option("--factors", "--n-factors", help="How many. [default: by parallel analysis]")
     ] = None,
@@ -63,7 +63,7 @@ def factors(
     response_range: Range = None,
     levels: Levels = None,
     blank: Blank = None,
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     as_json: options.Json = False,
     *,
     reading: dict[str, Any],

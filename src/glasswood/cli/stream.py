@@ -24,7 +24,7 @@ def stream(
     bagging: Annotated[int | None, Option(help="Learn this many trees, such as 10, and take their mean.")] = None,
     max_leaves: Annotated[int, Option(help="The most leaves in a tree.")] = 1000,
     kind: options.Kinds = None,
-    exclude: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
+    exclude: options.Exclude = None,
     out: Annotated[Path, Option(help="The folder for the model, the report and the checkpoint.")] = Path("stream"),
     resume: Annotated[
         bool | None,

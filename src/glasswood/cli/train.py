@@ -6,12 +6,15 @@ from typing import Annotated, Any
 from typer import Context, Option
 
 from glasswood.cli import fitting, options
+from glasswood.cli.shared import Shared, takes
+from glasswood.common.options import ALL_GROUPS
 from glasswood.errors import GlasswoodError
 
 _WORDS = {"none": None, "true": True, "false": False}
 
 
 @options.reads_table
+@takes(*ALL_GROUPS)
 def train(
     context: Context,
     file: options.TableFile,
@@ -23,48 +26,18 @@ def train(
         list[str] | None, Option(help="SETTING=A,B,C: values to try. [default: the method's own small grid]")
     ] = None,
     setting: Annotated[list[str] | None, Option("--set", help="SETTING=VALUE: a fixed setting.")] = None,
-    no_tune: Annotated[bool, Option("--no-tune", help="Try no grid.")] = False,
-    metric: fitting.Metric = None,
-    folds: Annotated[int | None, Option(help="How many folds. [default: 10, or less work for a long table]")] = None,
-    repeats: fitting.Repeats = 1,
+    tune: Annotated[bool, Option(help="Whether to try a grid.")] = True,
+    max_size: Annotated[int | None, Option(help="The largest model to fit.")] = None,
     bootstrap: Annotated[int | None, Option(help="Use this many bootstraps in place of folds.")] = None,
     split: Annotated[bool, Option("--split", help="Fit, choose and score on a 50/25/25 split.")] = False,
-    group: fitting.Group = None,
-    no_group: fitting.NoGroup = False,
-    time: fitting.Time = None,
-    horizon: fitting.Horizon = None,
-    lag: fitting.Lag = None,
-    lags: fitting.Lags = 1,
-    weights: fitting.Weights = None,
-    select: fitting.Select = None,
-    task: fitting.Task = None,
-    kind: options.Kinds = None,
-    exclude: fitting.Exclude = None,
-    sentiment: fitting.Sentiment = None,
-    cost: fitting.Cost = None,
-    cutoff: fitting.Cutoff = None,
-    select_top: fitting.SelectTop = None,
-    positive: fitting.Positive = None,
-    favourable: fitting.Favourable = None,
-    rules: fitting.Rules = None,
-    codes: fitting.Codes = None,
-    points: fitting.Points = False,
-    bedside: fitting.Bedside = False,
-    base_score: fitting.BaseScore = None,
-    base_odds: fitting.BaseOdds = None,
-    points_to_double: fitting.PointsToDouble = None,
-    seed: fitting.Seed = 0,
-    jobs: fitting.Jobs = -1,
-    scheduler: fitting.Scheduler = None,
     as_json: options.Json = False,
     *,
+    shared: Shared,
     reading: dict[str, Any],
 ) -> None:
     """Tune and fit one learner, and say what to expect of it."""
-    given = dict(locals())
     import glasswood as gw
 
-    options.refuse_both("--grid", "--no-tune", grid and no_tune)
     if out:
         if out.is_dir():
             raise GlasswoodError(f"{out} is a folder. Give --out a file, such as {out / 'model.gw'}.")
@@ -75,16 +48,19 @@ def train(
         for name, values in options.assignments(grid or [], "--grid", "cost=0.25,1,4").items()
     }
     fixed = {name: _value(text) for name, text in options.assignments(setting or [], "--set", "k=5").items()}
-    table, wanted, keywords = fitting.read(given)
+    wanted = fitting.wanted(target, formula)
+    table = fitting.read(context, file, shared.file_kinds, reading)
     result = gw.train(
         wanted,
         table,
         method,
-        grid=tried if grid or no_tune else None,
-        settings=fixed,
+        grid=tried or None,
+        settings=fixed or None,
+        max_size=max_size,
+        tune=tune,
         bootstrap=bootstrap,
         split=split,
-        **keywords,
+        **shared.keywords(table.columns),
     )
     # The file first: a reader that closes the pipe early must not cost the user the run.
     written = result.save(out) if out else None
@@ -96,7 +72,8 @@ def train(
     if as_json:
         options.print_json(result.to_dict() | ({} if summary is None else {"summary": summary.to_dict()}))
     else:
-        print(result, *[summary] * (summary is not None), sep="\n\n", end="\n\n", flush=True)
+        parts = [result] if summary is None else [result, summary]
+        print(*parts, sep="\n\n", end="\n\n", flush=True)
     options.tell(f"Wrote {written}" if written else "To keep the model, add --out model.gw.")
 
 

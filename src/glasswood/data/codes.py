@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from glasswood.data.encoding import distinct_values, level_text, loose
+from glasswood.data.history import history_of
 from glasswood.data.schema import Column
 
 Codes = Mapping[str, float | None]
@@ -25,7 +26,7 @@ def codes_of(column: Column, codes: Codes) -> dict[str, float | None]:
 
 def decoded(frame: pd.DataFrame, columns: Iterable[Column], codes: Codes) -> pd.DataFrame:
     """With each code replaced by its meaning. What the frame's own reading said of a word stands."""
-    settled = {loose(str(word)): meaning for word, meaning in frame.attrs.get("as_number", {}).items()}
+    settled = {loose(str(word)): meaning for word, meaning in history_of(frame).as_number.items()}
     changed = {}
     for column in (each for each in columns if codes and each.name in frame):
         own, values = codes_of(column, codes), frame[column.name]

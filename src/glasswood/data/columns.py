@@ -6,16 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glasswood.data.frames import as_frame
-from glasswood.data.inference import Kinds, column_kinds
+from glasswood.data.inference import Kinds, kinds_of
 from glasswood.data.schema import Column
-from glasswood.data.tidying import tidied
 from glasswood.errors import GlasswoodError
-
-
-def tidied_table(table: Any, kinds: Kinds | None) -> tuple[pd.DataFrame, list[str]]:
-    """With a note for each change. A column whose kind is stated by name stays as it is."""
-    return tidied(as_frame(table)[0], [name for name, kind in (kinds or {}).items() if isinstance(kind, str)])
 
 
 def own_kind(kinds: Kinds | None, name: str) -> Kinds:
@@ -29,7 +22,7 @@ def kind_to_state(column: Column) -> Any:
 
 def is_identifier(frame: pd.DataFrame, name: str, kinds: Kinds) -> bool:
     with suppress(GlasswoodError):  # A fault in a column that is not used stops nothing.
-        return column_kinds(frame[[name]], own_kind(kinds, name))[name] == "identifier"
+        return kinds_of(frame[[name]], own_kind(kinds, name))[name] == "identifier"
     return False
 
 

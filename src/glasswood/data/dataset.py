@@ -174,12 +174,12 @@ def build_dataset(
         raise GlasswoodError("The table has no rows (0 samples) to learn from.")
     outcome = as_series(y, len(frame), "y")
     row_weights = np.ones(len(frame)) if weights is None else checked_weights(weights, len(frame))
-    group_codes = None if groups is None else _group_codes(as_series(groups, len(frame), "groups"))
+    row_groups = None if groups is None else group_codes(as_series(groups, len(frame), "groups"))
     time_order = None if times is None else _time_order(as_series(times, len(frame), "times"))
     if not row_weights.all():
         kept = np.flatnonzero(row_weights)
         frame, outcome, row_weights = frame.iloc[kept], outcome.iloc[kept], row_weights[kept]
-        group_codes, time_order = (None if each is None else each[kept] for each in (group_codes, time_order))
+        row_groups, time_order = (None if each is None else each[kept] for each in (row_groups, time_order))
     kinds, name = dict(kinds or {}), str(outcome.name)
     # Where an input shares the target's name, such as last period's rating, a stated kind is for both.
     target, codes = encode_target(outcome, task, kinds.get(name) if name in frame else kinds.pop(name, None))
@@ -192,14 +192,12 @@ def build_dataset(
         for index, column in enumerate(columns)
         if column.kind == "text"
     }
-    data = Dataset(Schema(columns, named), target, matrix, codes, row_weights, group_codes, time_order, texts=texts)
+    data = Dataset(Schema(columns, named), target, matrix, codes, row_weights, row_groups, time_order, texts=texts)
     return data.with_derived(derived_column(name, "sentiment") for name in sentiment) if sentiment else data
 
 
 def checked_weights(weights: Any, n_rows: int) -> np.ndarray:
-    numbers = encode_numbers(
-        as_series(np.full(n_rows, weights) if np.isscalar(weights) else weights, n_rows, "weights")
-    )
+    numbers = encode_numbers(as_series(weights, n_rows, "weights"))
     if not (numbers >= 0).all():
         row = int(np.argmin(numbers >= 0))
         raise GlasswoodError(f"The weight in row {row + 1} is {numbers[row]}. Weights are numbers of zero or more.")
@@ -208,7 +206,7 @@ def checked_weights(weights: Any, n_rows: int) -> np.ndarray:
     return numbers
 
 
-def _group_codes(values: pd.Series) -> np.ndarray:
+def group_codes(values: pd.Series) -> np.ndarray:
     """A row with a blank group is a group of its own."""
     (column,), (codes,) = infer(values.rename("group").to_frame(), {"group": "category"})
     return np.where(np.isnan(codes), len(column.levels) + np.arange(len(codes)), codes).astype(np.intp)

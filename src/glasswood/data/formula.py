@@ -13,7 +13,8 @@ from glasswood.data.derived import SOURCE_KINDS, derived_column, from_amounts
 from glasswood.data.encoding import LARGEST_NUMBER, encode, encode_numbers, level_text
 from glasswood.data.formula_syntax import Product, Variable, read_syntax
 from glasswood.data.frames import as_frame, require_columns
-from glasswood.data.inference import column_kinds
+from glasswood.data.history import History, with_history
+from glasswood.data.inference import kinds_of
 from glasswood.data.schema import Column, Derived, How, Kind
 from glasswood.data.targets import blank_cells
 from glasswood.errors import GlasswoodError
@@ -70,8 +71,7 @@ class Formula:
 
 def parse_formula(text: str, table: Any) -> Formula:
     """Read a formula such as "log(y) ~ . - id + a:b". A value that a transform cannot take is refused here."""
-    frame = as_frame(table)[0].copy(deep=False)
-    frame.attrs = {}  # pandas copies these with every column that it hands out.
+    frame = with_history(as_frame(table)[0], History())
     syntax = read_syntax(text, frame.columns.tolist())
     target = syntax.target.source
     _require_names(text, frame, [target, *syntax.named])
@@ -81,7 +81,7 @@ def parse_formula(text: str, table: Any) -> Formula:
     kinds = _stated_kinds([syntax.target, *variables])
     # A column that is asked for by name is wanted, even if it looks like an identifier.
     asked = [name for name in syntax.named if name not in kinds and Variable(name) in variables]
-    for name, kind in column_kinds(frame[asked]).items():
+    for name, kind in kinds_of(frame[asked]).items():
         if kind == "identifier" and name not in syntax.removed:
             kinds[name] = "number" if frame[name].dtype.kind in "fiu" else "category"
 

@@ -34,13 +34,6 @@ def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
     return table, True
 
 
-def without_notes(frame: pd.DataFrame) -> pd.DataFrame:
-    """pandas copies a frame's attrs with every column that it hands out, so only those on codes stay."""
-    bare = frame.copy(deep=False)
-    bare.attrs = {"as_number": codes} if (codes := frame.attrs.get("as_number")) else {}
-    return bare
-
-
 def _from_mapping(table: Mapping[Any, Any]) -> pd.DataFrame:
     """Columns by name, or one row."""
     lengths = {name: len(values) for name, values in table.items() if pd.api.types.is_list_like(values)}

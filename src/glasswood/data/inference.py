@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from glasswood.data.encoding import distinct_levels, encode, encode_levels, encode_numbers, level_text
-from glasswood.data.frames import as_frame, require_columns
+from glasswood.data.frames import require_columns
 from glasswood.data.schema import KINDS, Column, Kind
 from glasswood.errors import GlasswoodError, suggest
 
@@ -40,9 +40,9 @@ _OBJECT_KINDS: dict[str, Kind] = {
 }
 
 
-def column_kinds(table: Any, kinds: Kinds | None = None) -> dict[str, Kind]:
-    """The kind that `compare` gives each column of a table."""
-    return {column.name: column.kind for column in infer(as_frame(table)[0], kinds, counters=True)[0]}
+def kinds_of(frame: pd.DataFrame, kinds: Kinds | None = None) -> dict[str, Kind]:
+    columns, _ = infer(frame, kinds, counters=True)
+    return {column.name: column.kind for column in columns}
 
 
 def infer(

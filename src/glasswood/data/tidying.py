@@ -1,7 +1,4 @@
-"""A frame that another reader made, with the two slips mended that would change a column's kind or its classes."""
-
-from collections.abc import Container
-from pathlib import Path
+"""The two slips that would change a column's kind or its levels, mended by the rules of the file reader."""
 
 import numpy as np
 import pandas as pd
@@ -14,25 +11,58 @@ from glasswood.data.files.grid import TEXT
 from glasswood.data.files.reading import Reading
 from glasswood.data.files.spellings import merge_spellings
 from glasswood.data.inference import PLAIN_NUMBER
+from glasswood.errors import GlasswoodError
 
 
-def tidied(frame: pd.DataFrame, stated: Container[str]) -> tuple[pd.DataFrame, list[str]]:
-    """Also a note for each change. Columns of a `stated` kind stay as they are, and so does what `read` made."""
-    if "notes" in frame.attrs:
-        return frame, list(frame.attrs["notes"])
-    reading, mended = Reading(Path()), {}
-    for name in (each for each, dtype in frame.dtypes.items() if dtype.kind == "O" and each not in stated):
-        values = frame[name]
-        if infer_dtype(values) not in ("string", "mixed", "mixed-integer"):
-            continue
+def tidied(values: pd.Series, reading: Reading) -> pd.Series | None:
+    """With "n/a" among numbers made blank, or with one spelling for each word. None if nothing changes."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return _tidied_categories(values, reading)
+    held = infer_dtype(values)
+    if held not in ("string", "mixed", "mixed-integer"):
+        return None
+    try:
         codes, texts = distinct_levels(values)
-        absent = {text for text in texts if text.strip().lower() in PLACEHOLDERS}
-        numbers = [text for text in texts if text.strip() and text not in absent]
-        if absent and numbers and all(map(PLAIN_NUMBER.fullmatch, numbers)):
-            note_placeholders(name, absent, reading)
-            mended[name] = pd.to_numeric(values.astype(object), errors="coerce").array
-        elif texts and infer_dtype(values) == "string":
-            usual = merge_spellings(name, pa.array(texts, TEXT), np.bincount(codes[codes >= 0]), reading).to_pylist()
-            if usual != texts:
-                mended[name] = np.array([*usual, None], object)[codes]
-    return frame.assign(**mended) if mended else frame, reading.notes
+    except GlasswoodError:  # Lists in cells are refused only if the column is used.
+        return None
+    # A stream's first batch settles the kind. After it, the encoding blanks the placeholders among numbers.
+    if not reading.rows_before and (placeholders := _placeholders_among_numbers(texts)):
+        note_placeholders(str(values.name), placeholders, reading)
+        return pd.to_numeric(values.astype(object), errors="coerce")
+    return _respelt(values, codes, texts, reading) if held == "string" else None
+
+
+def _tidied_categories(values: pd.Series, reading: Reading) -> pd.Series | None:
+    """The levels of an order are the user's own statement. Other categories are only a way to store words."""
+    levels = values.cat.categories
+    if values.cat.ordered or levels.inferred_type != "string":
+        return None
+    words = _respelt(values, *distinct_levels(values), reading)
+    if words is None:
+        return None
+    in_use = set(words.dropna())
+    kept = [level for level in levels if level in in_use]
+    return words.astype(pd.CategoricalDtype([*kept, *sorted(in_use.difference(kept))]))
+
+
+def _placeholders_among_numbers(texts: list[str]) -> set[str]:
+    """Empty unless all else is numbers, and there are some."""
+    placeholders = set()
+    has_numbers = False
+    for text in texts:
+        if PLAIN_NUMBER.fullmatch(text):
+            has_numbers = True
+        elif text.strip().lower() in PLACEHOLDERS:
+            placeholders.add(text)
+        elif text.strip():
+            return set()
+    return placeholders if has_numbers else set()
+
+
+def _respelt(values: pd.Series, codes: np.ndarray, texts: list[str], reading: Reading) -> pd.Series | None:
+    counts = np.bincount(codes[codes >= 0])
+    usual = merge_spellings(str(values.name), pa.array(texts, TEXT), counts, reading).to_pylist()
+    if usual == texts:
+        return None
+    # A blank has code -1, which picks the None.
+    return pd.Series(np.array([*usual, None], object)[codes], values.index, name=values.name)

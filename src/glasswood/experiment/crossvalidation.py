@@ -1,4 +1,4 @@
-"""Running entrants on the same splits. Every resampled fit of `compare` and `train` is an `Experiment.run`."""
+"""Running entrants on the same splits. An `Experiment.run` is one entrant on one split."""
 
 import time
 import warnings
@@ -13,7 +13,6 @@ from joblib import Parallel, delayed
 from msgspec.structs import replace
 from threadpoolctl import ThreadpoolController
 
-from glasswood.common.arguments import require_count, require_jobs
 from glasswood.data.dataset import Dataset, build_dataset
 from glasswood.data.demo import demo_loans
 from glasswood.data.folds import Split
@@ -30,7 +29,7 @@ from glasswood.models.profile import Limits
 from glasswood.models.recording import recorded
 from glasswood.scoring.decision import Policy
 from glasswood.scoring.intervals import Folds
-from glasswood.scoring.metrics import Metric, Tested, metrics_for, ranking_metric
+from glasswood.scoring.metrics import Metric, Tested
 
 SIZE_LADDER = (1, 3 / 4, 1 / 2, 1 / 3, 1 / 4, 1 / 6, 1 / 10, 1 / 20)
 """The shares of the size limit at which a learner that can shrink is also tried."""
@@ -107,6 +106,16 @@ def steady_arithmetic(pools: ThreadpoolController | None = None) -> Iterator[Non
         yield
 
 
+def in_threads[Result](fits: Sequence[Callable[[], Result]], n_jobs: int, advance: Callable[[], None]) -> list[Result]:
+    """Kernels release Python's lock, so threads share one table where processes would each need a copy."""
+    workers = Parallel(n_jobs, backend="threading", return_as="generator", batch_size=1)
+    results = []
+    for result in workers(delayed(fit)() for fit in fits):
+        results.append(result)
+        advance()
+    return results
+
+
 @dataclass(frozen=True)
 class Experiment:
     """What all fits on one table share. It can be pickled, as can an entrant and a split."""
@@ -120,20 +129,7 @@ class Experiment:
     limits: Sequence[int] = ()
     """The sizes within which readable learners are also tried."""
     elsewhere: Callable[[Experiment, Sequence[Task], Callable[[], None]], list[Outcome]] | None = None
-    """Runs the tasks in place of this machine's threads; see `cluster.spread`."""
-
-    @classmethod
-    def on(
-        cls,
-        prepared: Prepared,
-        policy: Policy,
-        metric: str | None,
-        seed: int,
-        n_jobs: int | None,
-        limits: Sequence[int] = (),
-    ) -> Experiment:
-        metrics, seed = metrics_for(prepared.data, policy.fixed), require_count("seed", seed, 0)
-        return cls(prepared, policy, metrics, ranking_metric(metrics, metric), seed, require_jobs(n_jobs), limits)
+    """Runs the tasks in place of this machine's threads; see `dask.spread`."""
 
     @property
     def quoted(self) -> list[Metric]:
@@ -167,12 +163,8 @@ class Experiment:
 
     def _run_here(self, tasks: Sequence[Task], advance: Callable[[], None]) -> list[Outcome]:
         self.warm_up([entrant for entrant, _ in tasks])
-        attempt, outcomes = partial(self.attempt, Pools()), []
-        workers = Parallel(self.n_jobs, backend="threading", return_as="generator", batch_size=1)
-        for outcome in workers(delayed(attempt)(*task) for task in tasks):
-            outcomes.append(outcome)
-            advance()
-        return outcomes
+        pools = Pools()
+        return in_threads([partial(self.attempt, pools, *task) for task in tasks], self.n_jobs, advance)
 
     def warm_up(self, entrants: Sequence[Entrant]) -> None:
         for entrant in entrants:

@@ -21,12 +21,12 @@ from typing import Any
 
 import pandas as pd
 
-from glasswood import __version__
 from glasswood.data.folds import Split
 from glasswood.errors import GlasswoodError
 from glasswood.experiment.crossvalidation import Experiment, Outcome, Pools, Task, reason, steady_arithmetic
 from glasswood.experiment.entrants import Entrant
 from glasswood.experiment.preparation import Prepared
+from glasswood.version import __version__
 
 CONNECT_SECONDS = 5.0
 """For the scheduler to answer, and again for it to have a worker."""

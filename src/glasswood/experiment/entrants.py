@@ -16,7 +16,7 @@ from glasswood.experiment.estimators import fit_foreign
 from glasswood.experiment.preparation import Prepared
 from glasswood.experiment.tuning import Point
 from glasswood.learners.base import Learner
-from glasswood.learners.same_as_last import Persistence
+from glasswood.learners.same_as_last import SameAsLast
 from glasswood.learners.screening import with_strongest
 from glasswood.learners.table import LEARNERS, entry, learner
 from glasswood.models.model import Model
@@ -47,7 +47,7 @@ class Entrant:
 
     @property
     def is_baseline(self) -> bool:
-        return self.name in ("baseline", Persistence.key)
+        return self.name in ("baseline", SameAsLast.key)
 
     @property
     def is_built_in(self) -> bool:
@@ -132,7 +132,7 @@ def make_entrants(learners: Learners, task: str, seed: int) -> list[Entrant]:
 
 def panel_baselines(prepared: Prepared) -> list[Entrant]:
     panel = prepared.panel
-    return [Entrant(Persistence.key, "Same as last period", Persistence(panel.outcome), True)] if panel else []
+    return [Entrant(SameAsLast.key, "Same as last period", SameAsLast(panel.outcome), True)] if panel else []
 
 
 def _entrant(name: str | None, given: Any, task: str, seed: int) -> Entrant:

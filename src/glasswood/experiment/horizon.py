@@ -1,11 +1,11 @@
 """Setting a panel up so that each row holds what was known then, and its outcome some periods ahead."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from glasswood.common.arguments import require_count
+from glasswood.common.arguments import as_list, require_count
+from glasswood.common.options import Options
 from glasswood.data.encoding import distinct_levels, level_text
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import infer
@@ -16,21 +16,16 @@ MOST_PERIODS_AHEAD = 100_000
 
 
 def make_panel(
-    frame: pd.DataFrame,
-    target: str,
-    task: str,
-    kinds: dict[str, Any],
-    *,
-    group: str | None,
-    time: str | None,
-    horizon: int,
-    lag: Sequence[str],
-    lags: int,
+    frame: pd.DataFrame, target: str, task: str, group: str | None, options: Options
 ) -> tuple[Panel, dict[str, Any]]:
     """Also the kinds of the outcome as an input, and of the columns that look back."""
+    time = options.table.time
     if group is None or time is None:
         raise GlasswoodError("--horizon needs the unit and the period: --group and --time (Python: group=, time=).")
-    horizon, lags = require_count("horizon", horizon, 1, MOST_PERIODS_AHEAD), require_count("lags", lags, 1, MOST_LAGS)
+    horizon = require_count("horizon", options.inputs.horizon, 1, MOST_PERIODS_AHEAD)
+    lags = require_count("lags", options.inputs.lags, 1, MOST_LAGS)
+    lag = as_list(options.inputs.lag)
+    kinds = dict(options.table.kinds or {})
     require_columns(frame, lag, "to lag")
     kinds = kinds | {target: _kind_as_input(frame[target], task, kinds.get(target))}
     lagged = infer(frame[list(dict.fromkeys(lag))], {name: kinds[name] for name in lag if name in kinds})[0]

@@ -20,12 +20,6 @@ MANY_TWINS = 0.05
 LEAST_ROWS_WITHOUT_TWIN = 30
 
 
-def flattery(prepared: Prepared, splits: list[Split], seed: int) -> tuple[np.ndarray | None, list[Finding]]:
-    """The tested rows to score without their twins, if any, and all findings."""
-    without_twin, findings = twins(prepared.data, splits)
-    return without_twin, giveaways(prepared, seed) + findings
-
-
 def giveaways(prepared: Prepared, seed: int) -> list[Finding]:
     data, panel = prepared.data, prepared.panel
     names = telling_columns(data, GIVEAWAY_SHARE, seed)

@@ -1,8 +1,7 @@
 """Which entrants run in a comparison, and with what settings."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from sklearn.base import clone
 
@@ -10,41 +9,37 @@ from glasswood.common.arguments import optional_count
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import level_text
 from glasswood.errors import GlasswoodError
-from glasswood.experiment.entrants import Entrant
+from glasswood.experiment.entrants import Entrant, Learners, make_entrants, panel_baselines
 from glasswood.experiment.preparation import Finding, Prepared
+from glasswood.experiment.run import Run
 from glasswood.experiment.tuning import default_points
 from glasswood.fairness.impact import favourable_text
 from glasswood.learners.scorecard.learner import MOST_SIZE
 from glasswood.models.phrases import counted, either, label
-from glasswood.scoring.decision import Policy
-
-SCALE_SETTINGS = ("base_score", "base_odds", "points_to_double")
-SIDE_SETTINGS = ("favourable", "positive")
-"""Those that say which class scores high. They ask nothing of a model that another learner could not give."""
 
 
-def scorecard_settings(
-    given: Mapping[str, Any], data: Dataset, policy: Policy, findings: list[Finding]
-) -> dict[str, Any]:
-    """Those that `given`, the arguments of `compare`, ask for."""
-    settings = {name: given[name] for name in ("monotone", "codes", "force", "points") if given[name]}
-    settings |= {name: given[name] for name in SCALE_SETTINGS if given[name] is not None}
-    settings |= {} if given["products"] else {"products": False}
-    if settings:
-        names = either(["no products" if name == "products" else name for name in settings], "and")
-        text = f"Only a scorecard can follow what was asked ({names}); other learners are shown for comparison."
-        findings.append(Finding("settings", text))
-    has_two_classes = len(data.target.classes) == 2
+def scorecard_settings(run: Run) -> dict[str, Any]:
+    """What the options demand of a scorecard, and which class is to score high."""
+    options = run.options
+    classes = run.data.target.classes
     # An audit may favour one of many classes, which gives a card no side.
-    favourable = given["favourable"] if has_two_classes or not given["protected"] else None
-    settings |= side_settings(data, favourable, given["positive"])
-    if "monotone" in settings and has_two_classes:
-        side = data.target.classes[policy.fixed.positive] if favourable is None else settings["favourable"]
-        findings.append(Finding("settings", f'"Up" and "down" speak of the chance of {label(side)}.'))
+    is_sided = len(classes) == 2 or not options.fairness.protected
+    favourable = options.fairness.favourable if is_sided else None
+    settings = options.card.demands | _side_settings(run.data, favourable, options.decision.positive)
+    if "monotone" in settings and len(classes) == 2:
+        side = settings.get("favourable", classes[run.experiment.policy.fixed.positive])
+        run.findings.append(Finding("settings", f'"Up" and "down" speak of the chance of {label(side)}.'))
     return settings
 
 
-def side_settings(data: Dataset, favourable: Any, positive: Any) -> dict[str, Any]:
+def with_scorecard_settings(entrant: Entrant, settings: dict[str, Any]) -> Entrant:
+    known = {
+        name: value for name, value in settings.items() if name != "favourable" or hasattr(entrant.estimator, name)
+    }
+    return replace(entrant, estimator=clone(entrant.estimator).set_params(**known))
+
+
+def _side_settings(data: Dataset, favourable: Any, positive: Any) -> dict[str, Any]:
     """Only what the user stated. A card that needs a side and has none must ask, not take the rarer class."""
     settings = {} if positive is None else {"positive": positive}
     if favourable is None:
@@ -57,49 +52,57 @@ def side_settings(data: Dataset, favourable: Any, positive: Any) -> dict[str, An
     return settings | {"favourable": target.classes[position]}
 
 
-def with_scorecard_settings(entrants: list[Entrant], settings: dict[str, Any], max_size: int) -> list[Entrant]:
-    """Where the settings ask for what only a scorecard can follow, it is the only learner that may be chosen."""
-    demands = [name for name in settings if name not in SIDE_SETTINGS]
-    if demands and not any(each.is_scorecard for each in entrants):
-        raise GlasswoodError(f"{demands[0]} is for the scorecard. Add scorecard to the learners.")
-    adjusted = entrants[:1]
-    for entrant in entrants[1:]:
+class Lineup(NamedTuple):
+    entrants: list[Entrant]
+    skipped: dict[str, str]
+    """The reason for each that will not run."""
+    remarks: dict[str, str]
+    """On how some will run."""
+
+
+def line_up(run: Run, learners: Learners, max_size: int, tune: bool) -> Lineup:
+    """The baseline is first. It takes no settings, and needs no search."""
+    baseline, *others = make_entrants(learners, run.prepared.task, run.experiment.seed)
+    select = optional_count("select", run.options.search.select, 1)
+    others = [_with_search(each, select, tune) for each in _with_demands(run, others, max_size)]
+    admitted, skipped, remarks = _admit(others, run.prepared)
+    if select and admitted:
+        text = f"Each fit keeps its {counted(select, 'strongest column')}, judged by its own training rows."
+        run.findings.append(Finding("selection", text))
+    if tuned := [each.name for each in admitted if each.grid]:
+        run.findings.append(Finding("tuning", f"Tuned within each fold's training rows: {either(tuned, 'and')}."))
+    return Lineup([baseline, *admitted, *panel_baselines(run.prepared)], skipped, remarks)
+
+
+def _with_demands(run: Run, entrants: list[Entrant], max_size: int) -> list[Entrant]:
+    """Where the options ask for what only a scorecard can follow, it is the only learner that may be chosen."""
+    demands = list(run.options.card.demands)
+    if demands:
+        if not any(each.is_scorecard for each in entrants):
+            raise GlasswoodError(f"{demands[0]} is for the scorecard. Add scorecard to the learners.")
+        names = either(["no products" if name == "products" else name for name in demands], "and")
+        text = f"Only a scorecard can follow what was asked ({names}); other learners are shown for comparison."
+        run.findings.append(Finding("settings", text))
+    settings = scorecard_settings(run)
+    adjusted = []
+    for entrant in entrants:
         if entrant.is_scorecard:
             size = {"max_size": min(max_size, MOST_SIZE)} if entrant.is_from_key else {}
-            known = {
-                name: value
-                for name, value in settings.items()
-                if name != "favourable" or hasattr(entrant.estimator, name)
-            }
-            adjusted.append(replace(entrant, estimator=clone(entrant.estimator).set_params(**known, **size)))
+            adjusted.append(with_scorecard_settings(entrant, settings | size))
         else:
             adjusted.append(replace(entrant, may_win=not demands))
     return adjusted
 
 
-def with_search(entrants: list[Entrant], select: int | None, tune: bool) -> list[Entrant]:
-    """With columns to select, and each built-in learner's default grid to tune over. The baseline needs neither."""
-    select, adjusted = optional_count("select", select, 1), entrants[:1]
-    for entrant in entrants[1:]:
-        grid = default_points(entrant.estimator) if tune and entrant.is_built_in else ()
-        adjusted.append(replace(entrant, select=select, grid=grid if len(grid) > 1 else ()))
-    return adjusted
+def _with_search(entrant: Entrant, select: int | None, tune: bool) -> Entrant:
+    grid = default_points(entrant.estimator) if tune and entrant.is_built_in else ()
+    return replace(entrant, select=select, grid=grid if len(grid) > 1 else ())
 
 
-def search_findings(entrants: list[Entrant]) -> list[Finding]:
-    findings = []
-    if select := entrants[-1].select:
-        text = f"Each fit keeps its {counted(select, 'strongest column')}, judged by its own training rows."
-        findings.append(Finding("selection", text))
-    if tuned := [each.name for each in entrants if each.grid]:
-        findings.append(Finding("tuning", f"Tuned within each fold's training rows: {either(tuned, 'and')}."))
-    return findings
-
-
-def admit(entrants: list[Entrant], prepared: Prepared) -> tuple[list[Entrant], dict[str, str], dict[str, str]]:
-    """Those that will run, the reasons for skipping the others, and remarks on how some will run."""
-    skipped, remarks = {}, {}
-    for entrant in entrants[1:]:
+def _admit(entrants: list[Entrant], prepared: Prepared) -> Lineup:
+    skipped = {}
+    remarks = {}
+    for entrant in entrants:
         if not prepared.data.has_inputs:
             skipped[entrant.name] = "no column is left to learn from"
         elif entrant.is_built_in:
@@ -109,4 +112,4 @@ def admit(entrants: list[Entrant], prepared: Prepared) -> tuple[list[Entrant], d
                 skipped[entrant.name] = objection
             elif remark := entrant.estimator.remark(prepared.data):
                 remarks[entrant.name] = remark
-    return [entrant for entrant in entrants if entrant.name not in skipped], skipped, remarks
+    return Lineup([entrant for entrant in entrants if entrant.name not in skipped], skipped, remarks)

@@ -1,8 +1,5 @@
 """Policy rules for the models of `compare` and `train`."""
 
-from collections.abc import Sequence
-
-from glasswood.common.arguments import as_list
 from glasswood.experiment.preparation import Finding, Prepared
 from glasswood.learners.base import constant
 from glasswood.models.model import Model
@@ -12,13 +9,13 @@ from glasswood.monitoring.drift_counts import rules_decide
 from glasswood.scoring.decision import Policy
 
 
-def ruled(rules: str | Sequence[str], prepared: Prepared, model: Model) -> Model:
+def ruled(rules: list[str], prepared: Prepared, model: Model) -> Model:
     return with_rules(model, rules, prepared.whole) if rules else model
 
 
-def rule_findings(rules: str | Sequence[str], prepared: Prepared, policy: Policy) -> list[Finding]:
+def rule_findings(rules: list[str], prepared: Prepared, policy: Policy) -> list[Finding]:
     """The rules are tried on the model that knows no column, so that a faulty one stops the run before it starts."""
-    if not as_list(rules):
+    if not rules:
         return []
     data = prepared.data
     bare = Model("baseline", data.schema, data.target, constant(data), policy.fixed, panel=prepared.panel)

@@ -1,24 +1,24 @@
 """From a user's table and options to training rows, with a finding for every step that changes the table."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from inspect import signature
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from glasswood.common.arguments import as_list, require_choice
-from glasswood.data.columns import is_identifier, tidied_table, whole_where_possible
-from glasswood.data.dataset import Dataset, build_dataset
+from glasswood.common.options import Options
+from glasswood.data.columns import is_identifier, whole_where_possible
+from glasswood.data.dataset import Dataset, build_dataset, group_codes
 from glasswood.data.derived import derived_column
 from glasswood.data.encoding import encode_numbers
 from glasswood.data.formula import Formula, parse_formula
-from glasswood.data.frames import require_columns, without_notes
+from glasswood.data.frames import require_columns
 from glasswood.data.inference import Kinds
+from glasswood.data.intake import Intake
 from glasswood.data.panel import Panel
 from glasswood.data.schema import Kind
-from glasswood.data.targets import as_series, blank_cells, infer_task
+from glasswood.data.targets import blank_cells, infer_task
 from glasswood.errors import GlasswoodError
 from glasswood.experiment.horizon import make_panel
 from glasswood.fairness.groups import protected_columns
@@ -56,129 +56,142 @@ class Prepared:
         return {column.name: column.kind for column in self.data.schema.given}
 
 
-def prepare(
-    table: Any,
-    target: str,
-    *,
-    task: str | None = None,
-    kinds: Kinds | None = None,
-    exclude: str | Sequence[str] = (),
-    sentiment: str | Sequence[str] = (),
-    weights: Any = None,
-    group: str | bool | None = None,
-    time: str | None = None,
-    horizon: int | None = None,
-    lag: str | Sequence[str] = (),
-    lags: int = 1,
-    protected: str | Sequence[str] = (),
-    use_protected: bool = False,
-) -> Prepared:
-    """`target` is a column or a formula.
+@dataclass(frozen=True)
+class _Roles:
+    """What each of the named columns is for."""
 
-    `group` names a column; None lets a repeated identifier group the rows, and False forbids that.
-    """
-    frame, notes = tidied_table(table, kinds)
-    findings = [Finding("reading", printable(note)) for note in notes]
-    frame = without_notes(frame)
-    group_name, kinds = group if isinstance(group, str) else None, dict(kinds or {})
-    sentiment, lag = as_list(sentiment), as_list(lag)
-    roles = {"the time": time, "the group": group_name, "the weights": weights_column(frame, weights)}
-    for role, name in roles.items():
-        require_columns(frame, [] if name is None else [name], role)
-    require_columns(frame, as_list(exclude), "to leave out")
-    require_columns(frame, list(kinds), "given a kind")
-    shielded = protected_columns(frame, as_list(protected))
-    banned = as_list(exclude) + shielded * (not use_protected)
-    _require_scorable(frame, sentiment, banned)
-    set_aside = list(dict.fromkeys([*banned, *(name for name in roles.values() if name is not None)]))
-    formula, target = _read_target(frame, target, roles, shielded)
+    target: str
+    formula: Formula | None
+    group: str | None
+    protected: list[str]
+    banned: list[str]
+    """Those that no model may read."""
+    set_aside: list[str]
+    """Those that are no inputs unless a formula names them: the banned, the time, the group and the weights."""
 
-    panel, known, stated = None, list[str](), kinds.get(target)
-    if horizon is not None:
-        _require_plain_panel(frame, target, formula, lag, banned)
-        task = _task(frame[target].dropna(), task, stated, findings)
-        panel, past = make_panel(
-            frame, target, task, kinds, group=group_name, time=time, horizon=horizon, lag=lag, lags=lags
-        )
+
+def prepare(intake: Intake, wanted: str, options: Options) -> Prepared:
+    """`wanted` is the target's column, or a formula."""
+    frame = intake.frame
+    findings = [Finding("reading", printable(note)) for note in intake.notes]
+    kinds = dict(options.table.kinds or {})
+    sentiment = as_list(options.inputs.sentiment)
+    roles = _roles(intake, wanted, options)
+    formula = roles.formula
+    stated = kinds.get(roles.target)
+    task = options.table.task
+
+    panel = None
+    past: dict[str, Any] = {}
+    if options.inputs.horizon is not None:
+        _require_plain_panel(frame, roles, as_list(options.inputs.lag))
+        task = _task(frame[roles.target].dropna(), task, stated, findings)
+        panel, past = make_panel(frame, roles.target, task, roles.group, options)
         frame = panel.with_history(frame).assign(**{panel.target_name: panel.outcomes(frame).array})
-        known, kinds, set_aside = list(past), kinds | past, [name for name in set_aside if name != target]
+        kinds |= past
+        # Today's outcome becomes an input, and the later one the target.
+        set_aside = [name for name in roles.set_aside if name != roles.target]
+        roles = replace(roles, target=panel.target_name, set_aside=set_aside)
         findings.append(_horizon_finding(panel))
-        target = panel.target_name
-    elif lag or lags != 1:
+    elif as_list(options.inputs.lag) or options.inputs.lags != 1:
         raise GlasswoodError("Lags are for a panel. Say how many periods to look ahead: --horizon (Python: horizon=).")
 
-    if weights is not None:
-        frame, weights = _weighted(frame, target, weights, findings)
-    frame = _with_target(frame, target, findings)
-    outcome = formula.outcome(frame) if formula and not panel else frame[target]
-    kinds = {**formula.kinds, **kinds} if formula else kinds
+    weights = None
+    if options.inputs.weights is not None:
+        frame, weights = _weighted(intake, frame, roles.target, options.inputs.weights, findings)
+    frame = _with_target(frame, roles.target, findings)
+    outcome = formula.outcome(frame) if formula and not panel else frame[roles.target]
     task = _task(outcome, task, stated, findings)
-    others = frame.drop(columns=[target, *set_aside])
+    others = frame.drop(columns=[roles.target, *roles.set_aside])
     inputs = others
     if formula:
-        inputs = frame[list(dict.fromkeys([*_formula_columns(formula, sentiment, set_aside, banned), *known]))]
+        kinds = {**formula.kinds, **kinds}
+        inputs = frame[list(dict.fromkeys([*_formula_columns(formula, sentiment, roles), *past]))]
+    own_kinds = {name: kind for name, kind in kinds.items() if name in inputs}
+    if stated is not None and outcome.name not in inputs:
+        own_kinds[str(outcome.name)] = stated
     data = build_dataset(
         inputs,
         outcome,
         task,
         weights=weights,
-        groups=None if group_name is None else frame[group_name],
-        times=panel.periods(frame) if panel else None if time is None else frame[time],
-        kinds={name: kind for name, kind in kinds.items() if name in inputs}
-        | ({} if stated is None or outcome.name in inputs else {outcome.name: stated}),
+        groups=None if roles.group is None else frame[roles.group],
+        times=_times(frame, panel, options.table.time),
+        kinds=own_kinds,
         counters=True,
         sentiment=sentiment,
     )
     findings += _column_findings(data)
     if note := data.target.order_note:
-        findings.append(Finding("target", note, (target,)))
-    if group is None and (group_name := _repeated_identifier(data, others, kinds)):
-        data = replace(data, groups=build_dataset(inputs[[]], outcome, task, groups=frame[group_name]).groups)
-        findings.append(_grouping_finding(group_name))
-    if shielded and not use_protected:
-        findings.append(Finding("protected", f"Left out as protected: {named(shielded)}.", tuple(shielded)))
+        findings.append(Finding("target", note, (roles.target,)))
+
+    group = roles.group
+    if options.table.group is None and (group := _repeated_identifier(data, others, kinds)):
+        data = replace(data, groups=group_codes(frame[group]))
+        findings.append(_grouping_finding(group))
+    if roles.protected and not options.fairness.use_protected:
+        text = f"Left out as protected: {named(roles.protected)}."
+        findings.append(Finding("protected", text, tuple(roles.protected)))
     given = inputs[[each.name for each in data.schema.given if each.kind != "identifier"]]
-    data = _with_added_terms(formula.applied(data), sentiment, known) if formula else data
+    if formula:
+        data = _with_added_terms(formula.applied(data), sentiment, list(past))
     if panel:
-        hidden = {data.schema.positions[panel.outcome]} if panel.outcome in banned else set()
+        hidden = {data.schema.positions[panel.outcome]} if panel.outcome in roles.banned else set()
         data = replace(data, horizon=panel.horizon, hidden=data.hidden | hidden)
-    return Prepared(data, given, task, group_name, time, findings, frame, tuple(shielded), panel)
+    return Prepared(data, given, task, group, options.table.time, findings, frame, tuple(roles.protected), panel)
 
 
-def prepare_as_called(target: str, given: Mapping[str, Any]) -> Prepared:
-    """`given` holds the arguments of `compare` or `train`, whose options for the table have `prepare`'s names."""
-    options = (each.name for each in signature(prepare).parameters.values() if each.kind is each.KEYWORD_ONLY)
-    return prepare(given["data"], target, **{name: given[name] for name in options if name in given})
+def _roles(intake: Intake, wanted: str, options: Options) -> _Roles:
+    frame = intake.frame
+    group = options.table.group if isinstance(options.table.group, str) else None
+    stated = {
+        "the time": options.table.time,
+        "the group": group,
+        "the weights": weights_column(intake, options.inputs.weights),
+    }
+    by_role = {role: name for role, name in stated.items() if name is not None}
+    for role, name in by_role.items():
+        require_columns(frame, [name], role)
+    banned = as_list(options.table.exclude)
+    require_columns(frame, banned, "to leave out")
+    require_columns(frame, list(options.table.kinds or {}), "given a kind")
+    protected = protected_columns(frame, as_list(options.fairness.protected))
+    if not options.fairness.use_protected:
+        banned += protected
+    _require_scorable(frame, as_list(options.inputs.sentiment), banned)
+
+    formula = parse_formula(wanted, frame) if "~" in wanted and wanted not in frame else None
+    target = formula.target if formula else wanted
+    require_columns(frame, [target], "the target")
+    for role, name in [*by_role.items(), *(("protected", name) for name in protected)]:
+        if name == target:
+            raise GlasswoodError(f"{target!r} is the target, so it cannot also be {role}.")
+    return _Roles(target, formula, group, protected, banned, list(dict.fromkeys([*banned, *by_role.values()])))
+
+
+def _times(frame: pd.DataFrame, panel: Panel | None, time: str | None) -> Any:
+    if panel:
+        return panel.periods(frame)
+    return None if time is None else frame[time]
 
 
 def _require_scorable(frame: pd.DataFrame, sentiment: list[str], banned: list[str]) -> None:
     require_columns(frame, sentiment, "to score for sentiment")
-    for name in (each for each in sentiment if each in banned):
-        raise GlasswoodError(
-            f"{name!r} is to be left out, so it cannot be scored for sentiment. For the score without the words, "
-            f"write sentiment({name}) in a formula."
-        )
+    for name in sentiment:
+        if name in banned:
+            raise GlasswoodError(
+                f"{name!r} is to be left out, so it cannot be scored for sentiment. For the score without the words, "
+                f"write sentiment({name}) in a formula."
+            )
 
 
-def _read_target(
-    frame: pd.DataFrame, wanted: str, roles: dict[str, str | None], protected: list[str]
-) -> tuple[Formula | None, str]:
-    """The formula, if it is one, and the target's column, which may have no other role."""
-    formula = parse_formula(wanted, frame) if "~" in wanted and wanted not in frame else None
-    target = formula.target if formula else wanted
-    require_columns(frame, [target], "the target")
-    for role in [role for role, name in roles.items() if name == target] + ["protected"] * (target in protected):
-        raise GlasswoodError(f"{target!r} is the target, so it cannot also be {role}.")
-    return formula, target
-
-
-def _require_plain_panel(
-    frame: pd.DataFrame, target: str, formula: Formula | None, lag: list[str], banned: list[str]
-) -> None:
-    if formula and formula.outcome(frame.dropna(subset=target)).name != target:
+def _require_plain_panel(frame: pd.DataFrame, roles: _Roles, lag: list[str]) -> None:
+    target = roles.target
+    if roles.formula and roles.formula.outcome(frame.dropna(subset=target)).name != target:
         raise GlasswoodError(f"--horizon takes a plain target. Add the transformed {target!r} as a column.")
-    for name in (each for each in lag if each in banned):
-        raise GlasswoodError(f"{name!r} is to be left out, so it cannot be lagged. Drop it from one or the other.")
+    for name in lag:
+        if name in roles.banned:
+            raise GlasswoodError(f"{name!r} is to be left out, so it cannot be lagged. Drop it from one or the other.")
 
 
 def _grouping_finding(name: str) -> Finding:
@@ -198,12 +211,13 @@ def _horizon_finding(panel: Panel) -> Finding:
     return Finding("horizon", text)
 
 
-def _formula_columns(formula: Formula, sentiment: list[str], set_aside: list[str], banned: list[str]) -> list[str]:
+def _formula_columns(formula: Formula, sentiment: list[str], roles: _Roles) -> list[str]:
     """The dot stands for no column that is set aside, but the time, say, may be asked for by name."""
-    for name in (each for each in banned if each in formula.named and each in formula.columns):
-        raise GlasswoodError(f"The formula uses {name!r}, which is to be left out. Drop it from one or the other.")
-    wanted = dict.fromkeys([*formula.columns, *sentiment])
-    return [name for name in wanted if name != formula.target and (name in formula.named or name not in set_aside)]
+    for name in roles.banned:
+        if name in formula.named and name in formula.columns:
+            raise GlasswoodError(f"The formula uses {name!r}, which is to be left out. Drop it from one or the other.")
+    wanted = [name for name in dict.fromkeys([*formula.columns, *sentiment]) if name != formula.target]
+    return [name for name in wanted if name in formula.named or name not in roles.set_aside]
 
 
 def _with_added_terms(data: Dataset, sentiment: list[str], names: list[str]) -> Dataset:
@@ -214,22 +228,27 @@ def _with_added_terms(data: Dataset, sentiment: list[str], names: list[str]) -> 
     return replace(data, hidden=data.hidden - set(added), terms=(*(data.terms or ()), *((index,) for index in added)))
 
 
-def weights_column(frame: pd.DataFrame, weights: Any) -> str | None:
+def weights_column(intake: Intake, weights: Any) -> str | None:
     """Weights given as `table["w"]` are that column as much as "w" is, and no more an input."""
     if isinstance(weights, str):
         return weights
+    frame = intake.frame
     name = getattr(weights, "name", None)
     if not isinstance(name, str) or name not in frame or len(weights) != len(frame):
         return None
-    given = encode_numbers(as_series(weights, len(frame), "weights"))
+    given = encode_numbers(intake.beside(weights, "weights"))
     is_same = frame[name].dtype.kind in "fiub" and np.array_equal(given, encode_numbers(frame[name]), equal_nan=True)
     return name if is_same else None
 
 
-def _weighted(frame: pd.DataFrame, target: str, given: Any, findings: list[Finding]) -> tuple[pd.DataFrame, np.ndarray]:
+def _weighted(
+    intake: Intake, frame: pd.DataFrame, target: str, given: Any, findings: list[Finding]
+) -> tuple[pd.DataFrame, np.ndarray]:
     """The rows whose weight is not zero, and the weights of those of them that have a target."""
-    values = frame[given] if isinstance(given, str) else as_series(given, len(frame), "weights")
-    weights, has_target, name = encode_numbers(values), ~blank_cells(frame[target]), str(values.name)
+    values = frame[given] if isinstance(given, str) else intake.beside(given, "weights")
+    weights = encode_numbers(values)
+    has_target = ~blank_cells(frame[target])
+    name = str(values.name)
     if (wrong := has_target & ~(weights >= 0)).any():
         row = int(wrong.argmax())
         held = "blank" if np.isnan(weights[row]) else rounded(weights[row])

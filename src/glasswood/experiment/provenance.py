@@ -2,25 +2,26 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from glasswood.common.arguments import as_list
+from glasswood.common.options import Options
 from glasswood.data.derived import derived_column
 from glasswood.data.encoding import distinct_levels, encode
 from glasswood.data.formula_syntax import read_syntax
-from glasswood.data.frames import as_frame
+from glasswood.data.intake import Intake
 from glasswood.data.schema import Column, Derived, How
 from glasswood.errors import GlasswoodError
 from glasswood.experiment.preparation import Prepared, weights_column
 from glasswood.models.model import Model
 from glasswood.models.record import HeldOut
-from glasswood.models.recording import as_keywords, changed, stated_numbers
+from glasswood.models.recording import as_keywords, changed
 from glasswood.models.summaries import of_held_out_scores
 from glasswood.scoring.diagnostics import calibration
 from glasswood.scoring.intervals import Estimate
@@ -37,38 +38,39 @@ class Provenance:
     is_from_shell: bool
 
     @classmethod
-    def of(cls, function: Callable[..., Any], given: Mapping[str, Any], prepared: Prepared) -> Provenance:
-        """`given` holds the call's arguments. The command line leaves its own part in the frame's `attrs`."""
-        frame, weights = as_frame(given["data"])[0], given["weights"]
-        origin, as_number = frame.attrs.get("origin", {}), stated_numbers(given["data"])
-        asked = {
-            name: value
-            for name, value in given.items()
-            if name not in _NO_PART_OF_THE_MODEL and not _is_unsaid(name, value)
-        }
-        if by_row := weights is not None and not isinstance(weights, str):
-            asked["weights"] = None
-        settings = changed(function, asked) | ({"weights": "weights"} if by_row else {})
-        settings["seed"] = str(int(given["seed"]))
-        wanted = str(given["formula"] if given.get("target") is None else given["target"])
+    def of(cls, intake: Intake, wanted: str, options: Options, prepared: Prepared) -> Provenance:
+        """`wanted` is the target's column, or a formula."""
+        call = options.call
+        assert call
+        frame = intake.frame
+        weights = options.inputs.weights
+        asked = {name: value for name, value in call.arguments.items() if name not in _NO_PART_OF_THE_MODEL}
+        is_by_row = weights is not None and not isinstance(weights, str)
+        if is_by_row:
+            del asked["weights"]
+        settings = changed(call.function, asked)
+        if is_by_row:
+            settings["weights"] = "weights"
+        seed = int(options.run.seed)
+        settings["seed"] = str(seed)
         source, outcome = _response(wanted, frame)
         fields = {
-            "command": f"gw.{function.__name__}(data=data, {as_keywords(settings)})",
+            "command": f"gw.{call.function.__name__}(data=data, {as_keywords(settings)})",
             "data_hash": table_hash(frame),
-            "seed": int(given["seed"]),
+            "seed": seed,
             "settings": settings,
-            "left_out": _left_out([name for name in frame.columns if name != source], given, prepared),
-            "as_number": as_number,
+            "left_out": _left_out([name for name in frame.columns if name != source], options, prepared),
+            "as_number": intake.history.as_number,
             "outcome": outcome,
-            "weights": weights_column(frame, weights),
+            "weights": weights_column(intake, weights),
             "group": prepared.group,
         }
-        return cls(fields | origin, bool(origin))
+        origin = intake.history.origin
+        return cls(fields | asdict(origin) if origin else fields, origin is not None)
 
     def stamped(
         self, model: Model, tested: Tested, scores: Mapping[str, Estimate], validation: str, access: str
     ) -> Model:
-        """`access` takes the model from the call's result, as ".recommended" does."""
         assert model.record
         positive = model.decision.positive
         held_out = HeldOut(
@@ -80,15 +82,14 @@ class Provenance:
             },
             tuple(calibration(tested, positive).itertuples(index=False, name=None)),
         )
-        fields = self.fields | {"command": self.fields["command"] + access * (not self.is_from_shell)}
+        fields = self.fields if self.is_from_shell else self.fields | {"command": self.fields["command"] + access}
         score = model.record.score or of_held_out_scores(tested.outputs, positive)
         return replace(model, record=replace(model.record, **fields, held_out=held_out, score=score))
 
 
 def table_hash(frame: pd.DataFrame) -> str:
     """The same for the same names and values in the same order, however pandas holds them."""
-    digest, frame = hashlib.sha256(), frame.copy(deep=False)
-    frame.attrs = {}  # pandas copies these with every column that it hands out.
+    digest = hashlib.sha256()
     for name, values in frame.items():
         texts: list[str] = []
         if values.dtype.kind in "fiu":
@@ -105,11 +106,6 @@ def table_hash(frame: pd.DataFrame) -> str:
     return digest.hexdigest()
 
 
-def _is_unsaid(name: str, value: Any) -> bool:
-    """An empty list of columns is as none, but an empty grid is not the default one."""
-    return isinstance(value, list | dict) and not value and name not in ("grid", "learners", "cost")
-
-
 def _response(wanted: str, frame: pd.DataFrame) -> tuple[str, Derived | None]:
     """The target's column, and any transform of it."""
     if wanted in frame or "~" not in wanted:
@@ -118,7 +114,7 @@ def _response(wanted: str, frame: pd.DataFrame) -> tuple[str, Derived | None]:
     return source, None if how in (None, "factor") else derived_column(source, cast(How, how), argument).derived
 
 
-def _left_out(names: list[str], given: Mapping[str, Any], prepared: Prepared) -> dict[str, str]:
+def _left_out(names: list[str], options: Options, prepared: Prepared) -> dict[str, str]:
     data = prepared.data
     offered = {
         data.schema.columns[data.schema.source(index)].name
@@ -126,9 +122,9 @@ def _left_out(names: list[str], given: Mapping[str, Any], prepared: Prepared) ->
         if index not in data.hidden
     }
     found = {name: _FOUND[each.topic] for each in prepared.findings if each.topic in _FOUND for name in each.columns}
-    weights = getattr(given["weights"], "name", given["weights"])
+    weights = getattr(options.inputs.weights, "name", options.inputs.weights)
     roles: dict[Any, str] = {prepared.time: "the time", prepared.group: "the group"}
     roles |= {weights: "the weights"} if isinstance(weights, str) else {}
-    roles |= dict.fromkeys(as_list(given["exclude"]), "excluded") | dict.fromkeys(prepared.protected, "protected")
+    roles |= dict.fromkeys(as_list(options.table.exclude), "excluded") | dict.fromkeys(prepared.protected, "protected")
     reasons = {name: found.get(name) if name in offered else roles.get(name, "not in the formula") for name in names}
     return {name: reason for name, reason in reasons.items() if reason}

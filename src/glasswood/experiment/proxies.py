@@ -1,53 +1,58 @@
-"""Adverse impact within a comparison: each learner's ratio, and the columns that stand in for protected ones."""
+"""Adverse impact within a run: each learner's ratio, and the proxies that stand in for protected columns."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from glasswood.common.arguments import as_list
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import level_text
-from glasswood.data.folds import Split
 from glasswood.data.schema import Target
 from glasswood.errors import GlasswoodError
-from glasswood.experiment.crossvalidation import Candidate, Experiment
+from glasswood.experiment.crossvalidation import Candidate
 from glasswood.experiment.leakage import telling_columns
-from glasswood.experiment.preparation import Prepared
+from glasswood.experiment.preparation import Finding
+from glasswood.experiment.run import Run, Runner
 from glasswood.fairness.groups import Grouping, read_groupings
 from glasswood.fairness.impact import Audit, Auditor, Selection, favourable_text
 from glasswood.models.phrases import named, printable
-from glasswood.scoring.metrics import Metric
 
-STAND_IN_SHARE = 0.2
+PROXY_SHARE = 0.2
 """Of a grouping's Brier score, explained on held-out rows by one column alone."""
-
-
-def auditor_for(prepared: Prepared, protected: list[str], favourable: Any, reference: list[str]) -> Auditor | None:
-    if not protected:
-        if reference:
-            raise GlasswoodError("--reference is for an audit. Name the --protected groups too.")
-        return None
-    target = prepared.data.target
-    if target.is_numeric:
-        raise GlasswoodError(f"An audit needs decisions, and {target.name!r} is treated as a number. See --task.")
-    wanted = favourable_text(favourable, [*map(level_text, target.classes)], repr(target.name))
-    return Auditor(read_groupings(prepared.whole, protected), wanted, reference)
 
 
 @dataclass(frozen=True)
 class Impact:
+    """A run's audit, of held-out decisions."""
+
     auditor: Auditor
-    prepared: Prepared
-    rows: np.ndarray
-    is_first_round: np.ndarray
-    """Of the tested rows. In one round of folds, no row is tested twice."""
+    run: Run
+
+    @classmethod
+    def of(cls, run: Run) -> Impact | None:
+        """None where no group is protected."""
+        options = run.options.fairness
+        protected = as_list(options.protected)
+        reference = as_list(options.reference)
+        if not protected:
+            if reference:
+                raise GlasswoodError("--reference is for an audit. Name the --protected groups too.")
+            return None
+        target = run.data.target
+        if target.is_numeric:
+            raise GlasswoodError(f"An audit needs decisions, and {target.name!r} is treated as a number. See --task.")
+        wanted = favourable_text(options.favourable, [*map(level_text, target.classes)], repr(target.name))
+        if run.options.inputs.weights is not None:
+            run.findings.append(Finding("weights", "The audit counts each row once, whatever its weight."))
+        return cls(Auditor(read_groupings(run.prepared.whole, protected), wanted, reference), run)
 
     def selection(self, candidate: Candidate) -> Selection:
-        tested = candidate.tested.take(self.is_first_round)
-        wanted = [*map(level_text, self.prepared.data.target.classes)].index(self.auditor.favourable)
+        tested = candidate.tested.take(self.run.is_first_test)
+        wanted = [*map(level_text, self.run.data.target.classes)].index(self.auditor.favourable)
         marks = np.asarray(tested.decided == wanted), tested.y == wanted, tested.outputs[:, wanted]
-        rows, groups = self.rows[self.is_first_round], self.prepared.data.groups
+        rows = self.run.folds.rows[self.run.is_first_test]
+        groups = self.run.data.groups
         return Selection(rows, *marks, tested.folds, None if groups is None else groups[rows])
 
     def ratios(self, candidate: Candidate) -> dict[str, float]:
@@ -57,9 +62,11 @@ class Impact:
     def lowest_ratio(self, candidate: Candidate) -> float:
         return float(pd.Series(self.ratios(candidate)).min())
 
-    def audit(self, chosen: Candidate, metrics: list[Metric], experiment: Experiment, splits: list[Split]) -> Audit:
-        data, subject = self.prepared.data, f"{printable(chosen.name)}'s out-of-fold decisions"
-        audit = self.auditor.audit(self.selection(chosen), subject)
+    def audit(self, chosen: Candidate, runner: Runner) -> Audit:
+        """With its proxies, and the scores and ratios that the model would have without them."""
+        data = self.run.data
+        experiment = runner.experiment
+        audit = self.auditor.audit(self.selection(chosen), f"{printable(chosen.name)}'s out-of-fold decisions")
         singles = (each for each in self.auditor.groupings if len(each.columns) == 1)
         found = {each.name: names for each in singles if (names := _revealing(data, each, experiment.seed))}
         notes = [f"{named(names)} can stand in for {printable(attribute)}." for attribute, names in found.items()]
@@ -72,10 +79,11 @@ class Impact:
             for index, column in enumerate(data.schema.columns)
             if column.name in sources or (column.derived and column.derived.source in sources)
         }
-        without = replace(experiment, prepared=replace(self.prepared, data=replace(data, hidden=hidden)))
-        versions = without.cross_validate([chosen.entrant], splits)[0]
+        without = replace(experiment, prepared=replace(self.run.prepared, data=replace(data, hidden=hidden)))
+        versions = without.cross_validate([chosen.entrant], self.run.splits)[0]
         # A size limit that changes nothing has no version of its own.
         matching = [each for each in versions if each.version <= chosen.version]
+        metrics = dict.fromkeys([experiment.ranking, experiment.metrics["auc"]])
         rows = {
             name: {each.title: each.overall(own.tested) for each in metrics}
             | {f"ratio, {attribute}": ratio for attribute, ratio in self.ratios(own).items()}
@@ -87,4 +95,4 @@ class Impact:
 def _revealing(data: Dataset, grouping: Grouping, seed: int) -> list[str]:
     codes, groups = pd.factorize(grouping.labels)
     revealed = replace(data, target=Target(grouping.name, tuple(groups)), y=codes, times=None)
-    return telling_columns(revealed, STAND_IN_SHARE, seed)
+    return telling_columns(revealed, PROXY_SHARE, seed)

@@ -9,43 +9,59 @@ from glasswood.experiment.preparation import Finding, Prepared
 from glasswood.models.phrases import counted, printable
 
 MOST_SPLITS = 10_000
+USUAL_FOLDS = 10
 
 
 @dataclass(frozen=True)
 class Resampling:
     splits: list[Split]
-    per_round: int
-    """Within one round of folds, no row is tested twice."""
     text: str
     findings: tuple[Finding, ...] = ()
     is_three_parts: bool = False
     """If so, the first split is for choosing and the second for scoring."""
 
+    @property
+    def scoring(self) -> list[Split]:
+        return self.splits[1:] if self.is_three_parts else self.splits
+
 
 def by_folds(prepared: Prepared, folds: int, repeats: int, seed: int) -> Resampling:
-    folds, repeats = require_count("folds", folds, 2), require_count("repeats", repeats, 1, MOST_SPLITS)
+    folds = require_count("folds", folds, 2)
+    repeats = require_count("repeats", repeats, 1, MOST_SPLITS)
     if prepared.time is not None and repeats > 1:
         raise GlasswoodError("Folds in time order are the same each time. Drop --repeats (Python: repeats=).")
     rounds = [outer_splits(prepared.data, folds, seed + index) for index in range(repeats)]
-    n_folds, units, findings = len(_required(rounds[0], prepared)), _units(prepared), []
+    n_folds = len(_required(rounds[0], prepared))
+    units = _units(prepared)
     is_stratified = units == "rows" and not prepared.data.target.is_numeric
+    findings = []
     if n_folds < folds:
-        cause = units + " of each class" * is_stratified
+        cause = "rows of each class" if is_stratified else units
         findings.append(Finding("folds", f"Folds are reduced from {folds} to {n_folds}: too few {cause} for more."))
-    name = counted(n_folds, "stratified " * is_stratified + "fold")
-    text = _text(prepared, name, seed, *[f"repeated {repeats} times"] * (repeats > 1))
-    return Resampling([split for splits in rounds for split in splits], n_folds, text, tuple(findings))
+    name = counted(n_folds, "stratified fold" if is_stratified else "fold")
+    splits = [split for splits in rounds for split in splits]
+    return Resampling(splits, _text(prepared, name, seed, repeats), tuple(findings))
 
 
 def by_bootstrap(prepared: Prepared, draws: int, seed: int) -> Resampling:
     draws = require_count("bootstrap", draws, 2, MOST_SPLITS)
     splits = _required(bootstrap_splits(prepared.data, draws, seed), prepared)
-    return Resampling(splits, 1, _text(prepared, counted(draws, "bootstrap"), seed))
+    return Resampling(splits, _text(prepared, counted(draws, "bootstrap"), seed))
 
 
 def by_three_parts(prepared: Prepared, seed: int) -> Resampling:
     splits = _required(three_parts(prepared.data, seed), prepared, 4)
-    return Resampling(splits, 2, _text(prepared, "a 50/25/25 split", seed), is_three_parts=True)
+    return Resampling(splits, _text(prepared, "a 50/25/25 split", seed), is_three_parts=True)
+
+
+def kept_apart_by(prepared: Prepared) -> list[str]:
+    """What binds the splits, in words."""
+    parts = []
+    if prepared.time is not None:
+        parts.append(f"in order of {printable(prepared.time)}")
+    if prepared.group is not None and not prepared.panel:
+        parts.append(f"grouped by {printable(prepared.group)}")
+    return parts
 
 
 def _units(prepared: Prepared) -> str:
@@ -61,7 +77,8 @@ def _required(splits: list[Split], prepared: Prepared, least: int = 2) -> list[S
     return splits
 
 
-def _text(prepared: Prepared, name: str, seed: int, *more: str) -> str:
-    parts = [name, *[f"in order of {printable(prepared.time)}"] * (prepared.time is not None)]
-    parts += [f"grouped by {printable(prepared.group)}"] * (prepared.group is not None and not prepared.panel)
-    return ", ".join([*parts, *more, f"seed {seed}"])
+def _text(prepared: Prepared, name: str, seed: int, repeats: int = 1) -> str:
+    parts = [name, *kept_apart_by(prepared)]
+    if repeats > 1:
+        parts.append(f"repeated {repeats} times")
+    return ", ".join([*parts, f"seed {seed}"])

@@ -5,10 +5,9 @@ import pandas as pd
 
 from glasswood.data.encoding import level_text
 from glasswood.data.schema import Target
-from glasswood.experiment.crossvalidation import Candidate
-from glasswood.scoring.decision import Policy
+from glasswood.experiment.crossvalidation import Candidate, Experiment
 from glasswood.scoring.intervals import Folds
-from glasswood.scoring.metrics import Metric, Tested
+from glasswood.scoring.metrics import Tested
 
 
 def held_out_answers(tested: Tested, target: Target, row_labels: pd.Index) -> pd.DataFrame:
@@ -22,14 +21,12 @@ def held_out_answers(tested: Tested, target: Target, row_labels: pd.Index) -> pd
 
 
 def score_table(
-    candidates: list[Candidate],
-    metrics: list[Metric],
-    folds: Folds,
-    policy: Policy,
-    without_twin: np.ndarray | None,
-    quoted: list[Metric],
+    candidates: list[Candidate], experiment: Experiment, folds: Folds, without_twin: np.ndarray | None = None
 ) -> pd.DataFrame:
-    """A row for each candidate, best first by the first of `quoted`."""
+    """A row for each candidate, best first."""
+    metrics = experiment.metrics.values()
+    policy = experiment.policy
+    ranking = experiment.ranking
     rows = {}
     for candidate in candidates:
         row: dict[str, object] = {"readable": candidate.entrant.readable, "size": candidate.sizes.mean().round()}
@@ -41,10 +38,10 @@ def score_table(
             )
         if without_twin is not None:
             subset = candidate.tested.take(without_twin)
-            row |= {f"{each.key}_no_twin": each.overall(subset) for each in quoted}
+            row |= {f"{each.key}_no_twin": each.overall(subset) for each in experiment.quoted}
         rows[candidate.name] = row | {"fit_time": candidate.fit_time}
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("learner")
-    table = table.sort_values(quoted[0].key, ascending=not quoted[0].higher_is_better, kind="stable")
+    table = table.sort_values(ranking.key, ascending=not ranking.higher_is_better, kind="stable")
     # Best first, a readable model is on the frontier when every better one is larger.
     sizes = table["size"].where(table["readable"], np.inf)
     return table.assign(on_frontier=table["readable"] & (sizes < sizes.cummin().shift(fill_value=np.inf)))

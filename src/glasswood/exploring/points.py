@@ -1,12 +1,11 @@
 """A table as points, for the methods that measure distances between rows."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from glasswood.common.arguments import as_list
-from glasswood.data.columns import tidied_table
 from glasswood.data.dataset import Dataset, build_dataset
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import Kinds
@@ -15,13 +14,13 @@ from glasswood.learners.design import learn_features
 from glasswood.models.features import Features
 
 
-def unlabelled(table: Any, *, kinds: Kinds | None = None, exclude: str | Sequence[str] = ()) -> Dataset:
-    """Every row, in order, and every column but those excluded. Its `y` is all zeros."""
-    frame, kinds, excluded = tidied_table(table, kinds)[0], dict(kinds or {}), as_list(exclude)
+def unlabelled(frame: pd.DataFrame, *, kinds: Kinds | None = None, exclude: str | Sequence[str] = ()) -> Dataset:
+    """Every row of a tidy frame, in order, and every column but those excluded. Its `y` is all zeros."""
+    kinds = kinds or {}
+    excluded = as_list(exclude)
     require_columns(frame, excluded, "to leave out")
     require_columns(frame, list(kinds), "given a kind")
     inputs = frame.drop(columns=excluded)
-    inputs.attrs = {}  # pandas copies these with every column that it hands out.
     stated = {name: kind for name, kind in kinds.items() if name in inputs}
     return build_dataset(inputs, np.zeros(len(inputs)), "regression", kinds=stated, counters=True)
 

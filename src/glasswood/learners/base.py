@@ -12,8 +12,9 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from glasswood.data.dataset import Dataset, build_dataset
+from glasswood.data.dataset import Dataset
 from glasswood.data.inference import Kinds
+from glasswood.data.intake import take_in
 from glasswood.data.schema import Kind, Schema
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.models.additive import Additive, class_scores
@@ -99,7 +100,9 @@ class Learner(BaseEstimator):
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
             warnings.warn("A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 2)
             y = y.iloc[:, 0] if hasattr(y, "iloc") else np.ravel(y)
-        data = build_dataset(X, y, self.task, weights=sample_weight, groups=groups, times=times, kinds=kinds)
+        intake = take_in(X, kinds)
+        data = intake.dataset(y, self.task, sample_weight, groups, times, kinds)
+        intake.warn()
         if not data.schema.columns:
             raise GlasswoodError(f"Found 0 feature(s) (shape=({len(data)}, 0)) while a minimum of 1 is required.")
         self.model_ = recorded(profiled(self.fit_dataset(data), data), data, self, X)
@@ -122,6 +125,10 @@ class Learner(BaseEstimator):
     @property
     def kinds_(self) -> dict[str, Kind]:
         return self._fitted.kinds_
+
+    @property
+    def columns_(self) -> list[str]:
+        return self._fitted.columns_
 
     @property
     def seed(self) -> int:

@@ -12,7 +12,7 @@ from glasswood.models.rules import RuleList
 _LEAD = 1.001
 
 
-class Persistence(Learner):
+class SameAsLast(Learner):
     """Its chances are the shares that followed each class in training, with staying always the likeliest."""
 
     key = "same_as_last"

@@ -10,12 +10,12 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from glasswood import __version__
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
 from glasswood.models.base import require
 from glasswood.models.model import Model, frozen
 from glasswood.output import write_atomically
+from glasswood.version import __version__
 
 FORMAT_VERSION = 2
 MOST_UNPACKED_BYTES = 4 << 30

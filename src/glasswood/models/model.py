@@ -12,6 +12,7 @@ from glasswood.data.codes import Codes, decoded
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import level_text
 from glasswood.data.frames import as_frame, require_columns
+from glasswood.data.history import History, history_of, with_history
 from glasswood.data.panel import Panel
 from glasswood.data.schema import Column, Kind, Schema, Target
 from glasswood.errors import GlasswoodError
@@ -212,9 +213,8 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         if not self.codes:
             return frame
         # Marked, so that aligning it again takes no code's meaning for another code.
-        marked = decoded(frame, self.coded_columns, self.codes).copy(deep=False)
-        marked.attrs = {"as_number": {**self.codes, **frame.attrs.get("as_number", {})}}
-        return marked
+        history = History(as_number={**self.codes, **history_of(frame).as_number})
+        return with_history(decoded(frame, self.coded_columns, self.codes), history)
 
     def __repr__(self) -> str:
         return f"<glasswood.Model {self.learner} of {self.target.name!r}, size {self.size_:,}>"

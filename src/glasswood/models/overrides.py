@@ -12,8 +12,9 @@ from msgspec.structs import replace
 from glasswood.data.codes import decoded
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import encode, level_text, loose
-from glasswood.data.frames import as_frame, require_columns
+from glasswood.data.frames import require_columns
 from glasswood.data.inference import infer
+from glasswood.data.intake import take_in
 from glasswood.data.schema import Column, Schema, Target
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.models.model import Model, frozen
@@ -46,7 +47,7 @@ def with_rules(model: Any, rules: str | Sequence[str], data: Any = None, *, keep
         return model
     if len(written) + len(model.overrides) > MOST_RULES:
         raise GlasswoodError(f"A model holds at most {MOST_RULES} rules. Join some by listing values with 'or'.")
-    frame = None if data is None else as_frame(data)[0]
+    frame = None if data is None else take_in(data, model.kinds_).frame
     if frame is not None and model.codes:
         numbers = [name for name in frame.select_dtypes("number") if model.kinds_.get(name, "number") == "number"]
         frame = decoded(frame, [Column(name, "number") for name in numbers], model.codes)

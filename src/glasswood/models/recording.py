@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from glasswood import __version__
 from glasswood.data.dataset import Dataset
+from glasswood.data.history import history_of
 from glasswood.models.model import Model
 from glasswood.models.record import Record
 from glasswood.models.rules import RuleList
 from glasswood.models.summaries import Watched, of_scores, sampled_rows, summarise_columns
 from glasswood.models.tree import Tree
+from glasswood.version import __version__
 
 ROWS_PER_UNIT_OF_SIZE = 5
 
@@ -34,7 +35,7 @@ def recorded(model: Model, data: Dataset, learner: Any, table: Any = None) -> Mo
         seed=int(seed) if isinstance(seed, Integral) else None,
         learner_settings={name: as_python(value) for name, value in settings.items()},
         left_out={column.name: "an identifier" for column in data.schema.given if column.kind == "identifier"},
-        as_number=stated_numbers(table),
+        as_number=history_of(table).as_number,
         columns=summarise_columns(data, model.schema, columns),
         counted_words=common,
         score=score,
@@ -44,12 +45,6 @@ def recorded(model: Model, data: Dataset, learner: Any, table: Any = None) -> Mo
 
 def watched(model: Model) -> Watched:
     return Watched(model.schema, model.inputs, model.form.columns)
-
-
-def stated_numbers(table: Any) -> dict[str, float | None]:
-    """The `as_number` with which the table was read."""
-    stated = table.attrs.get("as_number", {}) if isinstance(table, pd.DataFrame) else {}
-    return {str(word): None if number is None else float(number) for word, number in stated.items()}
 
 
 def _spreads_new_rows_alike(model: Model, n_rows: int) -> bool:

@@ -10,6 +10,7 @@ import pandas as pd
 from glasswood.data.encoding import distinct_levels, encode_levels, loose
 from glasswood.data.files.chunks import Chunks
 from glasswood.data.files.reading import folded
+from glasswood.data.history import History, plain_codes, with_history
 from glasswood.data.schema import Column, Kind
 from glasswood.models.inputs import batch_size
 from glasswood.models.model import Model
@@ -55,7 +56,7 @@ class Cases:
             # The columns that the model ignores stay as text; with them present, a missing one gets a suggestion.
             cases = pd.concat([typed, text.drop(columns=typed.columns, errors="ignore")], axis=1)
             if codes := self.chunks.reading.as_number:
-                cases.attrs = {"as_number": dict(codes)}
+                cases = with_history(cases, History(as_number=plain_codes(codes)))
             if model.panel and (past := [name for name in model.columns_ if name in model.panel.sources]):
                 cases = model.panel.with_history(cases, past)  # Before any row is parted from its history.
                 self._n_without_past = int(cases[past].isna().all(axis=1).sum())

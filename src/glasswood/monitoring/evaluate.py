@@ -11,7 +11,7 @@ import pandas as pd
 from glasswood.data.codes import decoded
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import distinct_levels
-from glasswood.data.frames import as_frame, without_notes
+from glasswood.data.intake import take_in
 from glasswood.data.schema import Schema
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.models.model import Model, frozen
@@ -55,14 +55,17 @@ def evaluate(
     True
     """
     whole = frozen(model)
-    model, record, (given, named) = whole.without_rules, whole.record or Record(), as_frame(table)
-    notes = [printable(note) for note in given.attrs.get("notes", ())]
-    given = without_notes(given)
+    model = whole.without_rules
+    record = whole.record or Record()
+    # The model matches its own columns and classes to those of training.
+    intake = take_in(table, only={by, record.group} - {model.target.name})
+    given = intake.frame
+    notes = [printable(note) for note in intake.notes]
     if not len(given):
         raise GlasswoodError("The table has no rows to evaluate.")
     if period and by is None:
         raise GlasswoodError("A period needs a column of dates: --by (Python: by=).")
-    frame = whole.aligned(given if named else table)
+    frame = whole.aligned(table)
     known = next((column for column in model.schema.given if column.name == by), None)
     parted = decoded(given, [known] if known else [], model.codes)
     segment, names = (None, []) if by is None else segments(parted, by, period, known)

@@ -4,8 +4,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from glasswood import __version__
 from glasswood.models.phrases import printable
+from glasswood.version import __version__
 
 _TEMPLATES = Environment(
     loader=PackageLoader("glasswood.report"),

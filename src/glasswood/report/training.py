@@ -20,6 +20,7 @@ def training_text(result: Training) -> str:
         verdict_lines(result.verdict.headline, result.findings, result.verdict.sentences),
         _cutoffs(result.separation) if result.separation else [],
         [result.describe()],
+        [repr(result.audit)] if result.audit else [],
     )
 
 

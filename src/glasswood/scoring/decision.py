@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from glasswood.common.options import DecisionOptions
 from glasswood.data.dataset import Dataset
 from glasswood.data.decimals import short_decimal_between
 from glasswood.data.encoding import as_spelt_in, level_text
@@ -36,11 +37,14 @@ class Policy:
         )
 
 
-def make_policy(
-    data: Dataset, cost: Cost | None, cutoff: float | None, select_top: float | None, positive: Any
-) -> Policy:
+def make_policy(data: Dataset, options: DecisionOptions) -> Policy:
     classes = [level_text(label) for label in data.target.classes]
-    given = {"--cost": cost, "--cutoff": cutoff, "--select-top": select_top, "--positive": positive}
+    given = {
+        "--cost": options.cost,
+        "--cutoff": options.cutoff,
+        "--select-top": options.select_top,
+        "--positive": options.positive,
+    }
     used = [name for name, value in given.items() if value is not None]
     if used and data.target.is_numeric:
         raise GlasswoodError(f"{used[0]} is for classes, and {data.target.name!r} is treated as a number. See --task.")
@@ -48,12 +52,13 @@ def make_policy(
         raise GlasswoodError(f"{rules[0]} and {rules[1]} both set the decision. Give one of them.")
     if len(classes) != 2 and (binary := [name for name in used if name != "--cost"]):
         raise GlasswoodError(f"{binary[0]} needs two classes, and {data.target.name!r} has {len(classes)}. Use --cost.")
-    for name, share in (("--cutoff", cutoff), ("--select-top", select_top)):
-        if share is not None and not 0 < share < 1:
-            raise GlasswoodError(f"{name} is {share}. Give a share between 0 and 1, such as 0.2.")
-    side = default_decision(data).positive if positive is None else _position(positive, classes)
-    costs = None if cost is None else tuple(map(tuple, _cost_matrix(cost, classes).tolist()))
-    return Policy(Decision(side, None if cutoff is None else float(cutoff), costs), select_top)
+    for name in ("--cutoff", "--select-top"):
+        if given[name] is not None and not 0 < given[name] < 1:
+            raise GlasswoodError(f"{name} is {given[name]}. Give a share between 0 and 1, such as 0.2.")
+    side = default_decision(data).positive if options.positive is None else _position(options.positive, classes)
+    cutoff = None if options.cutoff is None else float(options.cutoff)
+    costs = None if options.cost is None else tuple(map(tuple, _cost_matrix(options.cost, classes).tolist()))
+    return Policy(Decision(side, cutoff, costs), options.select_top)
 
 
 def _position(label: Any, classes: list[str]) -> int:

@@ -16,6 +16,19 @@ def t_quantile(degrees_of_freedom: int) -> float:
     return float(stdtrit(degrees_of_freedom, TAILS[1]))
 
 
+def joint_quantile(n_intervals: int) -> float:
+    """How many standard errors make intervals that all hold at once, by Bonferroni's rule."""
+    return float(ndtri(1 - (1 - CONFIDENCE) / (2 * n_intervals)))
+
+
+def paired_error(differences: np.ndarray, units: np.ndarray) -> float:
+    """The standard error of the sum of two models' differences in loss, where each unit is one piece of evidence.
+
+    The differences are not centred, as in McNemar's test, so a few that happen to agree cannot look certain.
+    """
+    return float(np.hypot.reduce(np.abs(np.bincount(units, differences))))
+
+
 def interval_names(name: str) -> list[str]:
     """A table's columns for an estimate."""
     return [name, f"{name}_low", f"{name}_high"]

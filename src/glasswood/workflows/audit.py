@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,9 @@ import pandas as pd
 from glasswood.common.arguments import as_list
 from glasswood.data.codes import decoded
 from glasswood.data.encoding import as_spelt_in, encode_numbers, level_text, loose
-from glasswood.data.frames import as_frame, require_columns
+from glasswood.data.frames import require_columns
+from glasswood.data.inference import Kinds
+from glasswood.data.intake import take_in
 from glasswood.data.schema import Column
 from glasswood.data.targets import blank_cells
 from glasswood.errors import GlasswoodError
@@ -30,6 +32,7 @@ def audit(
     reference: str | Sequence[str] = (),
     score: str | None = None,
     criterion: str | None = None,
+    kinds: Kinds | None = None,
     **options: Any,
 ) -> Audit:
     """Each protected group's rate of the `favourable` outcome, against the four-fifths rule.
@@ -41,37 +44,59 @@ def audit(
     reference: the groups to compare with. By default, the one with the highest rate among those of 30 or more.
     score, criterion: columns of numbers, such as a test score and later performance, for standardised differences and
         differential prediction. By default, a model's chance of the favourable outcome, and whether `target` was that.
+    kinds: as for `compare`.
     """
-    protected, reference = as_list(protected), as_list(reference)
+    protected = as_list(protected)
+    reference = as_list(reference)
     if not protected or (decisions is None and target is None):
         raise GlasswoodError("Name the --protected groups, and the --decisions to audit or a --target to model.")
     stated = {role: name for role, name in (("score", score), ("outcome", criterion)) if name is not None}
     if decisions is None and stated:
         raise GlasswoodError("--score and --criterion go with given decisions. Add --decisions or --model.")
     if decisions is None:
-        from glasswood.workflows.compare import compare
+        from glasswood.workflows.compare import compare  # Given decisions need no learner, and those load slowly.
 
         found = compare(
-            data, str(target), protected=protected, favourable=favourable, reference=reference, **options
+            data, str(target), protected=protected, favourable=favourable, reference=reference, kinds=kinds, **options
         ).audit
         assert found
         return found
     if options:
         raise GlasswoodError(f"{next(iter(options))} is for auditing a new model, not for given decisions.")
     decider = getattr(decisions, "model_", decisions)
-    return _audit_given(as_frame(data)[0], decider, target, protected, favourable, reference, stated)
+    intake = take_in(data, kinds)
+    rows, notes = _audited_rows(intake.frame, decider, target, stated)
+    if isinstance(decider, Model):
+        wanted, selected, chances = _model_decisions(decider, data, rows.is_known, favourable)
+        subject = f"the {printable(decider.learner)} model's decisions on these rows"
+    else:
+        wanted = _favourable_decision(favourable, decider, rows.outcomes)
+        selected = rows.outcomes[decider] == wanted
+        chances = None
+        subject = f"the decisions in {printable(decider)}"
+    deserved = None if rows.target is None else _deserved(favourable, rows.target, rows.outcomes[rows.target])
+    selection = Selection(np.arange(len(rows.frame)), selected, deserved, chances, stated=rows.amounts)
+    result = Auditor(read_groupings(rows.frame, protected), wanted, reference).audit(selection, subject)
+    return replace(result, notes=[*map(printable, intake.notes), *notes, *result.notes])
 
 
-def _audit_given(
-    frame: pd.DataFrame,
-    decider: Any,
-    target: str | None,
-    protected: list[str],
-    favourable: Any,
-    reference: list[str],
-    stated: dict[str, str],
-) -> Audit:
-    """`decider` is a model, or a column of decisions."""
+class _Rows(NamedTuple):
+    """Those that have a decision and, if one is asked for, an outcome."""
+
+    is_known: np.ndarray
+    """For every row of the table, whether it is one of them."""
+    frame: pd.DataFrame
+    target: str | None
+    """For a model that looks ahead, the name of the later outcome."""
+    outcomes: dict[str, np.ndarray]
+    """The columns of decisions and of outcomes, as text."""
+    amounts: dict[str, pd.Series]
+
+
+def _audited_rows(
+    frame: pd.DataFrame, decider: Any, target: str | None, stated: dict[str, str]
+) -> tuple[_Rows, list[str]]:
+    """`decider` is a model, or a column of decisions. Also notes on what is left out."""
     model = decider if isinstance(decider, Model) else None
     needed = [name for name in (None if model else decider, target) if name is not None]
     require_columns(frame, [*needed, *stated.values()], "to audit")
@@ -79,35 +104,42 @@ def _audit_given(
         frame = _as_the_model_reads(model, frame)
         if model.panel and target not in (None, model.panel.target_name):
             ahead = model.panel.outcomes(frame.assign(**{model.panel.outcome: frame[target]}))
-            frame, target, needed = frame.assign(**{ahead.name: ahead.array}), ahead.name, [ahead.name]
-    amounts = {role: pd.Series(encode_numbers(frame[name]), name=name) for role, name in stated.items()}
-    is_blank = np.any([np.zeros(len(frame), bool), *(blank_cells(frame[name]) for name in needed)], axis=0)
-    frame, chances = frame[~is_blank], None
-    if not len(frame):
+            frame = frame.assign(**{ahead.name: ahead.array})
+            target = ahead.name
+            needed = [ahead.name]
+    is_known = np.ones(len(frame), bool)
+    for name in needed:
+        is_known &= ~blank_cells(frame[name])
+    if not is_known.any():
         raise GlasswoodError("No row has a decision to audit.")
+    amounts = {role: pd.Series(encode_numbers(frame[name]), name=name)[is_known] for role, name in stated.items()}
+    frame = frame[is_known]
     outcomes = {name: frame[name].map(level_text).to_numpy(object) for name in needed}
-    if model:
-        if model.target.is_numeric:
-            raise GlasswoodError("This model predicts a number, and an audit needs decisions.")
-        classes, outputs = [*map(level_text, model.target.classes)], model.outputs(frame)
-        wanted = favourable_text(favourable, classes, "The model")
-        selected, chances = model.decision.decide(outputs) == classes.index(wanted), outputs[:, classes.index(wanted)]
-        subject = f"the {printable(model.learner)} model's decisions on these rows"
-    else:
-        wanted = _favourable_decision(favourable, decider, outcomes)
-        selected, subject = outcomes[decider] == wanted, f"the decisions in {printable(decider)}"
-    deserved = None if target is None else _deserved(favourable, target, outcomes[target])
-    amounts = {role: own[~is_blank] for role, own in amounts.items()}
-    selection = Selection(np.arange(len(frame)), selected, deserved, chances, stated=amounts)
-    result = Auditor(read_groupings(frame, protected), wanted, reference).audit(selection, subject)
-    n_blank = int(is_blank.sum())
-    left_out = [f"Left out {counted(n_blank, 'row')} with a blank decision or outcome."] * bool(n_blank)
-    left_out += [
+    notes = []
+    if n_blank := int((~is_known).sum()):
+        notes.append(f"Left out {counted(n_blank, 'row')} with a blank decision or outcome.")
+    notes += [
         f"{printable(own.name)} is blank in {counted(own.isna().sum(), 'row')}, left out of the figures that use it."
         for own in amounts.values()
         if own.hasnans
     ]
-    return replace(result, notes=left_out + result.notes)
+    return _Rows(is_known, frame, target, outcomes, amounts), notes
+
+
+def _model_decisions(
+    model: Model, table: Any, is_known: np.ndarray, favourable: Any
+) -> tuple[str, np.ndarray, np.ndarray]:
+    """The favourable class as the model spells it, and whether each row gets it, and with what chance.
+
+    The model reads the table as it was given, so these are the decisions that `predict` makes.
+    """
+    if model.target.is_numeric:
+        raise GlasswoodError("This model predicts a number, and an audit needs decisions.")
+    classes = [level_text(each) for each in model.target.classes]
+    wanted = favourable_text(favourable, classes, "The model")
+    outputs = model.outputs(table)[is_known]
+    position = classes.index(wanted)
+    return wanted, model.decision.decide(outputs) == position, outputs[:, position]
 
 
 def _favourable_decision(favourable: Any, name: str, outcomes: dict[str, np.ndarray]) -> str:

@@ -14,6 +14,7 @@ from glasswood.data.schema import Kind, Target
 from glasswood.experiment.preparation import Finding
 from glasswood.experiment.scores import held_out_answers
 from glasswood.experiment.verdict import Assessment, with_named_ends
+from glasswood.fairness.impact import Audit
 from glasswood.models.file import save
 from glasswood.models.model import Model
 from glasswood.scoring.cutoffs import Separation
@@ -55,6 +56,8 @@ class Training:
     tested: Tested
     row_labels: pd.Index
     fitted_data: Dataset
+    audit: Audit | None
+    """Of the held-out decisions, where groups are protected."""
     separation: Separation | None
     """For two classes: Gini, KS and the table by cut-off, from the held-out answers."""
     stability: pd.DataFrame
@@ -67,6 +70,14 @@ class Training:
     @property
     def size_(self) -> int:
         return self.model_.size_
+
+    @property
+    def kinds_(self) -> dict[str, Kind]:
+        return self.model_.kinds_
+
+    @property
+    def columns_(self) -> list[str]:
+        return self.model_.columns_
 
     def predict(self, X: Any) -> np.ndarray:
         return self.model_.predict(X)
@@ -111,6 +122,7 @@ class Training:
                 ],
                 "scores": self.scores.to_dict("index"),
                 "verdict": with_named_ends(vars(self.verdict)),
+                "audit": self.audit and self.audit.to_dict(),
                 "separation": self.separation and self.separation.to_dict(),
                 "stability": self.stability,
                 "record": self.model_.record and self.model_.record.to_dict(),

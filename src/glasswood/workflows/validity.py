@@ -7,25 +7,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glasswood.common.arguments import as_list, require_count
+from glasswood.common.arguments import as_list
+from glasswood.common.options import FoldOptions, Options, RunOptions, TableOptions, takes
 from glasswood.common.plain import plain
-from glasswood.common.progress import progress_bar
 from glasswood.data.columns import is_identifier
 from glasswood.data.folds import Split
-from glasswood.data.frames import as_frame, require_columns
-from glasswood.data.inference import Kinds, infer
+from glasswood.data.frames import require_columns
+from glasswood.data.inference import infer
+from glasswood.data.intake import Intake, take_in
 from glasswood.errors import GlasswoodError
-from glasswood.experiment.crossvalidation import Experiment, join_folds, steady_arithmetic
 from glasswood.experiment.entrants import make_entrants
 from glasswood.experiment.preparation import Prepared, prepare
-from glasswood.experiment.resampling import by_folds
-from glasswood.scoring.decision import make_policy
+from glasswood.experiment.resampling import USUAL_FOLDS, by_folds
+from glasswood.experiment.run import Run
 from glasswood.scoring.intervals import Estimate, Folds, Z, interval_names
 from glasswood.scoring.metrics import Tested
 
 LEAST_ROWS = 20
 LEAST_TESTED = 4
 """In each fold."""
+BY_CHANCE = {"r": 0.0, "r2": 0.0, "auc": 0.5}
+"""Each score of a model that knows nothing."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -62,6 +64,7 @@ class Validity:
         return validity_text(self)
 
 
+@takes(TableOptions, FoldOptions, RunOptions)
 def validity(
     data: Any,
     target: str,
@@ -69,73 +72,89 @@ def validity(
     *,
     add: str | Sequence[str] = (),
     learner: Any = "linear",
-    exclude: str | Sequence[str] = (),
-    kinds: Kinds | None = None,
-    folds: int = 10,
-    repeats: int = 1,
-    group: str | bool | None = None,
-    time: str | None = None,
-    seed: int = 0,
-    n_jobs: int | None = -1,
-    progress: bool | None = None,
+    options: Options,
 ) -> Validity:
     """How well held-out predictions correlate with the target, and what `add` gains on the same folds.
 
-    target: a number, an ordered rating or two classes.
-    predictors: the base set. By default, every column that has no other role.
-    learner: a key or a scikit-learn estimator.
-    exclude, kinds, folds, repeats, group, time: as for `compare`.
+    target: A number, an ordered rating or two classes.
+    predictors: The base set. By default, every column that has no other role.
+    learner: A key or a scikit-learn estimator.
 
     >>> from glasswood import demo_loans
     >>> validity(demo_loans(1000), "repaid", "age", add=["income", "account"]).gain.low > 0
     True
     """
-    frame, kinds, added = as_frame(data)[0], dict(kinds or {}), list(dict.fromkeys(as_list(add)))
-    roles = dict.fromkeys(as_list(exclude), "left out") | {group: "the group", time: "the time", target: "the target"}
+    intake = take_in(data, options.table.kinds)
+    added = list(dict.fromkeys(as_list(add)))
+    base = _base_predictors(intake.frame, target, predictors, added, options.table)
+    sets = _prepared_sets(intake, target, base, added, options)
+    full = sets["full" if added else "base"]
+    _require_enough(full)
+    n_folds = min(options.folds.or_else(USUAL_FOLDS), len(full.data) // LEAST_TESTED)
+    run = Run(full, by_folds(full, n_folds, options.folds.repeats, options.run.seed), options)
+    entrants = make_entrants([learner], full.task, run.experiment.seed)
+    second = run.experiment.metrics["r2" if full.task == "regression" else "auc"]
+
+    values = {}
+    with run.started(entrants, len(sets) * len(run.splits)) as runner:
+        for name, own in sets.items():
+            entrant = entrants[-1] if own.data.has_inputs else entrants[0]
+            found, failures = runner.on(own).cross_validate([entrant], run.splits)
+            if failures:
+                raise GlasswoodError(f"{entrant.name} has no score: {failures[entrant.name]}. Try another --learner.")
+            tested = found[0].tested
+            values[name] = {"r": _correlation_values(tested, full, run.splits), second.key: second.row_values(tested)}
+    rows = {name: _row(own, run.folds, is_gain=False) for name, own in values.items()}
+    if added:
+        gains = {key: own - values["base"][key] for key, own in values["full"].items()}
+        rows["gain"] = _row(gains, run.folds, is_gain=True)
+        # A base that does worse than chance is unlucky, and merely undoing that is no gain.
+        for key in gains:
+            low = f"{key}_low"
+            rows["gain"][low] = min(rows["gain"][low], rows["full"][low] - BY_CHANCE[key])
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("predictors")
+    notes = [each.text for each in run.findings if each.topic != "identifier" or {*each.columns} & {*base, *added}]
+    return Validity(target, base, added, entrants[-1].name, len(full.data), run.resampling.text, table, notes)
+
+
+def _base_predictors(
+    frame: pd.DataFrame, target: str, predictors: str | Sequence[str] | None, added: list[str], table: TableOptions
+) -> list[str]:
+    roles: dict[Any, str] = dict.fromkeys(as_list(table.exclude), "left out")
+    roles |= {table.group: "the group", table.time: "the time", target: "the target"}
     rest = [name for name in frame if name not in roles and name not in added]
     base = rest if predictors is None else list(dict.fromkeys(as_list(predictors)))
     require_columns(frame, [target], "the target")
-    require_columns(frame, as_list(exclude), "to leave out")
+    require_columns(frame, as_list(table.exclude), "to leave out")
     require_columns(frame, base + added, "a predictor")
     for name in base + added:
         if role := roles.get(name, "added" if name in base and name in added else None):
             raise GlasswoodError(f"{name!r} is {role}, so it cannot also be among the predictors. Drop it from one.")
-    frame, task = _with_criterion(frame, target, kinds.pop(target, None))
+    return base
+
+
+def _prepared_sets(
+    intake: Intake, target: str, base: list[str], added: list[str], options: Options
+) -> dict[str, Prepared]:
+    """The same rows and groups with the "base" predictors and, if some are added, with the "full" set."""
+    kinds = dict(options.table.kinds or {})
+    frame, task = _with_criterion(intake.frame, target, kinds.pop(target, None))
+    if options.table.task not in (None, task):
+        raise GlasswoodError(f"{target!r} is a criterion for {task}, not for {options.table.task}. Leave out --task.")
+
+    def prepared(exclude: list[str], group: str | bool | None) -> Prepared:
+        table = replace(options.table, task=task, kinds=kinds, exclude=exclude, group=group)
+        return prepare(replace(intake, frame=frame), target, replace(options, table=table))
+
     # Identifiers are never read by a model, but one that repeats must still group the folds.
     unused = [name for name in frame if name not in (*base, *added, target) and not is_identifier(frame, name, kinds)]
-    settings: dict[str, Any] = {"task": task, "kinds": kinds, "time": time}
-    full = prepare(frame, target, exclude=[*unused, *as_list(exclude)], group=group, **settings)
-    sets = {"base": full}
-    if added:
-        left_out = [name for name in frame if name not in (*base, target)]
-        sets = {"base": prepare(frame, target, exclude=left_out, group=full.group or False, **settings), "full": full}
-    _require_enough(full)
-    asked = min(require_count("folds", folds, 2), len(full.data) // LEAST_TESTED)
-    resampling = by_folds(full, asked, repeats, require_count("seed", seed, 0))
-    splits, joined = resampling.splits, join_folds(resampling.splits, full.data)
-    experiment = Experiment.on(full, make_policy(full.data, None, None, None, None), None, seed, n_jobs)
-    baseline, *others = make_entrants([learner], task, seed)
-    entrant, values = (others or [baseline])[0], {}
-    second = experiment.metrics["r2" if task == "regression" else "auc"]
-    with progress_bar(len(sets) * len(splits), progress) as advance, steady_arithmetic():
-        for name, own in sets.items():
-            runner = entrant if own.data.has_inputs else baseline
-            found, failures = replace(experiment, prepared=own).cross_validate([runner], splits, advance)
-            if failures:
-                raise GlasswoodError(f"{runner.name} has no score: {failures[runner.name]}. Try another --learner.")
-            tested = found[0].tested
-            values[name] = {"r": _correlation_values(tested, full, splits), second.key: second.row_values(tested)}
-    if added:
-        values["gain"] = {key: own - values["base"][key] for key, own in values["full"].items()}
-    rows = {name: _row(own, joined, is_gain=name == "gain") for name, own in values.items()}
-    if added:
-        # A base that does worse than chance is unlucky, and merely undoing that is no gain.
-        for key, chance in (("r", 0), (second.key, 0.5 * (second.key == "auc"))):
-            rows["gain"][f"{key}_low"] = min(rows["gain"][f"{key}_low"], rows["full"][f"{key}_low"] - chance)
-    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("predictors")
-    findings = [*full.findings, *resampling.findings]
-    notes = [each.text for each in findings if each.topic != "identifier" or {*each.columns} & {*base, *added}]
-    return Validity(target, base, added, entrant.name, len(full.data), resampling.text, table, notes)
+    full = prepared([*unused, *as_list(options.table.exclude)], options.table.group)
+    if not added:
+        return {"base": full}
+    return {
+        "base": prepared([name for name in frame if name not in (*base, target)], full.group or False),
+        "full": full,
+    }
 
 
 def _with_criterion(frame: pd.DataFrame, target: str, kind: Any) -> tuple[pd.DataFrame, str]:

@@ -13,7 +13,9 @@ from numpy.testing import assert_allclose
 from sklearn.cluster import DBSCAN
 
 import glasswood as gw
+from glasswood.common.options import Options
 from glasswood.data.folds import outer_splits
+from glasswood.data.intake import take_in
 from glasswood.experiment.preparation import prepare
 from synthetic import complaints, mixed_table
 
@@ -120,7 +122,7 @@ def test_regimes_give_a_large_gain(task):
 
 def test_scores_are_the_learner_s_on_the_same_rows_and_held_out_rows_shape_nothing():
     table = regimes(3300)
-    train, test = outer_splits(prepare(table, "y").data, 3, 0)[-1]
+    train, test = outer_splits(prepare(take_in(table), "y", Options()).data, 3, 0)[-1]
     X, y, result = table.drop(columns="y"), table["y"], gw.map(table, "y", learners="linear")
     errors = {
         name: (model.fit(X.loc[train], y[train]).predict(X.loc[test]) - y[test]) ** 2

@@ -3,7 +3,9 @@
 import csv
 import io
 import re
+import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 
 import numpy as np
@@ -22,6 +24,9 @@ SNIFFED_CHARACTERS = 20_000
 SNIFFED_LINES = 60
 BLOCK_BYTES = 1 << 24
 LONGEST_ROW = 1 << 26
+LONGEST_FIELD = 2**31 - 1
+"""The most that the csv module takes on every platform."""
+_FIELD_LIMIT_LOCK = threading.Lock()
 LINE_ENDS = "\r\n\x1a"
 
 
@@ -106,6 +111,17 @@ def _split_regular(text: str, separator: str) -> Grid | None:
     return Grid([column.chunk(0)[:-1] for column in table.combine_chunks().columns], separator=separator)
 
 
+@contextmanager
+def _fields_of_any_length() -> Iterator[None]:
+    """The csv module has one limit for the whole process, so readers take turns and put it back."""
+    with _FIELD_LIMIT_LOCK:
+        before = csv.field_size_limit(LONGEST_FIELD)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
+
+
 class _Splitter:
     def __init__(self, start: str, reading: Reading) -> None:
         self.separator, self.reading = reading.separator or _sniff(start, reading), reading
@@ -117,8 +133,8 @@ class _Splitter:
         if not self.has_padded_quotes and (grid := _split_regular(text, self.separator)):
             self.n_lines += grid.height
             return grid, ""
-        csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-        lines, skips = io.StringIO(text, newline=""), self.has_padded_quotes and self.separator != "\t"
+        lines = io.StringIO(text, newline="")
+        skips = self.has_padded_quotes and self.separator != "\t"
         n_lines = n_characters = 0
 
         def whole_rows() -> Iterator[list[str]]:
@@ -136,6 +152,7 @@ class _Splitter:
                         'field as "".'
                     ) from error
 
-        columns, widths = columns_of(whole_rows())
+        with _fields_of_any_length():
+            columns, widths = columns_of(whole_rows())
         self.n_lines += n_lines
         return Grid(columns, widths, self.separator), text[n_characters:]

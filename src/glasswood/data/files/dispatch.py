@@ -12,7 +12,8 @@ from glasswood.data.files.cells import type_cells
 from glasswood.data.files.declared import apply_kinds, frame_as_text
 from glasswood.data.files.grid import Table
 from glasswood.data.files.layout import find_table
-from glasswood.data.files.reading import Reading, listing
+from glasswood.data.files.reading import TEXT_KINDS, Reading, kept_as_written, listing
+from glasswood.data.history import History, plain_codes, with_history
 from glasswood.data.schema import Kind
 from glasswood.errors import GlasswoodError
 
@@ -63,9 +64,8 @@ def read(
     )
     table = load_table(reading)
     frame = text_frame(table) if as_text else typed_frame(with_expected_names(table, reading), reading)
+    frame = _with_its_history(frame, reading)
     frame.attrs["notes"] = reading.notes
-    if reading.as_number:
-        frame.attrs["as_number"] = dict(reading.as_number)
     return frame
 
 
@@ -79,8 +79,12 @@ def read_with_text(
     reading = Reading(Path(path), kinds, **options)
     table = load_table(reading)
     typed = typed_frame(with_expected_names(table, reading), reading, kinds)
-    typed.attrs["notes"] = reading.notes
-    return typed, text_frame(table)
+    return _with_its_history(typed, reading), text_frame(table)
+
+
+def _with_its_history(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    as_written = tuple(name for name in kept_as_written(reading.kinds) if reading.kinds[name] in TEXT_KINDS)
+    return with_history(frame, History(tuple(reading.notes), plain_codes(reading.as_number), as_written))
 
 
 def reader_of(reading: Reading) -> str:

@@ -118,6 +118,11 @@ class Reading:
             ) from error
 
 
+def kept_as_written(kinds: Mapping[str, object]) -> list[str]:
+    """The columns in which a stated kind forbids merging spellings. An order's levels are matched loosely."""
+    return [name for name, kind in kinds.items() if isinstance(kind, str) and kind != "ordered"]
+
+
 def folded(text: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(text)).casefold().split())
 

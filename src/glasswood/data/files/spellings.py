@@ -46,10 +46,14 @@ def merge_spellings(name: str, levels: pa.Array, counts: np.ndarray, reading: Re
     for common, group in spellings.items():
         if len(group) == 1:
             continue
-        if _case_matters(common, held):
-            kept += group
-        else:
+        if not _case_matters(common, held):
             held.respelt |= dict.fromkeys(group[1:], group[0])
+            continue
+        # Spaces around a code still mean nothing.
+        commonest = {text.strip(): text for text in reversed(group)}
+        held.respelt |= {text: commonest[text.strip()] for text in group if text not in commonest.values()}
+        if len(commonest) > 1:
+            kept += [text for text in group if text in commonest.values()]
     if kept:
         reading.note(f"{listing(kept)} were kept apart; if they mean the same, spell them alike in the file.", name)
     _note_respelt(name, reading)

@@ -11,11 +11,11 @@ from scipy.spatial.distance import is_valid_y, squareform
 from sklearn.decomposition import PCA
 
 from glasswood.common.arguments import require_choice
-from glasswood.data.columns import tidied_table
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import encode_numbers, level_text
 from glasswood.data.folds import sampled
 from glasswood.data.inference import Kinds
+from glasswood.data.intake import take_in
 from glasswood.errors import GlasswoodError
 from glasswood.exploring.points import features_of
 from glasswood.models.factors import Blank, OneOf, Value
@@ -47,12 +47,10 @@ def prepared_frame(table: Any, kinds: Kinds | None) -> tuple[pd.DataFrame, list[
     """Also the notes on how it was read. A flat array is taken for SciPy's condensed distances."""
     if isinstance(table, np.ndarray) and is_valid_y(table):
         table = squareform(table)
-    frame, notes = tidied_table(table, kinds)
-    if frame.empty:
+    intake = take_in(table, kinds)
+    if intake.frame.empty:
         raise GlasswoodError("The table has no rows or no columns, so there is nothing to explore.")
-    frame = frame.copy(deep=False)
-    frame.attrs = {"notes": ()}  # So that it is not tidied again.
-    return frame, notes
+    return intake.frame, intake.notes
 
 
 class Cloud:

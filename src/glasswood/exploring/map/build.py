@@ -7,16 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glasswood.common.arguments import require_count, require_jobs
-from glasswood.data.columns import tidied_table
+from glasswood.common.arguments import require_count
+from glasswood.common.options import (
+    Options,
+    RunOptions,
+    TableOptions,
+    takes,
+)
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split
-from glasswood.data.frames import as_frame
-from glasswood.data.inference import Kinds
+from glasswood.data.intake import take_in
 from glasswood.errors import GlasswoodError
 from glasswood.experiment.crossvalidation import steady_arithmetic
-from glasswood.experiment.preparation import Prepared, prepare
-from glasswood.experiment.resampling import by_folds
+from glasswood.experiment.preparation import Finding, Prepared, prepare
+from glasswood.experiment.resampling import Resampling, by_folds, kept_apart_by
+from glasswood.experiment.run import Run
 from glasswood.exploring.map.local_models import LEARNERS, LEAST_TESTED, Trial, compare_locally, named_learners
 from glasswood.exploring.map.nodes import node_means, outcome_columns, traits
 from glasswood.exploring.map.result import Map
@@ -30,12 +35,15 @@ from glasswood.models.atlas import ColumnLens, DensityLens, Distance, Eccentrici
 from glasswood.models.phrases import counted, named, printable
 
 MOST_TRAINED = 6000
+FOLDS = 3
+"""Few, since each builds a graph and fits every learner in every node."""
 ENOUGH_TESTED = 1000
 """Rows, or groups."""
 HELD_OUT_PER_TRAINED = 5
 """No more rows are tested than this many times `max_rows`."""
 
 
+@takes(TableOptions, RunOptions)
 def map(
     table: Any,
     target: str | None = None,
@@ -50,14 +58,7 @@ def map(
     bandwidth: float | None = None,
     learners: str | Sequence[Any] | None = None,
     max_rows: int = MOST_TRAINED,
-    group: str | bool | None = None,
-    time: str | None = None,
-    task: str | None = None,
-    kinds: Kinds | None = None,
-    exclude: str | Sequence[str] = (),
-    seed: int = 0,
-    n_jobs: int | None = -1,
-    progress: bool | None = None,
+    options: Options,
 ) -> Map:
     """Slice the rows by a lens, cluster each slice into nodes, and link the nodes that share rows.
 
@@ -66,60 +67,77 @@ def map(
     "none" or a scikit-learn clusterer.
 
     With a `target`, the graph is built from at most `max_rows` training rows, and each of `learners` is fitted to all
-    of those and within each node. Both are scored on the same held-out rows, which `group` and `time` keep apart as in
-    `compare`. With `learners=[]`, the target only colours a graph of all rows.
+    of those and within each node. Both are scored on the same held-out rows.
+
+    learners: Those to test. With [], the target only colours a graph of all rows.
     """
     settings = Settings(lens, intervals, overlap, spacing, distance, clusterer, clusters, bandwidth)
-    seed, max_rows = require_count("seed", seed, 0), require_count("max_rows", max_rows, LEAST_ROWS)
-    frame, n_jobs = as_frame(table)[0], require_jobs(n_jobs)
+    seed = int(options.run.seed)
+    max_rows = require_count("max_rows", max_rows, LEAST_ROWS)
+    intake = take_in(table, options.table.kinds)
+    n_rows = len(intake.frame)
     if target is None:
-        given = {"group": group, "time": time, "task": task, "learners": learners}
-        for name in (name for name, value in given.items() if value):
-            raise GlasswoodError(f"--{name} is for comparing local models. Give --target too (Python: target=).")
-        frame, changes = tidied_table(frame, kinds)
-        data, labels = unlabelled(frame, kinds=kinds, exclude=exclude), frame.index
-        notes = [printable(change) for change in changes]
-    else:
-        prepared = prepare(frame, target, task=task, kinds=kinds, exclude=exclude, group=group, time=time)
-        data, labels, notes = prepared.data, prepared.frame.index, [finding.text for finding in prepared.findings]
-    wanted = () if target is None else LEARNERS if learners is None else learners
+        _refuse_comparing(options.table, learners)
+        data = unlabelled(intake.frame, kinds=options.table.kinds, exclude=options.table.exclude)
+        graph = _graph(data, settings, seed)
+        notes = [printable(note) for note in intake.notes]
+        return _described(data, graph, graph, intake.frame.index, settings, n_rows, notes, has_target=False)
+
+    prepared = prepare(intake, target, options)
+    data = prepared.data
+    labels = prepared.frame.index
+    wanted = LEARNERS if learners is None else learners
     wanted = wanted if isinstance(wanted, list | tuple) else [wanted]
-
     if not wanted:
-        features_of(data)  # It refuses a table in which nothing varies.
-        graph = build_graph(data, settings, seed)
-        return _described(data, graph, graph, labels, settings, len(frame), notes, target is not None)
+        graph = _graph(data, settings, seed)
+        return _described(data, graph, graph, labels, settings, n_rows, [each.text for each in prepared.findings])
+
     bases = named_learners(wanted, prepared.task, seed, max_rows)
-    splits = _splits(prepared, max_rows, seed, notes)
+    run = Run(prepared, _resampling(prepared, max_rows, seed), options)
     with steady_arithmetic():
-        trials = [_trial(data, split, settings, seed) for split in splits]
-        train, _, graph = trials[-1]
-        for name, base in list(bases.items()):
-            if learners is None and (reason := base.objection(train)):
-                notes.append(f"Skipped {name}: {reason}.")
-                del bases[name]
+        trials = [_trial(data, split, settings, seed) for split in run.splits]
+    train, _, graph = trials[-1]
+    for name, base in list(bases.items()):
+        if learners is None and (reason := base.objection(train)):
+            run.findings.append(Finding("learner", f"Skipped {name}: {reason}."))
+            del bases[name]
+    n_fits = len(bases) * sum(1 + len(each.graph.members) for each in trials)
+    with run.started([], n_fits) as runner:
         data = _as_trained(data, train)
-        whole = _with_all_rows(graph, data, splits[-1][0])
-        result = _described(data, graph, whole, labels, settings, len(frame), notes)
-        comparison = compare_locally(bases, trials, _validation(prepared, seed), n_jobs, progress)
-    return replace(result, comparison=comparison)
+        whole = _with_all_rows(graph, data, run.splits[-1][0])
+        result = _described(data, graph, whole, labels, settings, n_rows, [each.text for each in run.findings])
+        return replace(result, comparison=compare_locally(bases, trials, run.resampling.text, runner))
 
 
-def _splits(prepared: Prepared, max_rows: int, seed: int, notes: list[str]) -> list[Split]:
-    """Three folds, or the last alone if it tests enough. In time order, the last is the latest."""
-    data, remedy = prepared.data, "For the graph alone, give --no-compare (Python: learners=[])."
-    folds = by_folds(prepared, 3, 1, seed).splits if len(data) > LEAST_ROWS else []
+def _refuse_comparing(table: TableOptions, learners: Any) -> None:
+    given = {"group": table.group, "time": table.time, "task": table.task, "learners": learners}
+    if names := [name for name, value in given.items() if value]:
+        raise GlasswoodError(f"--{names[0]} is for comparing local models. Give --target too (Python: target=).")
+
+
+def _graph(data: Dataset, settings: Settings, seed: int) -> Graph:
+    features_of(data)  # It refuses a table in which nothing varies.
+    return build_graph(data, settings, seed)
+
+
+def _resampling(prepared: Prepared, max_rows: int, seed: int) -> Resampling:
+    """A few folds, or the last alone if it tests enough. In time order, the last is the latest."""
+    data = prepared.data
+    remedy = "For the graph alone, give --no-compare (Python: learners=[])."
+    folds = by_folds(prepared, FOLDS, 1, seed).splits if len(data) > LEAST_ROWS else []
     if not folds or len(folds[-1][0]) < LEAST_ROWS or len(folds[-1][1]) < LEAST_TESTED:
         raise GlasswoodError(
             f"There are too few rows to compare local models: that takes {LEAST_ROWS} to train on and {LEAST_TESTED} "
             f"to hold out. {remedy}"
         )
     train, test = folds[-1]
+    findings = []
     if len(train) > max_rows:
-        notes.append(
+        text = (
             f"The graph and all models use a random {max_rows:,} of the {len(train):,} training rows. "
             "For more: --max-rows (Python: max_rows=)."
         )
+        findings.append(Finding("rows", text))
 
     def sample(rows: np.ndarray, most: int) -> np.ndarray:
         return np.sort(np.random.default_rng(seed).permutation(rows)[:most])
@@ -129,13 +147,9 @@ def _splits(prepared: Prepared, max_rows: int, seed: int, notes: list[str]) -> l
     *earlier, last = [(sample(train, max_rows), sample(test, HELD_OUT_PER_TRAINED * max_rows)) for train, test in folds]
     if np.ptp(data.y[last[0]]) == 0:
         raise GlasswoodError(f"{data.target.name!r} is the same in every training row: nothing to learn. {remedy}")
-    return [*(each for each in earlier if np.ptp(data.y[each[0]]) and len(data.take(each[0]).usable)), last]
-
-
-def _validation(prepared: Prepared, seed: int) -> str:
-    parts = [f"in order of {printable(prepared.time)}"] if prepared.time else []
-    parts += [f"grouped by {printable(prepared.group)}"] if prepared.group else []
-    return f"{', '.join(parts) or 'at random'}, seed {seed}"
+    learnable = [each for each in earlier if np.ptp(data.y[each[0]]) and len(data.take(each[0]).usable)]
+    how = ", ".join(kept_apart_by(prepared)) or "at random"
+    return Resampling([*learnable, last], f"{how}, seed {seed}", tuple(findings))
 
 
 def _trial(data: Dataset, split: Split, settings: Settings, seed: int) -> Trial:

@@ -1,24 +1,23 @@
 """Local models against the global one, on the same held-out rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from scipy.signal import correlate
-from scipy.special import ndtri
 
-from glasswood.common.progress import progress_bar
 from glasswood.data.dataset import Dataset
 from glasswood.errors import GlasswoodError
+from glasswood.experiment.run import Runner
 from glasswood.learners.base import Learner
 from glasswood.learners.mapper.graph import Graph
 from glasswood.learners.mapper.learner import base_learner, local_model
 from glasswood.models.atlas import Patchwork
 from glasswood.models.decision import Decision
-from glasswood.scoring.intervals import CONFIDENCE
+from glasswood.scoring.intervals import joint_quantile, paired_error
 from glasswood.scoring.metrics import Metric, Tested, metrics_for
 
 LEARNERS = ("linear", "cart", "svm", "forest", "mlp")
@@ -70,28 +69,28 @@ class Trial(NamedTuple):
     graph: Graph
 
 
-def compare_locally(
-    bases: dict[str, Learner], trials: list[Trial], validation: str, n_jobs: int, progress: bool | None
-) -> LocalComparison:
+def compare_locally(bases: dict[str, Learner], trials: list[Trial], validation: str, runner: Runner) -> LocalComparison:
     """All trials count towards the overall answer. A node exists in one graph alone, which is the last trial's."""
     train, test, graph = trials[-1]
     metric = metrics_for(test, Decision())["rmse" if test.target.is_numeric else "accuracy"]
     routes = [each.graph.atlas.members(each.test.matrix) for each in trials]
-    held, trained = {name: list[_Losses]() for name in bases}, {}
-    with progress_bar(len(bases) * sum(1 + len(each) for each in routes), progress) as advance:
-        for name, base in bases.items():
-            for trial, routed in zip(trials, routes, strict=True):
-                form = _fitted(base, trial.train, trial.graph, n_jobs, advance)
-                held[name].append(_Losses.of(form, trial.train, trial.test, routed, metric))
-            trained[name] = _Losses.of(form, train, train, graph.members, metric)
+    held = {name: list[_Losses]() for name in bases}
+    trained = {}
+    for name, base in bases.items():
+        for trial, routed in zip(trials, routes, strict=True):
+            form = _fitted(base, trial.train, trial.graph, runner)
+            held[name].append(_Losses.of(form, trial.train, trial.test, routed, metric))
+        trained[name] = _Losses.of(form, train, train, graph.members, metric)
 
-    guesses, units = [_baseline(each.train, each.test, metric) for each in trials], _units(trials)
-    routed, n_held_out = routes[-1], sum(map(len, guesses))
+    guesses = [_baseline(each.train, each.test, metric) for each in trials]
+    units = _units(trials)
+    routed = routes[-1]
+    n_held_out = sum(map(len, guesses))
     nodes = [node for node in trained[name].local if len(routed[node]) >= LEAST_TESTED]
-    in_node = _Judge(metric, _errors(len(bases) * max(len(nodes), 1)))
+    in_node = _Judge(metric, joint_quantile(len(bases) * max(len(nodes), 1)))
     # Folds share training rows, which Nadeau and Bengio (2003) make up for.
     overlap = n_held_out / sum(len(each.train) for each in trials) * len(trials) * (len(trials) > 1)
-    in_all = _Judge(metric, _errors(len(bases)) * np.sqrt(1 + overlap))
+    in_all = _Judge(metric, joint_quantile(len(bases)) * np.sqrt(1 + overlap))
     overall, by_node = {}, {}
     for name, own in held.items():
         for node in nodes:
@@ -124,13 +123,11 @@ def compare_locally(
     )
 
 
-def _fitted(base: Learner, train: Dataset, graph: Graph, n_jobs: int, advance: Any) -> Patchwork:
-    tasks = [delayed(base.freeze)(train), *(delayed(local_model)(base, train, rows) for rows in graph.members)]
-    done = []
+def _fitted(base: Learner, train: Dataset, graph: Graph, runner: Runner) -> Patchwork:
+    fits: list[Callable[[], Any]] = [partial(base.freeze, train)]
+    fits += [partial(local_model, base, train, rows) for rows in graph.members]
     try:
-        for model in Parallel(n_jobs, backend="threading", return_as="generator", batch_size=1)(tasks):
-            done.append(model)
-            advance()
+        done = runner.each(fits)
     except GlasswoodError as error:
         raise GlasswoodError(f"{base.key} could not be fitted. {error} To do without it, give --learners.") from error
     return Patchwork(graph.atlas, base.key, done[0][0].form, tuple(done[1:]))
@@ -197,11 +194,6 @@ def _memory(data: Dataset) -> float:
     return float(2 * products[: np.argmax(products < 0)].sum() / products[0] - 1)
 
 
-def _errors(n_tests: int) -> float:
-    """How many standard errors make intervals that hold for all the tests at once, by Bonferroni's rule."""
-    return float(ndtri(1 - (1 - CONFIDENCE) / (2 * n_tests)))
-
-
 @dataclass(frozen=True)
 class _Judge:
     """It takes the losses of rows."""
@@ -216,8 +208,7 @@ class _Judge:
         return (self.score(own) - self.score(rival)) * (1 if self.metric.higher_is_better else -1) + 0.0
 
     def margin(self, rival: np.ndarray, own: np.ndarray, units: np.ndarray) -> float:
-        """The differences are not centred, as in McNemar's test, so a few that happen to agree cannot look certain."""
-        error = float(np.hypot.reduce(np.abs(np.bincount(units, rival - own))))
+        error = paired_error(rival - own, units)
         # A difference of roots is the difference of squares over the sum of roots.
         error = error / (self.score(rival) + self.score(own) or 1) if self.metric.is_root else max(error, 1)
         return self.errors * error / len(own)

@@ -9,7 +9,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from glasswood.common.arguments import require_count, require_either, require_share
-from glasswood.data.frames import as_frame
+from glasswood.data.intake import take_in
 from glasswood.errors import GlasswoodError
 from glasswood.exploring.network.communities import communities
 from glasswood.exploring.network.describe import Grouping, describe
@@ -18,6 +18,7 @@ from glasswood.exploring.network.measures import Settings, measure_network
 from glasswood.exploring.network.overlap import overlap, pair_table
 from glasswood.exploring.network.result import Network
 from glasswood.exploring.questionnaires.items import Answering, choose_items
+from glasswood.models.phrases import printable
 
 LEAST_BOOTSTRAPS, MOST_BOOTSTRAPS = 20, 10_000
 
@@ -68,7 +69,8 @@ def network(
     >>> found.pairs[["first", "relation", "second"]].to_numpy().tolist()
     [['Drive', 'within', 'Grit']]
     """
-    frame = as_frame(data)[0]
+    intake = take_in(data)
+    frame = intake.frame
     require_either("correlation", correlation, "pearson", "spearman")
     require_either("missing", missing, "pairwise", "complete")
     gamma, threshold = require_share("gamma", gamma), require_share("threshold", threshold)
@@ -89,7 +91,8 @@ def network(
         chosen = choose_items(frame, items, exclude, Answering(levels, blank, response_range))
         with threadpool_limits(1):  # The matrices are small, and threads would only wait for each other.
             result = measure_network(chosen, settings, domains, between, n_jobs)
-    return replace(result, edges=result.edges.reset_index(drop=True))
+    notes = [*map(printable, intake.notes), *result.notes]
+    return replace(result, edges=result.edges.reset_index(drop=True), notes=notes)
 
 
 def _listed_network(listing: Listing, threshold: float, domains: Any, between: Any) -> Network:

@@ -12,7 +12,7 @@ from statsmodels.stats.moment_helpers import cov2corr
 
 from glasswood.common.arguments import require_choice, require_count
 from glasswood.common.plain import plain
-from glasswood.data.frames import as_frame
+from glasswood.data.intake import take_in
 from glasswood.errors import GlasswoodError
 from glasswood.exploring.questionnaires.extraction import (
     ROTATIONS,
@@ -31,7 +31,7 @@ from glasswood.exploring.questionnaires.items import (
     correlations,
     pair_sums,
 )
-from glasswood.models.phrases import counted, named
+from glasswood.models.phrases import counted, named, printable
 
 DRAWS = 200
 MOST_SHUFFLED_CELLS = 200_000
@@ -94,8 +94,11 @@ def factors(
     """
     require_choice("rotation", rotation, ROTATIONS)
     seed = require_count("seed", seed, 0)
-    values, notes, _ = choose_items(as_frame(data)[0], items, exclude, Answering(levels, blank, response_range))
-    (n_rows, n_items), names, warnings = values.shape, values.columns.rename("item"), []
+    intake = take_in(data)
+    values, notes, _ = choose_items(intake.frame, items, exclude, Answering(levels, blank, response_range))
+    n_rows, n_items = values.shape
+    names = values.columns.rename("item")
+    warnings = []
     if n_items < 3:
         raise GlasswoodError(" ".join([f"Factor analysis needs 3 items or more, and there are {n_items}.", *notes]))
     if n_rows <= n_items:
@@ -140,7 +143,7 @@ def factors(
         kmo=_kmo(matrix),
         isolated=list(names[is_isolated]),
         warnings=warnings,
-        notes=notes,
+        notes=[*map(printable, intake.notes), *notes],
     )
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from glasswood.common.arguments import as_list
 from glasswood.data.encoding import distinct_levels, encode_numbers, level_text, loose
 from glasswood.data.frames import require_columns
-from glasswood.data.inference import column_kinds
+from glasswood.data.inference import kinds_of
 from glasswood.errors import GlasswoodError
 from glasswood.exploring.questionnaires.responses import codings, unknown_order
 from glasswood.models.phrases import counted, named, printable, rounded
@@ -66,7 +66,7 @@ def choose_items(
     banned = expanded(frame, exclude)
     wanted = [each for each in dict.fromkeys(frame if names is None else expanded(frame, names)) if each not in banned]
     if names is None:
-        kinds = column_kinds(frame[wanted])
+        kinds = kinds_of(frame[wanted])
         usable = [name for name in wanted if kinds[name] in ("number", "ordered", "category")]
         values, notes, limits = _numbers(frame, usable, answering, is_strict=False)
         ratings = _ratings(values)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from glasswood.common.arguments import require_count, require_either, require_share
 from glasswood.common.plain import plain, without
-from glasswood.data.frames import as_frame
+from glasswood.data.intake import take_in
 from glasswood.errors import GlasswoodError
 from glasswood.exploring.questionnaires.items import (
     BLANK_RULE,
@@ -77,12 +77,15 @@ def scales(
     >>> scales(answers, {"Calm": ["a", "-b"]}).scores["Calm"].tolist()
     [1.0, 2.5, 4.0, 5.0]
     """
-    frame, seed = as_frame(data)[0], require_count("seed", seed, 0)
+    intake = take_in(data)
+    frame = intake.frame
+    seed = require_count("seed", seed, 0)
     if not isinstance(keys, Mapping) or not keys:
         raise GlasswoodError('Name each scale and its items, such as {"Extraversion": ["-E1", "E2", "E3"]}.')
     require_either("score", score, "mean", "sum")
     require_share("min_answered", min_answered)
-    scores, rows, tables, warnings, notes = {}, {}, {}, [], []
+    scores, rows, tables, warnings = {}, {}, {}, []
+    notes = [printable(note) for note in intake.notes]
     for name, key in keys.items():
         reverse = _reversals(frame, name, key)
         items = read_items(frame, list(reverse.index), Answering(levels, blank, response_range))

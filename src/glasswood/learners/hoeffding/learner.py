@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from sklearn.utils.validation import check_is_fitted
 
 from glasswood.data.dataset import Dataset, checked_weights
-from glasswood.data.frames import as_frame
 from glasswood.data.inference import Kinds
+from glasswood.data.intake import take_in
 from glasswood.data.schema import Label
-from glasswood.data.targets import as_series, stated_order
+from glasswood.data.targets import stated_order
 from glasswood.errors import GlasswoodError
 from glasswood.learners.base import Classifier, default_decision, profiled
 from glasswood.learners.hoeffding.coding import Coder
@@ -92,6 +92,7 @@ class HoeffdingClassifier(Classifier):
         return [self._model(self._through(data), data)] * (1 + len(limits))
 
     def fit_dataset(self, data: Dataset) -> Model:
+        self.__dict__.pop("_reading", None)
         self.stream_ = self._through(data)
         return self._model(self.stream_, data)
 
@@ -131,9 +132,17 @@ class HoeffdingClassifier(Classifier):
 
     def test_then_train(self, X: Any, y: Any, sample_weight: Any = None, *, kinds: Kinds | None = None) -> Answers:
         """As `partial_fit`, with each row's answer from just before it was learned."""
-        frame, named = as_frame(X)
-        outcomes = as_series(y, len(frame), "y")
-        weights = np.ones(len(frame)) if sample_weight is None else checked_weights(sample_weight, len(frame))
+        intake = take_in(X, kinds, earlier=vars(self).get("_reading"))
+        frame = intake.frame
+        named = intake.is_named
+        outcomes = intake.beside(y, "y")
+        weights = np.ones(len(frame))
+        if sample_weight is not None:
+            weights = checked_weights(intake.weights(sample_weight), len(frame))
+        intake.warn()
+        # As in a long file, later batches are held to the spellings of earlier ones.
+        self._reading = intake.reading
+        self._reading.rows_before += len(frame)
         if "stream_" not in vars(self):
             self.stream_ = self.new_stream(Coder(kinds), str(outcomes.name))
             self.stream_.coder.named = named

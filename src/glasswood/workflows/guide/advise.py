@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from glasswood.common.arguments import require_choice
+from glasswood.common.options import Options, TableOptions
 from glasswood.data.dataset import Dataset
 from glasswood.data.files import read
-from glasswood.data.frames import as_frame, require_columns
+from glasswood.data.frames import require_columns
 from glasswood.data.inference import Kinds, infer
+from glasswood.data.intake import take_in
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
 from glasswood.experiment.preparation import Prepared, prepare
@@ -54,16 +56,17 @@ def advise(
     if reading and path is None:
         raise GlasswoodError(f"advise has no option {next(iter(reading))!r} for a table that is already read.")
     source = _Source(path, {name: value for name, value in reading.items() if value not in (None, {})}, kinds or {})
-    frame = as_frame(table)[0] if path is None else read(path, **source.read_options)
+    intake = take_in(table if path is None else read(path, **source.read_options), kinds)
+    frame = intake.frame
     if target is not None and aim in (None, "predict"):
-        prepared = prepare(frame, target, task=task, kinds=kinds)
+        prepared = prepare(intake, target, Options(table=TableOptions(task=task, kinds=kinds)))
         notes = [finding.text for finding in prepared.findings] + list(_cautions(prepared))
         plan = _prediction(prepared, source, task)
         return Suggestions(len(prepared.data), _kind_counts(prepared.data.schema.columns), [plan], notes)
 
     if frame.empty:
         raise GlasswoodError("The table has no rows or no columns, so there is nothing to advise on.")
-    notes = [printable(note) for note in frame.attrs.get("notes", ())]
+    notes = [printable(note) for note in intake.notes]
     require_columns(frame, [] if target is None else [target], "the target")
     columns = [column for column in infer(frame, kinds, counters=True)[0] if column.name != target]
     if aim is None or aim == "predict":
