@@ -21,7 +21,7 @@ from glasswood.learners.hoeffding import state as places
 from glasswood.learners.hoeffding.checkpoint import load_checkpoint, save_checkpoint
 from glasswood.report.stream import text as words
 from glasswood.report.stream.page import stream_page
-from glasswood.streams.run import Progress, Run
+from glasswood.streams.run import Progress, StreamRun
 
 COMMAND = [sys.executable, "-m", "glasswood"]
 # The command with small chunks and a pause after each checkpoint, so that a signal comes in mid-run.
@@ -57,7 +57,7 @@ def folder(tmp_path_factory):
 
 def start(path, checkpoint, n_bytes=100_000, resume=None, **settings):
     learner = gw.learner("online_bagging" if "n_trees" in settings else "hoeffding", **settings)
-    return Run(Chunks(path, kinds={}, n_bytes=n_bytes), "y", learner, checkpoint, resume=resume)
+    return StreamRun(Chunks(path, kinds={}, n_bytes=n_bytes), "y", learner, checkpoint, resume=resume)
 
 
 def halfway(run):

@@ -80,7 +80,7 @@ def _as_in_training(model: Path, stated: dict[str, float | None]) -> dict[str, f
     """A code such as 999 means to a model what it meant in training, unless the command says otherwise."""
     from glasswood.data.files.reading import as_word
     from glasswood.models.file import load
-    from glasswood.models.record import stated_text
+    from glasswood.models.settings_text import stated_text
 
     record, overridden = load(model).record, set(map(as_word, stated))
     stored = record.as_number if record else {}

@@ -10,7 +10,7 @@ from glasswood.cli import options
 from glasswood.errors import GlasswoodError
 
 if TYPE_CHECKING:
-    from glasswood.streams.run import Run
+    from glasswood.streams.run import StreamRun
 
 TERMINAL_SECONDS, FIRST_LOG_SECONDS, LOG_SECONDS = 0.25, 1.0, 5.0
 
@@ -41,7 +41,7 @@ def stream(
     from glasswood.models.file import save
     from glasswood.output import together, write_atomically
     from glasswood.report.stream.text import stream_text
-    from glasswood.streams.run import LEAST_DECIDING_ROWS, Run
+    from glasswood.streams.run import LEAST_DECIDING_ROWS, StreamRun
 
     if bagging is not None and not 2 <= bagging <= MOST_TREES:
         raise GlasswoodError(f"--bagging is {bagging}. Give a number of trees from 2 to {MOST_TREES:,}.")
@@ -52,7 +52,7 @@ def stream(
     learner = OnlineBaggingClassifier(bagging, **settings) if bagging else HoeffdingClassifier(**settings)
     read_as, kinds = options.kinds(kind)
     chunks = Chunks(file, kinds=read_as, least_first=LEAST_DECIDING_ROWS, **reading)
-    run = Run(
+    run = StreamRun(
         chunks,
         target,
         learner,
@@ -101,7 +101,7 @@ class _Watch:
         self.is_stopped = True
         signal.signal(signal.SIGINT, self.usual)
 
-    def goes_on(self, run: "Run") -> bool:
+    def goes_on(self, run: "StreamRun") -> bool:
         from glasswood.report.stream.text import status
 
         if time.monotonic() >= self.due:

@@ -1,6 +1,7 @@
 """Checks of what users pass to the public functions."""
 
 from collections.abc import Collection, Sequence
+from math import inf
 from numbers import Integral, Real
 from typing import Any
 
@@ -32,13 +33,15 @@ def require_jobs(n_jobs: Any) -> int:
     return int(n_jobs or 1)
 
 
-def require_share(name: str, value: Any) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise GlasswoodError(f"{name} is {value!r}. Give a number from 0 to 1.")
+def require_number(name: str, value: Any, low: float, high: float = inf) -> float:
+    """Finite, and from `low` to `high`."""
+    if not (isinstance(value, Real) and low <= float(value) <= high and float(value) < inf):
+        span = f"of {low:g} or more" if high == inf else f"from {low:g} to {high:g}"
+        raise GlasswoodError(f"{name} is {value!r}. Give a number {span}.")
     return float(value)
 
 
-def require_choice(name: str, value: Any, choices: Collection[str]) -> None:
+def require_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     if value not in choices:
         raise GlasswoodError(f"There is no {name} {value!r}. {suggest(value, choices)}")
 

@@ -21,7 +21,8 @@ from glasswood.errors import GlasswoodError
 from glasswood.experiment.preparation import Prepared, weights_column
 from glasswood.models.model import Model
 from glasswood.models.record import HeldOut
-from glasswood.models.recording import as_keywords, changed
+from glasswood.models.recording import changed
+from glasswood.models.settings_text import as_keywords
 from glasswood.models.summaries import of_held_out_scores
 from glasswood.scoring.diagnostics import calibration
 from glasswood.scoring.intervals import Estimate

@@ -13,6 +13,8 @@ from glasswood.data.frames import require_columns
 from glasswood.errors import GlasswoodError, suggest
 
 BLANK_GROUP = "(blank)"
+LEAST_GROUP = 30
+"""A smaller group's rate is too unsteady to judge, or to compare others with."""
 MOST_GROUPS = 50
 MOST_VALUES_OF_NUMBER = 12
 _BANDS = {">=": (operator.ge, "<"), "<=": (operator.le, ">"), ">": (operator.gt, "<="), "<": (operator.lt, ">=")}

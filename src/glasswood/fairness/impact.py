@@ -12,10 +12,9 @@ from glasswood.common.plain import plain
 from glasswood.data.encoding import as_spelt_in
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.fairness.differences import differences
-from glasswood.fairness.groups import BLANK_GROUP, Grouping
+from glasswood.fairness.groups import BLANK_GROUP, LEAST_GROUP, Grouping
 from glasswood.scoring.intervals import Z
 
-LEAST_GROUP = 30
 SHARES = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 FEW_SELECTED = 0.25
 """A model that selects under this share of the observed rate selects almost nobody."""

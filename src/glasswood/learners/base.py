@@ -1,8 +1,8 @@
 """The scikit-learn face that all learners share. A learner itself only implements `search`."""
 
+import sys
 import warnings
 from collections.abc import Sequence
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,11 +13,12 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from glasswood.common import arguments
 from glasswood.data.dataset import Dataset
 from glasswood.data.inference import Kinds
 from glasswood.data.intake import take_in
 from glasswood.data.schema import Kind, Schema
-from glasswood.errors import GlasswoodError, suggest
+from glasswood.errors import GlasswoodError
 from glasswood.learners.points_attribute import PointsAttribute
 from glasswood.models.additive import Additive, class_scores
 from glasswood.models.decision import Decision
@@ -169,23 +170,15 @@ class Learner(BaseEstimator):
             self.require_count("random_state", 0, 2**32 - 1, optional=True)
 
     def require_choice(self, name: str, choices: Sequence[Any]) -> None:
-        value = getattr(self, name)
-        if value not in choices:
-            raise GlasswoodError(f"{self.key} has no {name} {value!r}. {suggest(value, choices)}")
+        arguments.require_choice(f"{self.key} {name}", getattr(self, name), choices)
 
     def require_number(self, name: str, low: float, high: float = np.inf, *, optional: bool = False) -> None:
-        self._require(name, Real, "number", low, high, optional)
+        if not optional or getattr(self, name) is not None:
+            arguments.require_number(f"{self.key}'s {name}", getattr(self, name), low, high)
 
-    def require_count(self, name: str, low: int, high: float = np.inf, *, optional: bool = False) -> None:
-        self._require(name, Integral, "whole number", low, high, optional)
-
-    def _require(self, name: str, kind: Any, noun: str, low: float, high: float, optional: bool) -> None:
-        value = getattr(self, name)
-        if not (optional and value is None) and not (
-            isinstance(value, kind) and low <= value <= high and value < np.inf
-        ):
-            span = f"of {low:g} or more" if high == np.inf else f"from {low:g} to {high:,}"
-            raise GlasswoodError(f"{self.key}'s {name} is {value!r}. Give a {noun} {span}.")
+    def require_count(self, name: str, low: int, high: int = sys.maxsize, *, optional: bool = False) -> None:
+        if not optional or getattr(self, name) is not None:
+            arguments.require_count(f"{self.key}'s {name}", getattr(self, name), low, high)
 
 
 class Classifier(ClassifierMixin, Learner):

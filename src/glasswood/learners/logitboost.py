@@ -19,14 +19,14 @@ LARGEST_RESPONSE = 4.0
 MOST_ROUNDS = 500
 
 
-class Cases(NamedTuple):
+class BoostedRows(NamedTuple):
     values: np.ndarray
     """A row for each feature."""
     labels: np.ndarray
     weights: np.ndarray
 
-    def take(self, rows: np.ndarray) -> Cases:
-        return Cases(self.values.take(rows, axis=1), self.labels[rows], self.weights[rows])
+    def take(self, rows: np.ndarray) -> BoostedRows:
+        return BoostedRows(self.values.take(rows, axis=1), self.labels[rows], self.weights[rows])
 
 
 class Stopping(NamedTuple):
@@ -53,11 +53,11 @@ class Lines:
         n_outputs = data.target.n_outputs
         return cls(learn_features(data, columns, reference_level=False), n_outputs if n_outputs > 2 else 1)
 
-    def cases(self, data: Dataset) -> Cases:
+    def cases(self, data: Dataset) -> BoostedRows:
         values = self.features.scaled(data.matrix).T
         values = plain(values.clip(-1e9, 1e9, out=values), np.float32)
         labels = plain(data.standard_y, np.float64 if data.target.is_numeric else np.int64)
-        return Cases(values, labels, plain(data.weights, np.float64))
+        return BoostedRows(values, labels, plain(data.weights, np.float64))
 
     def start(self, data: Dataset) -> np.ndarray:
         line, logs = np.zeros((self.n_scores, 1 + len(self.features))), np.log(data.prior)
@@ -125,7 +125,13 @@ def _moments(values: np.ndarray, pulls: np.ndarray, masses: np.ndarray) -> tuple
 
 @step
 def boost_rows(
-    cases: Cases, start: int, stop: int, stopping: Stopping, line: np.ndarray, scores: np.ndarray, work: np.ndarray
+    cases: BoostedRows,
+    start: int,
+    stop: int,
+    stopping: Stopping,
+    line: np.ndarray,
+    scores: np.ndarray,
+    work: np.ndarray,
 ) -> None:
     """Improve `line` on these rows, whose `scores` it gives, and keep them in step.
 
@@ -187,7 +193,12 @@ def _is_used(line: np.ndarray, feature: int) -> bool:
 
 @kernel
 def boost_down(
-    cases: Cases, spans: np.ndarray, parents: np.ndarray, stopping: Stopping, lines: np.ndarray, scores: np.ndarray
+    cases: BoostedRows,
+    spans: np.ndarray,
+    parents: np.ndarray,
+    stopping: Stopping,
+    lines: np.ndarray,
+    scores: np.ndarray,
 ) -> None:
     """Boost each node's rows on from its parent's line. The root's line and its scores are given."""
     work = np.empty((5 + len(scores), max(scores.shape[1], len(scores), lines.shape[2])))
@@ -198,7 +209,7 @@ def boost_down(
         boost_rows(cases, spans[node, 0], spans[node, 1], stopping, lines[node], scores, work)
 
 
-def boost(cases: Cases, stopping: Stopping, line: np.ndarray, scores: np.ndarray | None = None) -> np.ndarray:
+def boost(cases: BoostedRows, stopping: Stopping, line: np.ndarray, scores: np.ndarray | None = None) -> np.ndarray:
     """The improved line. `scores`, if given, are the line's on these cases and are kept in step; else it is flat."""
     n_rows, lines = len(cases.labels), line[None].copy()
     scores = np.repeat(line[:, :1], n_rows, axis=1) if scores is None else scores

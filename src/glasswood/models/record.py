@@ -6,7 +6,6 @@ from msgspec import Struct, to_builtins
 from msgspec.structs import asdict
 
 from glasswood.data.schema import Derived
-from glasswood.models.phrases import exact
 from glasswood.models.summaries import Histogram
 
 _SUMMARIES = ("columns", "counted_words", "score")
@@ -59,7 +58,3 @@ class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         from glasswood.report.record import record_text
 
         return record_text(self)
-
-
-def stated_text(as_number: dict[str, float | None]) -> str:
-    return ", ".join(f"{word}={'blank' if number is None else exact(number)}" for word, number in as_number.items())

@@ -15,6 +15,7 @@ from glasswood.data.history import history_of
 from glasswood.models.model import Model
 from glasswood.models.record import Record
 from glasswood.models.rules import RuleList
+from glasswood.models.settings_text import as_keywords
 from glasswood.models.summaries import Watched, of_scores, sampled_rows, summarise_columns
 from glasswood.models.tree import Tree
 from glasswood.version import __version__
@@ -79,7 +80,3 @@ def changed(function: Any, given: Mapping[str, Any]) -> dict[str, str]:
     """Those of a call's arguments that differ from their defaults, as Python."""
     defaults = {name: as_python(each.default) for name, each in inspect.signature(function).parameters.items()}
     return {name: text for name, value in given.items() if (text := as_python(value)) != defaults.get(name)}
-
-
-def as_keywords(settings: Mapping[str, str]) -> str:
-    return ", ".join(f"{name}={text}" for name, text in settings.items())

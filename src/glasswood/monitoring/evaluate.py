@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from glasswood.common.arguments import require_number
 from glasswood.data.codes import decoded
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import distinct_levels
@@ -24,10 +24,9 @@ from glasswood.monitoring.evaluation import Evaluation
 from glasswood.monitoring.segments import segments
 from glasswood.scoring.cutoffs import separation
 from glasswood.scoring.diagnostics import calibration, claims
-from glasswood.scoring.intervals import Estimate, interval_names, mean_of_rows
+from glasswood.scoring.intervals import LEAST_ROWS_FOR_A_VERDICT, Estimate, interval_names, mean_of_rows
 from glasswood.scoring.metrics import Metric, Tested, metrics_for
 
-LEAST_ROWS_FOR_A_VERDICT = 30
 _NO_ESTIMATE = Estimate(np.nan, np.nan, np.nan)
 
 
@@ -216,7 +215,7 @@ def _what_is_not_stored(record: Record | None, has_outcomes: bool) -> list[str]:
 def _psi_failures(limit: float | None, score: Shift | None, drift: pd.DataFrame) -> list[str]:
     if limit is None:
         return []
-    _require_limit("--max-psi", limit)
+    require_number("--max-psi", limit, 0)
     shifts = [("the score", score)] if score else []
     shifts += [(printable(row.Index), Shift(row.psi, row.chance)) for row in drift.dropna(subset="psi").itertuples()]
     if not shifts:
@@ -229,7 +228,7 @@ def _score_failures(limits: Mapping[str, float], metrics: dict[str, Metric], sco
         raise GlasswoodError('max_drop names each score, as in {"auc": 0.05}.')
     failures = []
     for key, limit in limits.items():
-        _require_limit("--max-drop", limit)
+        require_number("--max-drop", limit, 0)
         if scores is None:
             raise GlasswoodError("--max-drop cannot be checked: no row has an outcome. See --target, or use --max-psi.")
         if key not in metrics:
@@ -242,8 +241,3 @@ def _score_failures(limits: Mapping[str, float], metrics: dict[str, Metric], sco
             scores_text = f"{metric.text(now)}, against {metric.text(before)} at training"
             failures.append(f"The {metric.title} is {scores_text}: worse by more than {limit:g}.")
     return failures
-
-
-def _require_limit(flag: str, limit: Any) -> None:
-    if not (isinstance(limit, Real) and 0 <= float(limit) < np.inf):
-        raise GlasswoodError(f"{flag} is {limit!r}. Give a number of zero or more, such as 0.1.")

@@ -12,7 +12,7 @@ LEAST_CURVATURE = 1e-14
 
 
 @dataclass(frozen=True)
-class Fit:
+class LikelihoodFit:
     """With several scores, the parameters run through one score's coordinates, then the next's."""
 
     inverse_information: np.ndarray
@@ -42,11 +42,11 @@ class Fit:
         return cov_cluster((self.gradients, self.inverse_information), groups)
 
 
-def least_squares(points: np.ndarray, scores: np.ndarray, data: Dataset) -> Fit:
+def least_squares(points: np.ndarray, scores: np.ndarray, data: Dataset) -> LikelihoodFit:
     from statsmodels.regression.linear_model import WLS
 
     result = WLS(data.y - data.prior, points, data.weights, hasconst=True).fit(method="qr")
-    return Fit(
+    return LikelihoodFit(
         result.normalized_cov_params,
         points * (data.weights * (data.y - scores[:, 0]))[:, None],
         result.ssr,
@@ -57,11 +57,11 @@ def least_squares(points: np.ndarray, scores: np.ndarray, data: Dataset) -> Fit:
     )
 
 
-def cumulative(points: np.ndarray, estimates: np.ndarray, ranked: Dataset) -> Fit:
+def cumulative(points: np.ndarray, estimates: np.ndarray, ranked: Dataset) -> LikelihoodFit:
     """`estimates` are the weights of the points, then the cuts. statsmodels' ordered model takes no weights."""
     likelihood = Likelihood(points, ranked)
     (on_scores, on_cuts, information), deviance = likelihood.slopes(estimates), 2 * likelihood.loss(estimates)
-    return Fit(
+    return LikelihoodFit(
         _inverse(information, ranked),
         np.hstack([points * on_scores[:, None], on_cuts.toarray()]),
         deviance,
@@ -76,7 +76,7 @@ def _inverse(information: np.ndarray, data: Dataset) -> np.ndarray:
     return (directions / np.maximum(curvatures, LEAST_CURVATURE * data.weights.sum())) @ directions.T
 
 
-def logistic(points: np.ndarray, scores: np.ndarray, data: Dataset) -> Fit:
+def logistic(points: np.ndarray, scores: np.ndarray, data: Dataset) -> LikelihoodFit:
     """`scores` are each class's log-odds against the first. statsmodels' multinomial model takes no weights."""
     logs = log_softmax(np.column_stack([np.zeros(len(data)), scores]), axis=1)
     chances, others = np.exp(logs[:, 1:]), range(scores.shape[1])
@@ -90,7 +90,7 @@ def logistic(points: np.ndarray, scores: np.ndarray, data: Dataset) -> Fit:
     inverse = _inverse(np.block(blocks), data)
     errors = data.weights[:, None] * ((data.y[:, None] == np.add(others, 1)) - chances)
     deviance = -2 * float(data.weights @ logs[np.arange(len(data)), data.y])
-    return Fit(
+    return LikelihoodFit(
         inverse,
         (errors[:, :, None] * points[:, None, :]).reshape(len(data), -1),
         deviance,

@@ -19,7 +19,7 @@ from glasswood.learners.design import learn_features
 from glasswood.models.additive import Additive
 from glasswood.models.model import Model
 from glasswood.models.phrases import counted, label, named
-from glasswood.regression.sampling_errors import Fit, cumulative, least_squares, logistic
+from glasswood.regression.sampling_errors import LikelihoodFit, cumulative, least_squares, logistic
 from glasswood.regression.terms import design_notes, row_names, uncentred
 from glasswood.scoring.intervals import CONFIDENCE
 
@@ -97,7 +97,9 @@ def summarise(model: Model, data: Dataset) -> Summary:
         return _summary(fit, coordinates, uncentred(basis, data), data)
 
 
-def _fitted(model: Model, form: Additive, data: Dataset, basis: Basis, target: Target) -> tuple[Fit, np.ndarray]:
+def _fitted(
+    model: Model, form: Additive, data: Dataset, basis: Basis, target: Target
+) -> tuple[LikelihoodFit, np.ndarray]:
     """The errors are taken at the model's own weights, so the table cannot describe another model."""
     if model.schema.names[: len(data.matrix)] == data.schema.names and model.target == target:
         scores = form.scores(data.matrix)
@@ -120,7 +122,7 @@ def _fitted(model: Model, form: Additive, data: Dataset, basis: Basis, target: T
     )
 
 
-def _summary(fit: Fit, coordinates: np.ndarray, basis: Basis, data: Dataset) -> Summary:
+def _summary(fit: LikelihoodFit, coordinates: np.ndarray, basis: Basis, data: Dataset) -> Summary:
     n_kept, n_scores = coordinates.shape
     is_numeric, df_residual = data.target.is_numeric, n_scores * (len(data) - n_kept)
     n_groups, covariance = _groups_and_covariance(fit, data, df_residual)
@@ -153,7 +155,9 @@ def _summary(fit: Fit, coordinates: np.ndarray, basis: Basis, data: Dataset) -> 
     return replace(summary, notes=(*design_notes(basis.terms, data), *_fit_notes(summary, data)))
 
 
-def _ordered_summary(fit: Fit, estimates: np.ndarray, basis: Basis, ranked: Dataset, data: Dataset) -> Summary:
+def _ordered_summary(
+    fit: LikelihoodFit, estimates: np.ndarray, basis: Basis, ranked: Dataset, data: Dataset
+) -> Summary:
     """As MASS::polr: the terms, then the cut points, which take the intercept's place."""
     levels, n_terms = tuple(data.target.classes[index] for index in data.target.order), len(basis.kept) - 1
     to_weights, to_shown = basis.weights(np.eye(n_terms + 1))[:, 1:], np.eye(len(estimates))
@@ -195,7 +199,7 @@ def _ordered_summary(fit: Fit, estimates: np.ndarray, basis: Basis, ranked: Data
     return replace(summary, notes=(*notes, *design_notes(basis.terms, ranked), *_fit_notes(summary, ranked)))
 
 
-def _groups_and_covariance(fit: Fit, data: Dataset, df_residual: int) -> tuple[int | None, np.ndarray]:
+def _groups_and_covariance(fit: LikelihoodFit, data: Dataset, df_residual: int) -> tuple[int | None, np.ndarray]:
     n_groups = None if data.groups is None else len(np.unique(data.groups))
     has_errors = df_residual > 0 and n_groups != 1
     return n_groups, fit.covariance(data.groups) if has_errors else np.full_like(fit.inverse_information, np.nan)
@@ -210,7 +214,7 @@ def _standard_errors(covariance: np.ndarray, to_weights: np.ndarray) -> np.ndarr
     return lengths * np.sqrt([np.maximum((unit @ block * unit).sum(axis=1), 0) for block in blocks])
 
 
-def _runaway(fit: Fit, moves: np.ndarray, to_weights: np.ndarray, data: Dataset) -> np.ndarray:
+def _runaway(fit: LikelihoodFit, moves: np.ndarray, to_weights: np.ndarray, data: Dataset) -> np.ndarray:
     """For each score and term, whether separation leaves it without a finite estimate. `moves` are Newton's next."""
     is_flat = fit.inverse_information.trace() * data.weights.sum() > FLAT_VARIANCE
     is_separated = is_flat or np.abs(moves).max() > SEPARATING_STEP
@@ -249,7 +253,7 @@ def _table(
 
 
 def _with_variance_explained(
-    summary: Summary, fit: Fit, slopes: np.ndarray, covariance: np.ndarray, df_tests: int
+    summary: Summary, fit: LikelihoodFit, slopes: np.ndarray, covariance: np.ndarray, df_tests: int
 ) -> Summary:
     unexplained = fit.deviance / fit.null_deviance if len(slopes) else 1.0
     summary = replace(

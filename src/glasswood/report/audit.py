@@ -1,14 +1,17 @@
 """An audit as text and as markup."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from glasswood.fairness.impact import LEAST_GROUP, Audit
+from glasswood.fairness.groups import LEAST_GROUP
 from glasswood.models.phrases import printable
 from glasswood.report.estimates import with_interval
 from glasswood.report.layout import aligned, hanging
+
+if TYPE_CHECKING:
+    from glasswood.fairness.impact import Audit
 
 _TITLES = {
     "false_selection": "false select",
@@ -49,7 +52,7 @@ def _difference_tables(found: pd.DataFrame) -> list[tuple[str, list[list[str]]]]
     return tables
 
 
-def audit_parts(audit: Audit) -> dict[str, Any]:
+def audit_parts(audit: "Audit") -> dict[str, Any]:
     """The sentences, and each table with its caption as rows of cells."""
     tables, extra = [], [name for name in _TITLES if name in audit.table]
     for attribute, groups in audit.table.groupby("attribute", sort=False):
@@ -124,14 +127,14 @@ def audit_parts(audit: Audit) -> dict[str, Any]:
     }
 
 
-def audit_text(audit: Audit) -> str:
+def audit_text(audit: "Audit") -> str:
     parts = audit_parts(audit)
     blocks = [[f"{parts['title']}.", *(hanging("- ", each) for each in [parts["verdict"], *parts["notes"]])]]
     blocks += [[*filter(None, [caption]), *aligned(rows)] for caption, rows in parts["tables"]]
     return "\n\n".join("\n".join(block) for block in [*blocks, [hanging("", parts["legend"])]])
 
 
-def audit_fragment(audit: Audit) -> str:
+def audit_fragment(audit: "Audit") -> str:
     from glasswood.report.pages import fragment
 
     return fragment("audit.html", impact=audit_parts(audit))

@@ -1,17 +1,21 @@
 """A model's record, its cut-offs and its lines across folds, in the words that text and pages share."""
 
+from typing import TYPE_CHECKING
+
 import pandas as pd
 
 from glasswood.models.phrases import percent, printable, rounded
-from glasswood.models.record import Record, stated_text
-from glasswood.models.recording import as_keywords
+from glasswood.models.settings_text import as_keywords, stated_text
 from glasswood.report.layout import hanging
 from glasswood.scoring.cutoffs import Separation
+
+if TYPE_CHECKING:
+    from glasswood.models.record import Record
 
 MOST_LINES = 40
 
 
-def record_entries(record: Record) -> dict[str, str]:
+def record_entries(record: "Record") -> dict[str, str]:
     by_reason: dict[str, list[str]] = {}
     for name, reason in record.left_out.items():
         by_reason.setdefault(reason, []).append(name)
@@ -32,7 +36,7 @@ def record_entries(record: Record) -> dict[str, str]:
     return {name: printable(text) for name, text in entries.items() if text}
 
 
-def record_text(record: Record) -> str:
+def record_text(record: "Record") -> str:
     """The command stays on one line, to be copied."""
     return "\n".join(
         f"{name:<14}{text}" if name in ("to repeat", "file") else hanging(f"{name:<14}", text)

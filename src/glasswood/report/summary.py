@@ -1,11 +1,16 @@
 """The classical table as plain text, laid out as R prints it."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
 from glasswood.models.phrases import counted, label, printable
-from glasswood.regression.summary import CONFIDENCE, Summary
 from glasswood.report.layout import aligned, hanging
+from glasswood.scoring.intervals import CONFIDENCE
+
+if TYPE_CHECKING:
+    from glasswood.regression.summary import Summary
 
 SMALLEST_P = 2e-16
 DIGITS = 4
@@ -13,7 +18,7 @@ _STARS = {0.001: "***", 0.01: "**", 0.05: "*", 0.1: "."}
 _LEGEND = "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
 
 
-def summary_text(summary: Summary) -> str:
+def summary_text(summary: "Summary") -> str:
     blocks = [[hanging("", _title(summary))]]
     if summary.residual_quartiles and summary.df_residual:
         quartiles = [["", "Min", "1Q", "Median", "3Q", "Max"], ["", *_figures(np.array(summary.residual_quartiles))]]
@@ -38,7 +43,7 @@ def summary_text(summary: Summary) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _title(summary: Summary) -> str:
+def _title(summary: "Summary") -> str:
     target, rows = printable(summary.target), counted(summary.n_rows, "row")
     if summary.family == "ordered":
         return f"Ordered logistic regression on {rows}: {target} is {' < '.join(map(label, summary.classes))}."
@@ -69,7 +74,7 @@ def _odds_ratios(table: pd.DataFrame) -> list[str]:
     return aligned([["", "Odds ratio", f"{tail:.1f} %", f"{100 - tail:.1f} %"], *rows])
 
 
-def _variance(summary: Summary) -> list[str]:
+def _variance(summary: "Summary") -> list[str]:
     lines = [f"Residual standard error: {_figure(summary.residual_error)} on {summary.df_residual} degrees of freedom"]
     if summary.df_model:
         lines.append(
@@ -84,7 +89,7 @@ def _variance(summary: Summary) -> list[str]:
     return [*lines, f"AIC: {_figure(summary.aic, '.2f')}"]
 
 
-def _likelihood(summary: Summary) -> list[str]:
+def _likelihood(summary: "Summary") -> list[str]:
     df_null = summary.df_residual + summary.df_model
     return [
         f"    Null deviance: {summary.null_deviance:.3f} on {df_null} degrees of freedom",

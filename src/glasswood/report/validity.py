@@ -1,14 +1,18 @@
 """Criterion validity as text."""
 
+from typing import TYPE_CHECKING
+
 from glasswood.models.phrases import counted, named, printable
 from glasswood.report.estimates import bullets, with_interval
 from glasswood.report.layout import aligned, hanging, joined
-from glasswood.workflows.validity import Validity
+
+if TYPE_CHECKING:
+    from glasswood.workflows.validity import Validity
 
 _TITLES = {"r": "r", "r2": "R²", "auc": "AUC"}
 
 
-def validity_text(result: Validity) -> str:
+def validity_text(result: "Validity") -> str:
     table, keys = result.table, [key for key in _TITLES if key in result.table]
     base = named(result.predictors) if result.predictors else "no predictor"
     verdict = f"Predictions from {base} correlate {with_interval(table.loc['base'], 'r', 3)} with "

@@ -1,7 +1,7 @@
 """The parts of a result that its text and its page word alike."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,9 @@ from glasswood.data.schema import Kind
 from glasswood.models.phrases import named, percent, printable
 from glasswood.report.audit import ratio_text
 from glasswood.scoring.metrics import Metric
-from glasswood.workflows.comparison import Comparison
+
+if TYPE_CHECKING:
+    from glasswood.workflows.comparison import Comparison
 
 MOST_NAMED_COLUMNS = 60
 _SHORT_TITLES = {"balanced_accuracy": "balanced", "cost": "cost"}
@@ -44,7 +46,7 @@ def score_columns(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[Score
     return [*columns, ScoreColumn("fit, s", [f"{seconds:.2f}" for seconds in table["fit_time"]], none)]
 
 
-def legend(result: Comparison) -> str:
+def legend(result: "Comparison") -> str:
     limited = "; @ gives a size limit" * any("@" in name for name in result.table.index)
     return (
         f"Best first by {result.metrics[result.metric].title}. ± is half a 95% interval; → is recommended{limited}."
@@ -52,7 +54,7 @@ def legend(result: Comparison) -> str:
     )
 
 
-def learner_notes(result: Comparison) -> list[str]:
+def learner_notes(result: "Comparison") -> list[str]:
     notes = [f"{printable(name)} has no score: {printable(reason)}." for name, reason in result.skipped.items()]
     return notes + [f"{printable(name)} {remark}." for name, remark in result.remarks.items()]
 

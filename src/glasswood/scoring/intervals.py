@@ -9,6 +9,8 @@ from scipy.special import ndtri, stdtrit
 CONFIDENCE = 0.95
 TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
 Z = float(ndtri(TAILS[1]))
+LEAST_ROWS_FOR_A_VERDICT = 30
+"""With fewer, a mean is too far from normal for its interval to be trusted."""
 
 
 def t_quantile(degrees_of_freedom: int) -> float:

@@ -68,7 +68,7 @@ class Streamed:
         return own | model | {"classes": list(self.model.target.classes)} | self.account.to_dict()
 
 
-class Run:
+class StreamRun:
     """`resume` is True to go on from the checkpoint, False to start again, and None to go on if it is unfinished."""
 
     def __init__(
@@ -107,7 +107,7 @@ class Run:
         return (self.progress.account.n_rows - n_before) / max(time.monotonic() - began, 1e-9)
 
     def to_the_end(
-        self, goes_on: Callable[[Run], bool] = lambda run: True, checkpoint_seconds: float = CHECKPOINT_SECONDS
+        self, goes_on: Callable[[StreamRun], bool] = lambda run: True, checkpoint_seconds: float = CHECKPOINT_SECONDS
     ) -> Streamed:
         """`goes_on` is asked after each chunk, and often while none comes."""
         progress, saved_at, n_saved, is_finished = self.progress, time.monotonic(), self.n_resumed, False

@@ -8,7 +8,7 @@ import pyarrow as pa
 from pandas.api.types import infer_dtype, is_datetime64_dtype, is_numeric_dtype
 
 from glasswood.data.files.column import TextColumn
-from glasswood.data.files.grid import TEXT, Grid, Table, written
+from glasswood.data.files.grid import TEXT, CellGrid, Table, written
 from glasswood.data.files.numbers import parse_number
 from glasswood.data.files.reading import TEXT_KINDS, Reading, as_word, kind_option
 
@@ -36,7 +36,7 @@ def _column(name: str, values: pd.Series, reading: Reading) -> Any:
         return values
     cells = _texts(values)
     column = TextColumn(
-        name, Table({name: cells}, reading.rows_before + np.arange(1, len(cells) + 1), Grid([cells])), reading
+        name, Table({name: cells}, reading.rows_before + np.arange(1, len(cells) + 1), CellGrid([cells])), reading
     )
     if kind or column.stated:
         return column.typed(file_mark=None)

@@ -14,7 +14,7 @@ import pyarrow.csv
 from clevercsv import Detector
 
 from glasswood.data.files.decoding import text_of
-from glasswood.data.files.grid import TEXT, Grid, columns_of
+from glasswood.data.files.grid import TEXT, CellGrid, columns_of
 from glasswood.data.files.limits import MOST_COLUMNS
 from glasswood.data.files.reading import Reading, option
 from glasswood.errors import GlasswoodError
@@ -30,14 +30,14 @@ _FIELD_LIMIT_LOCK = threading.Lock()
 LINE_ENDS = "\r\n\x1a"
 
 
-def load(reading: Reading) -> Grid:
+def load(reading: Reading) -> CellGrid:
     text = text_of(reading).rstrip(LINE_ENDS)
     if not text or text.isspace():
         raise GlasswoodError(f"{reading.path.name} is empty. Export it again.")
     return _Splitter(text, reading).split(text, is_last=True)[0]
 
 
-def grids_of(texts: Iterable[str], reading: Reading, is_late: Callable[[], bool]) -> Iterator[Grid | None]:
+def grids_of(texts: Iterable[str], reading: Reading, is_late: Callable[[], bool]) -> Iterator[CellGrid | None]:
     """The rows of a text that comes in pieces, as soon as each is whole.
 
     An empty piece is a pause, which is passed on as None. `is_late` ends the wait for a full sample of the dialect.
@@ -88,7 +88,7 @@ def _sniff(text: str, reading: Reading) -> str:
     return separator
 
 
-def _split_regular(text: str, separator: str) -> Grid | None:
+def _split_regular(text: str, separator: str) -> CellGrid | None:
     """Arrow's fast parser, for a file with one row to a line and the same number of fields in each."""
     first_line = re.match(r"[^\r\n]*", text)
     assert first_line
@@ -108,7 +108,7 @@ def _split_regular(text: str, separator: str) -> Grid | None:
         return None
     if len(table) != np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) + 1:
         return None
-    return Grid([column.chunk(0)[:-1] for column in table.combine_chunks().columns], separator=separator)
+    return CellGrid([column.chunk(0)[:-1] for column in table.combine_chunks().columns], separator=separator)
 
 
 @contextmanager
@@ -127,7 +127,7 @@ class _Splitter:
         self.separator, self.reading = reading.separator or _sniff(start, reading), reading
         self.n_lines, self.has_padded_quotes = 0, False
 
-    def split(self, text: str, *, is_last: bool) -> tuple[Grid, str]:
+    def split(self, text: str, *, is_last: bool) -> tuple[CellGrid, str]:
         """The rows, and the text of a last one whose quotation mark is still open."""
         self.has_padded_quotes |= '"' in text and f'{self.separator} "' in text
         if not self.has_padded_quotes and (grid := _split_regular(text, self.separator)):
@@ -155,4 +155,4 @@ class _Splitter:
         with _fields_of_any_length():
             columns, widths = columns_of(whole_rows())
         self.n_lines += n_lines
-        return Grid(columns, widths, self.separator), text[n_characters:]
+        return CellGrid(columns, widths, self.separator), text[n_characters:]

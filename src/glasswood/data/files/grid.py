@@ -20,7 +20,7 @@ BATCH_ROWS = 10_000
 
 
 @dataclass
-class Grid:
+class CellGrid:
     columns: list[pa.Array]
     widths: np.ndarray | None = None
     """The number of fields in each row of a text file whose rows differ in that."""
@@ -39,7 +39,7 @@ class Grid:
     def row(self, index: int) -> list[str]:
         return [column[index].as_py().strip(PADDING) for column in self.columns]
 
-    def between(self, start: int, stop: int | None = None) -> Grid:
+    def between(self, start: int, stop: int | None = None) -> CellGrid:
         widths = None if self.widths is None else self.widths[start:stop]
         columns = [column[start:stop] for column in self.columns]
         return replace(self, columns=columns, widths=widths, rows_above=self.rows_above + start)
@@ -55,7 +55,7 @@ class Table:
     columns: dict[str, pa.Array]
     row_numbers: np.ndarray
     """Where each row is in the file, counted from 1 as a spreadsheet shows it."""
-    source: Grid
+    source: CellGrid
 
     def select(self, names: Container[str]) -> Table:
         return replace(self, columns={name: cells for name, cells in self.columns.items() if name in names})
@@ -67,7 +67,7 @@ class Table:
         return pa.table(self.columns).to_pandas()
 
 
-def joined(grids: Sequence[Grid]) -> Grid:
+def joined(grids: Sequence[CellGrid]) -> CellGrid:
     """Consecutive parts of a text file as one."""
     width, widths = max(len(grid.columns) for grid in grids), None
     if any(grid.widths is not None or len(grid.columns) < width for grid in grids):

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from glasswood.data.encoding import PLACEHOLDERS
 from glasswood.data.files.column import BOOLEANS
 from glasswood.data.files.dates import parse_date
-from glasswood.data.files.grid import PADDING, TEXT, Grid, Table, as_numpy, blocks, trim
+from glasswood.data.files.grid import PADDING, TEXT, CellGrid, Table, as_numpy, blocks, trim
 from glasswood.data.files.limits import require_columns_within_limit
 from glasswood.data.files.numbers import parse_number
 from glasswood.data.files.reading import Reading, folded, listing, option
@@ -43,7 +43,7 @@ class Heading(NamedTuple):
     n_needed: int
     n_fields: int
 
-    def table(self, grid: Grid, filled: np.ndarray, rows: np.ndarray, reading: Reading) -> Table:
+    def table(self, grid: CellGrid, filled: np.ndarray, rows: np.ndarray, reading: Reading) -> Table:
         self._check_widths(grid, filled, rows, reading)
         is_unbroken = rows[-1] - rows[0] + 1 == len(rows)
         columns = {
@@ -52,7 +52,7 @@ class Heading(NamedTuple):
         }
         return Table(columns, grid.rows_above + rows + 1, grid)
 
-    def _check_widths(self, grid: Grid, filled: np.ndarray, rows: np.ndarray, reading: Reading) -> None:
+    def _check_widths(self, grid: CellGrid, filled: np.ndarray, rows: np.ndarray, reading: Reading) -> None:
         """A field too many or too few shifts the rest of its row into the wrong columns."""
         if (widths := grid.widths) is None:
             return
@@ -66,7 +66,7 @@ class Heading(NamedTuple):
             )
 
 
-def find_table(grid: Grid, reading: Reading) -> Table:
+def find_table(grid: CellGrid, reading: Reading) -> Table:
     require_rows(reading, grid.height)
     layout = Layout(grid, reading)
     header, rows = layout.top()
@@ -127,7 +127,7 @@ def _span(rows: np.ndarray) -> str:
 
 
 class Layout:
-    def __init__(self, grid: Grid, reading: Reading) -> None:
+    def __init__(self, grid: CellGrid, reading: Reading) -> None:
         self.grid, self.filled, self.reading = grid, grid.filled(), reading
         self.fill = self.filled.sum(axis=0)
         self.occupied = np.flatnonzero(self.fill[: reading.last_row])

@@ -9,7 +9,7 @@ from itertools import chain, islice
 import numpy as np
 import pyarrow.compute as pc
 
-from glasswood.data.files.grid import Grid, Table, joined, trim
+from glasswood.data.files.grid import CellGrid, Table, joined, trim
 from glasswood.data.files.layout import (
     EDGE_COLUMNS,
     EDGE_ROWS,
@@ -49,7 +49,7 @@ class _Tally:
 class _Ending(Layout):
     """The last rows of a file, of which the first `n_given` are known to be data and are in the tally."""
 
-    def __init__(self, grid: Grid, reading: Reading, n_given: int, tally: Callable[[], _Tally]) -> None:
+    def __init__(self, grid: CellGrid, reading: Reading, n_given: int, tally: Callable[[], _Tally]) -> None:
         super().__init__(grid, reading)
         self.n_given, self.tally = n_given, tally
 
@@ -61,7 +61,7 @@ class _Ending(Layout):
 
 
 def tables_of(
-    grids: Iterator[Grid | None],
+    grids: Iterator[CellGrid | None],
     reading: Reading,
     n_first: int,
     least_first: int,
@@ -74,7 +74,7 @@ def tables_of(
     `again` gives the tables once more, up to the rows that wait. Without it, the tally is kept on the way.
     """
     grids = _up_to(grids, reading.last_row)
-    first: list[Grid] = []
+    first: list[CellGrid] = []
     n_rows, n_above = 0, max(reading.header_row or 1, 1)
     for grid in grids:
         if grid is not None:
@@ -140,7 +140,7 @@ def tables_of(
     note_empty_rows(last_row - first_row + 1 - n_data, reading)
 
 
-def _up_to(grids: Iterator[Grid | None], last_row: int | None) -> Iterator[Grid | None]:
+def _up_to(grids: Iterator[CellGrid | None], last_row: int | None) -> Iterator[CellGrid | None]:
     for grid in grids:
         if grid and last_row is not None and 0 < last_row <= grid.rows_above + grid.height:
             yield grid.between(0, last_row - grid.rows_above)
@@ -148,7 +148,7 @@ def _up_to(grids: Iterator[Grid | None], last_row: int | None) -> Iterator[Grid 
         yield grid
 
 
-def _trimmed(head: Grid) -> Grid:
+def _trimmed(head: CellGrid) -> CellGrid:
     """Without the marks of rows that came in the same block but are no part of it."""
     if head.widths is None:
         return head

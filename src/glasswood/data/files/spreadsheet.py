@@ -2,7 +2,7 @@
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from glasswood.data.files.grid import Grid, columns_of, written
+from glasswood.data.files.grid import CellGrid, columns_of, written
 from glasswood.data.files.layout import EDGE_ROWS
 from glasswood.data.files.limits import MOST_SHEET_CELLS, require_cells_within
 from glasswood.data.files.reading import Reading, folded, listing, option
@@ -12,7 +12,7 @@ from glasswood.errors import GlasswoodError, suggest
 MINOR_SHEET_RATIO = 5
 
 
-def load(reading: Reading) -> Grid:
+def load(reading: Reading) -> CellGrid:
     with reading.parsing("a workbook"), reading.path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
         listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
@@ -31,7 +31,7 @@ def load(reading: Reading) -> Grid:
     columns, _ = columns_of([cell.value if type(cell) is CellError else written(cell) for cell in row] for row in rows)
     errors = {cell.value for row in rows for cell in row if type(cell) is CellError}
     fractions = {repr(cell) for row in rows for cell in row if isinstance(cell, float) and not cell.is_integer()}
-    return Grid(columns, stored_numbers=fractions, stored_errors=errors)
+    return CellGrid(columns, stored_numbers=fractions, stored_errors=errors)
 
 
 def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:

@@ -14,12 +14,12 @@ from glasswood.data.inference import Kinds
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.exploring.embeddings import layouts
 from glasswood.exploring.embeddings.faithfulness import Judge
-from glasswood.exploring.embeddings.layouts import Layout, Request
+from glasswood.exploring.embeddings.layouts import Configuration, Request
 from glasswood.exploring.embeddings.spaces import (
     FEWEST_ROWS,
     MOST_COMPONENTS,
     Cloud,
-    Space,
+    DistanceSpace,
     among,
     blocks,
     given_distances,
@@ -34,21 +34,21 @@ LISTED_COMPONENTS = 10
 NEIGHBOURS = 10
 
 
-class Method(NamedTuple):
+class EmbeddingMethod(NamedTuple):
     title: str
-    lay_out: Callable[[np.ndarray, Request], Layout]
+    lay_out: Callable[[np.ndarray, Request], Configuration]
     landmarks: int
     by_neighbours: bool = False
 
 
 METHODS = {
-    "pca": Method("Principal components", layouts.classical, 2000),
-    "classical": Method("Classical MDS", layouts.classical, 2000),
-    "metric": Method("Metric MDS", layouts.metric, 1000),
-    "nonmetric": Method("Non-metric MDS", layouts.nonmetric, 500),
-    "sammon": Method("Sammon's mapping", layouts.sammons, 1000),
-    "isomap": Method("Isomap", layouts.isomap, 2000, by_neighbours=True),
-    "spectral": Method("Spectral embedding", layouts.spectral, 2000, by_neighbours=True),
+    "pca": EmbeddingMethod("Principal components", layouts.classical, 2000),
+    "classical": EmbeddingMethod("Classical MDS", layouts.classical, 2000),
+    "metric": EmbeddingMethod("Metric MDS", layouts.metric, 1000),
+    "nonmetric": EmbeddingMethod("Non-metric MDS", layouts.nonmetric, 500),
+    "sammon": EmbeddingMethod("Sammon's mapping", layouts.sammons, 1000),
+    "isomap": EmbeddingMethod("Isomap", layouts.isomap, 2000, by_neighbours=True),
+    "spectral": EmbeddingMethod("Spectral embedding", layouts.spectral, 2000, by_neighbours=True),
 }
 
 
@@ -133,7 +133,7 @@ def require_methods(methods: Sequence[str]) -> None:
 class Embedder:
     """Draws the same rows by any method, and judges each on the same pairs of them."""
 
-    def __init__(self, space: Space, rows: np.ndarray, seed: int) -> None:
+    def __init__(self, space: DistanceSpace, rows: np.ndarray, seed: int) -> None:
         self.space, self.rows, self.seed = space, rows, seed
         # Drawn apart from the landmarks, which a layout suits better than it does other rows.
         self.judged = sampled(len(rows), JUDGED_ROWS, seed + 1)
@@ -169,7 +169,7 @@ class Embedder:
         )
 
     def by_landmarks(
-        self, method: Method, landmarks: np.ndarray, dimensions: int, neighbours: int | None
+        self, method: EmbeddingMethod, landmarks: np.ndarray, dimensions: int, neighbours: int | None
     ) -> tuple[np.ndarray, dict[str, float]]:
         if len(self.judged) == len(self.rows):
             places = np.searchsorted(self.rows, landmarks)

@@ -31,13 +31,13 @@ class Request(NamedTuple):
     seed: int
 
 
-class Layout(NamedTuple):
+class Configuration(NamedTuple):
     points: np.ndarray
     place: Placer
     figures: dict[str, float]
 
 
-def classical(distances: np.ndarray, request: Request) -> Layout:
+def classical(distances: np.ndarray, request: Request) -> Configuration:
     """Torgerson's scaling. Other rows are placed by Gower's formula, which is exact for flat distances."""
     halves = -0.5 * np.square(distances)
     centring, n_rows = KernelCenterer().fit(halves), len(distances)
@@ -50,29 +50,31 @@ def classical(distances: np.ndarray, request: Request) -> Layout:
         "variance": values[:wanted][real].sum() / values[values > 0].sum(),
         "negative_eigenvalues": np.maximum(-values, 0).sum() / np.abs(values).sum(),
     }
-    return Layout(products @ axes, lambda reach: centring.transform(-0.5 * np.square(reach)) @ axes, figures)
+    return Configuration(products @ axes, lambda reach: centring.transform(-0.5 * np.square(reach)) @ axes, figures)
 
 
-def metric(distances: np.ndarray, request: Request) -> Layout:
+def metric(distances: np.ndarray, request: Request) -> Configuration:
     points = _smacof(distances, request, is_metric=True)
-    return Layout(points, _settler(distances, points), {})
+    return Configuration(points, _settler(distances, points), {})
 
 
-def nonmetric(distances: np.ndarray, request: Request) -> Layout:
+def nonmetric(distances: np.ndarray, request: Request) -> Configuration:
     points, pairs = _smacof(distances, request, is_metric=False), squareform(distances, checks=False)
     drawn = pdist(points)
     stretch = (pairs @ drawn) / (drawn @ drawn)  # The method has no scale of its own.
     curve = IsotonicRegression(out_of_bounds="clip").fit(pairs, stretch * drawn)
     lengths = curve.X_thresholds_, curve.y_thresholds_
-    return Layout(stretch * points, _settler(distances, stretch * points, lambda reach: np.interp(reach, *lengths)), {})
+    return Configuration(
+        stretch * points, _settler(distances, stretch * points, lambda reach: np.interp(reach, *lengths)), {}
+    )
 
 
-def sammons(distances: np.ndarray, request: Request) -> Layout:
+def sammons(distances: np.ndarray, request: Request) -> Configuration:
     points = sammon(distances, classical(distances, request).points, _tolerance(distances), request.seed)
-    return Layout(points, _settler(distances, points, by_nearness=True), {})
+    return Configuration(points, _settler(distances, points, by_nearness=True), {})
 
 
-def isomap(distances: np.ndarray, request: Request) -> Layout:
+def isomap(distances: np.ndarray, request: Request) -> Configuration:
     model = Isomap(
         n_neighbors=request.neighbours, n_components=request.dimensions, metric="precomputed", eigen_solver="dense"
     )
@@ -85,17 +87,17 @@ def isomap(distances: np.ndarray, request: Request) -> Layout:
             raise GlasswoodError(f"Isomap finds under {request.dimensions} dimensions here. Ask for fewer.") from error
     with np.errstate(invalid="ignore"):
         fit = np.corrcoef(squareform(model.dist_matrix_, checks=False), pdist(points))[0, 1]
-    return Layout(points, _blender(distances, points), {"residual_variance": 1 - fit**2})
+    return Configuration(points, _blender(distances, points), {"residual_variance": 1 - fit**2})
 
 
-def spectral(distances: np.ndarray, request: Request) -> Layout:
+def spectral(distances: np.ndarray, request: Request) -> Configuration:
     links = kneighbors_graph(distances, request.neighbours, metric="precomputed").toarray()
     # A faint link between all rows makes one graph of separate parts, whose layout would otherwise be arbitrary.
     affinities = (links + links.T) / 2 + 1e-3 / len(links)
     points = spectral_embedding(affinities, n_components=request.dimensions, random_state=request.seed)
     drawn = pdist(points)
     points = points * (squareform(distances, checks=False) @ drawn) / (drawn @ drawn)
-    return Layout(points, _blender(distances, points), {})
+    return Configuration(points, _blender(distances, points), {})
 
 
 def _tolerance(distances: np.ndarray) -> float:

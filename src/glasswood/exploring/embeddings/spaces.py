@@ -128,10 +128,10 @@ class Distances:
         return lambda rows: self.matrix[np.ix_(rows, others)]
 
 
-Space = Cloud | Distances
+DistanceSpace = Cloud | Distances
 
 
-def among(space: Space, rows: np.ndarray) -> np.ndarray:
+def among(space: DistanceSpace, rows: np.ndarray) -> np.ndarray:
     """The distance between each two of the rows."""
     square = space.ruler(rows)(rows)
     square = np.minimum(square, square.T)

@@ -27,7 +27,7 @@ from glasswood.exploring.map.nodes import node_means, outcome_columns, traits
 from glasswood.exploring.map.result import Map
 from glasswood.exploring.points import features_of, unlabelled
 from glasswood.learners.mapper.cover import Spacing
-from glasswood.learners.mapper.graph import USUAL_OVERLAP, Graph, Settings, build_graph
+from glasswood.learners.mapper.graph import USUAL_OVERLAP, Graph, MapperSettings, build_graph
 from glasswood.learners.mapper.learner import LEAST_ROWS
 from glasswood.learners.mapper.lenses import COLUMN_PREFIX, TITLES
 from glasswood.learners.mapper.nerve import membership, nerve
@@ -71,7 +71,7 @@ def map(
 
     learners: Those to test. With [], the target only colours a graph of all rows.
     """
-    settings = Settings(lens, intervals, overlap, spacing, distance, clusterer, clusters, bandwidth)
+    settings = MapperSettings(lens, intervals, overlap, spacing, distance, clusterer, clusters, bandwidth)
     seed = int(options.run.seed)
     max_rows = require_count("max_rows", max_rows, LEAST_ROWS)
     intake = take_in(table, options.table.kinds)
@@ -115,7 +115,7 @@ def _refuse_comparing(table: TableOptions, learners: Any) -> None:
         raise GlasswoodError(f"--{names[0]} is for comparing local models. Give --target too (Python: target=).")
 
 
-def _graph(data: Dataset, settings: Settings, seed: int) -> Graph:
+def _graph(data: Dataset, settings: MapperSettings, seed: int) -> Graph:
     features_of(data)  # It refuses a table in which nothing varies.
     return build_graph(data, settings, seed)
 
@@ -152,7 +152,7 @@ def _resampling(prepared: Prepared, max_rows: int, seed: int) -> Resampling:
     return Resampling([*learnable, last], f"{how}, seed {seed}", tuple(findings))
 
 
-def _trial(data: Dataset, split: Split, settings: Settings, seed: int) -> Trial:
+def _trial(data: Dataset, split: Split, settings: MapperSettings, seed: int) -> Trial:
     train = data.take(split[0]).without_absent_classes().with_words()
     features_of(train)
     return Trial(train, _as_trained(data.take(split[1]), train), build_graph(train, settings, seed, to_save=True))
@@ -177,7 +177,7 @@ def _described(
     built: Graph,
     whole: Graph,
     labels: pd.Index,
-    settings: Settings,
+    settings: MapperSettings,
     n_rows: int,
     notes: list[str],
     has_target: bool = True,
@@ -219,7 +219,7 @@ def _described(
     )
 
 
-def _as_used(graph: Graph, settings: Settings) -> dict[str, Any]:
+def _as_used(graph: Graph, settings: MapperSettings) -> dict[str, Any]:
     bounds = np.array([cell.bounds for cell in graph.atlas.cells])
     return {
         "lens": graph.lens_names,
@@ -232,7 +232,7 @@ def _as_used(graph: Graph, settings: Settings) -> dict[str, Any]:
     }
 
 
-def _notes(data: Dataset, graph: Graph, settings: Settings, n_unplaced: int, has_target: bool) -> list[str]:
+def _notes(data: Dataset, graph: Graph, settings: MapperSettings, n_unplaced: int, has_target: bool) -> list[str]:
     notes, read = [], {data.schema.source(index) for index in graph.atlas.columns}
     unread = [each for at, each in enumerate(data.schema.given) if at not in read and at not in data.hidden]
     if names := [each.name for each in unread if not has_target or each.kind == "text"]:

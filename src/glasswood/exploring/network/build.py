@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from glasswood.common.arguments import require_count, require_either, require_share
+from glasswood.common.arguments import require_count, require_either, require_number
 from glasswood.data.intake import take_in
 from glasswood.errors import GlasswoodError
 from glasswood.exploring.network.communities import communities
-from glasswood.exploring.network.describe import Grouping, describe
+from glasswood.exploring.network.describe import NodeGroups, describe
 from glasswood.exploring.network.lists import Listing, find_columns, read_domains, read_listing, require_few_edges
-from glasswood.exploring.network.measures import Settings, measure_network
+from glasswood.exploring.network.measures import NetworkSettings, measure_network
 from glasswood.exploring.network.overlap import overlap, pair_table
-from glasswood.exploring.network.result import Network
+from glasswood.exploring.network.result import NetworkAnalysis
 from glasswood.exploring.questionnaires.items import Answering, choose_items
 from glasswood.models.phrases import printable
 
@@ -47,7 +47,7 @@ def network(
     between: Sequence[Any] | None = None,
     seed: int = 0,
     n_jobs: int = 1,
-) -> Network:
+) -> NetworkAnalysis:
     """How measures or constructs relate: communities, central, isolated and bridging nodes, and missing links.
 
     A table with columns named construct and measure is read as constructs, one with source and target (or from and
@@ -73,7 +73,7 @@ def network(
     frame = intake.frame
     require_either("correlation", correlation, "pearson", "spearman")
     require_either("missing", missing, "pairwise", "complete")
-    gamma, threshold = require_share("gamma", gamma), require_share("threshold", threshold)
+    gamma, threshold = require_number("gamma", gamma, 0, 1), require_number("threshold", threshold, 0, 1)
     if bootstraps not in (None, 0):
         bootstraps = require_count("bootstraps", bootstraps, LEAST_BOOTSTRAPS, MOST_BOOTSTRAPS)
     n_jobs = n_jobs if n_jobs == -1 else require_count("n_jobs", n_jobs, 1, 1024)
@@ -87,7 +87,9 @@ def network(
             raise GlasswoodError(f"This table lists {kind}; exclude and bootstraps need a table of measures.")
         result = _listed_network(read_listing(frame, kind, columns), threshold, domains, between)
     else:
-        settings = Settings(correlation, missing, gamma, bool(screen), bootstraps, require_count("seed", seed, 0))
+        settings = NetworkSettings(
+            correlation, missing, gamma, bool(screen), bootstraps, require_count("seed", seed, 0)
+        )
         chosen = choose_items(frame, items, exclude, Answering(levels, blank, response_range))
         with threadpool_limits(1):  # The matrices are small, and threads would only wait for each other.
             result = measure_network(chosen, settings, domains, between, n_jobs)
@@ -95,7 +97,7 @@ def network(
     return replace(result, edges=result.edges.reset_index(drop=True), notes=notes)
 
 
-def _listed_network(listing: Listing, threshold: float, domains: Any, between: Any) -> Network:
+def _listed_network(listing: Listing, threshold: float, domains: Any, between: Any) -> NetworkAnalysis:
     kind, nodes, entries, stated, notes = listing
     size, first, given = len(nodes), nodes.get_indexer(entries["first"]), entries["weight"].to_numpy(float)
     weights = np.zeros((size, size))
@@ -115,7 +117,7 @@ def _listed_network(listing: Listing, threshold: float, domains: Any, between: A
         notes.append("An edge is two constructs' similarity: the weight they share over the weight that either has.")
     groups = communities(weights)
     stated = stated if domains is None else stated | read_domains(domains, nodes)
-    result = describe(kind, weights, groups, Grouping.of(nodes, groups, stated, between), notes)
+    result = describe(kind, weights, groups, NodeGroups.of(nodes, groups, stated, between), notes)
     if kind == "constructs":
         result = replace(result, nodes=result.nodes.assign(measures=np.diag(found.n_shared)))
     return replace(

@@ -11,12 +11,12 @@ from glasswood.errors import GlasswoodError, suggest
 from glasswood.exploring.network.centrality import centralities
 from glasswood.exploring.network.communities import modularity
 from glasswood.exploring.network.joining import missing_links
-from glasswood.exploring.network.result import Network
+from glasswood.exploring.network.result import NetworkAnalysis
 from glasswood.models.phrases import named
 
 
 @dataclass(frozen=True)
-class Grouping:
+class NodeGroups:
     """The groups that bridges and missing links join: the domains if there are any, or else the communities."""
 
     names: pd.Series
@@ -24,7 +24,7 @@ class Grouping:
     has_domains: bool
 
     @classmethod
-    def of(cls, nodes: pd.Index, found: np.ndarray, domains: dict[str, str], between: Any) -> Grouping:
+    def of(cls, nodes: pd.Index, found: np.ndarray, domains: dict[str, str], between: Any) -> NodeGroups:
         names = pd.Series(domains).reindex(nodes) if domains else _numbered(found, nodes)
         if between is None:
             return cls(names, None, bool(domains))
@@ -43,7 +43,9 @@ class Grouping:
         return pd.factorize(self.names)[0] + 1
 
 
-def describe(kind: str, weights: np.ndarray, found: np.ndarray, grouping: Grouping, notes: list[str]) -> Network:
+def describe(
+    kind: str, weights: np.ndarray, found: np.ndarray, grouping: NodeGroups, notes: list[str]
+) -> NetworkAnalysis:
     """Edges are in the order of the upper triangle, by their index."""
     names = grouping.names.index.rename("node")
     figures, distances = centralities(weights, grouping.codes)
@@ -69,7 +71,7 @@ def describe(kind: str, weights: np.ndarray, found: np.ndarray, grouping: Groupi
     )
     edges = edges.sort_values("weight", key=np.abs, ascending=False, kind="stable")
     matrix, quality = pd.DataFrame(weights, names, names), modularity(weights, found)
-    return Network(kind, nodes, edges, matrix, communities, quality, domains, links, [], [*notes, *remarks])
+    return NetworkAnalysis(kind, nodes, edges, matrix, communities, quality, domains, links, [], [*notes, *remarks])
 
 
 def _numbered(found: np.ndarray, nodes: pd.Index) -> pd.Series:

@@ -14,7 +14,7 @@ CHANCE_LEVEL = 0.01
 _LEAST_EIGENVALUE = 0.05
 
 
-class Estimate(NamedTuple):
+class GaussianGraph(NamedTuple):
     weights: np.ndarray
     path: Path
     matrix: np.ndarray
@@ -39,7 +39,7 @@ class Estimator:
     gamma: float
     screen: bool
 
-    def __call__(self, sums: np.ndarray) -> Estimate | None:
+    def __call__(self, sums: np.ndarray) -> GaussianGraph | None:
         """From `pair_sums`. None if a correlation is undefined."""
         matrix, counts = correlations(sums), sums[0]
         if np.isnan(matrix).any() or counts.min() < LEAST_PAIRS:
@@ -55,7 +55,7 @@ class Estimator:
             np.fill_diagonal(matrix, 1)
         path = lasso_path(matrix, n_rows, self.gamma)
         weights = np.where(is_noise | is_noise[:, None], 0, path.partials)
-        return Estimate(weights, path, matrix, n_rows, is_repaired, is_noise)
+        return GaussianGraph(weights, path, matrix, n_rows, is_repaired, is_noise)
 
 
 def _is_noise(matrix: np.ndarray, counts: np.ndarray) -> np.ndarray:

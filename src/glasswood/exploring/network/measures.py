@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from glasswood.errors import GlasswoodError
-from glasswood.exploring.network.describe import Grouping, describe
-from glasswood.exploring.network.estimate import Estimate, Estimator
+from glasswood.exploring.network.describe import NodeGroups, describe
+from glasswood.exploring.network.estimate import Estimator, GaussianGraph
 from glasswood.exploring.network.lasso import N_PENALTIES
 from glasswood.exploring.network.lists import read_domains
-from glasswood.exploring.network.result import Network
+from glasswood.exploring.network.result import NetworkAnalysis
 from glasswood.exploring.network.stability import Stability, default_bootstraps, stability
 from glasswood.exploring.questionnaires.items import BLANK_RULE, Items, centred, correlation_matrix, pair_sums
 from glasswood.models.phrases import counted, named
@@ -21,7 +21,7 @@ STEADY_MEMBER, STEADY_CENTRALITY = 0.7, 0.25
 
 
 @dataclass(frozen=True)
-class Settings:
+class NetworkSettings:
     correlation: str
     missing: str
     gamma: float
@@ -30,7 +30,9 @@ class Settings:
     seed: int
 
 
-def measure_network(items: Items, settings: Settings, domains: Any, between: Any, n_jobs: int) -> Network:
+def measure_network(
+    items: Items, settings: NetworkSettings, domains: Any, between: Any, n_jobs: int
+) -> NetworkAnalysis:
     values, notes = _values(items, settings)
     correlations, counts = correlation_matrix(values)
     rows, estimator, names = centred(values), Estimator(settings.gamma, settings.screen), values.columns
@@ -38,7 +40,7 @@ def measure_network(items: Items, settings: Settings, domains: Any, between: Any
     whole = estimator(pair_sums(rows))
     assert whole is not None  # correlation_matrix has refused what is undefined.
     found = whole.communities()
-    grouping = Grouping.of(names, found, stated, between)
+    grouping = NodeGroups.of(names, found, stated, between)
     result = describe("measures", whole.weights, found, grouping, notes + _notes(whole, names, settings))
     bootstraps = default_bootstraps(len(names)) if settings.bootstraps is None else settings.bootstraps
     path = pd.DataFrame({"penalty": whole.path.penalties, "edges": whole.path.n_edges, "ebic": whole.path.ebic})
@@ -53,7 +55,7 @@ def measure_network(items: Items, settings: Settings, domains: Any, between: Any
     return result
 
 
-def _values(items: Items, settings: Settings) -> tuple[pd.DataFrame, list[str]]:
+def _values(items: Items, settings: NetworkSettings) -> tuple[pd.DataFrame, list[str]]:
     values, notes = items.values, list(items.notes)
     if values.shape[1] < LEAST_ITEMS:
         raise GlasswoodError(
@@ -71,7 +73,7 @@ def _values(items: Items, settings: Settings) -> tuple[pd.DataFrame, list[str]]:
     return (values.rank(pct=True) if settings.correlation == "spearman" else values), notes
 
 
-def _notes(whole: Estimate, names: pd.Index, settings: Settings) -> list[str]:
+def _notes(whole: GaussianGraph, names: pd.Index, settings: NetworkSettings) -> list[str]:
     notes = [
         f"Edges are partial correlations, from {settings.correlation.title()} correlations by the graphical lasso. "
         f"EBIC (gamma {settings.gamma:g}, sample size {whole.n_rows:,.0f}) chose the penalty "
@@ -85,7 +87,7 @@ def _notes(whole: Estimate, names: pd.Index, settings: Settings) -> list[str]:
     return notes
 
 
-def _warnings(whole: Estimate, counts: pd.DataFrame) -> list[str]:
+def _warnings(whole: GaussianGraph, counts: pd.DataFrame) -> list[str]:
     warnings, n_items = [], len(counts)
     if whole.n_rows < 5 * n_items:
         warnings.append(
@@ -109,7 +111,7 @@ def _warnings(whole: Estimate, counts: pd.DataFrame) -> list[str]:
     return warnings
 
 
-def _with_stability(result: Network, fit: dict[str, Any], found: Stability) -> Network:
+def _with_stability(result: NetworkAnalysis, fit: dict[str, Any], found: Stability) -> NetworkAnalysis:
     nodes = result.nodes.assign(stability=found.membership)
     warnings, count = list(result.warnings), fit["bootstraps"]
     if found.failed or found.failed_subsets:

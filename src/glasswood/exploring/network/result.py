@@ -15,7 +15,7 @@ OUTPUT_FILES = ("network.html", "network.graphml", *(f"network_{name}.csv" for n
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Network:
+class NetworkAnalysis:
     kind: str
     """What the table held: "measures", "constructs" or "edges"."""
     nodes: pd.DataFrame

@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 from scipy.optimize import linear_sum_assignment
 
 from glasswood.exploring.network.centrality import centralities
-from glasswood.exploring.network.estimate import Estimate, Estimator
+from glasswood.exploring.network.estimate import Estimator, GaussianGraph
 from glasswood.exploring.questionnaires.items import pair_sums
 from glasswood.scoring.intervals import TAILS
 
@@ -35,7 +35,7 @@ def default_bootstraps(n_items: int) -> int:
 def stability(
     values: np.ndarray,
     estimator: Estimator,
-    whole: Estimate,
+    whole: GaussianGraph,
     found: np.ndarray,
     groups: np.ndarray,
     *,

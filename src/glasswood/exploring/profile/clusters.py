@@ -17,7 +17,7 @@ from glasswood.data.folds import sampled
 from glasswood.data.schema import Target
 from glasswood.errors import GlasswoodError
 from glasswood.exploring.embeddings import layouts
-from glasswood.exploring.embeddings.spaces import MOST_COMPONENTS, Cloud, Distances, Space, among, blocks
+from glasswood.exploring.embeddings.spaces import MOST_COMPONENTS, Cloud, Distances, DistanceSpace, among, blocks
 from glasswood.learners.trees.cart import CARTClassifier
 from glasswood.models.factors import Blank, Code, Condition, merged
 from glasswood.models.model import Model
@@ -62,7 +62,7 @@ class Clusters:
         return clusters_text(self)
 
 
-def find_clusters(space: Space, k: int | None, seed: int) -> Clusters:
+def find_clusters(space: DistanceSpace, k: int | None, seed: int) -> Clusters:
     n_rows = len(space.index)
     locate = space.components if isinstance(space, Cloud) else _flattened(space, seed)
     fitted = sampled(n_rows, FITTED_ROWS, seed)

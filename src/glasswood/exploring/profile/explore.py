@@ -20,7 +20,7 @@ from glasswood.data.targets import infer_task
 from glasswood.errors import GlasswoodError
 from glasswood.exploring.embeddings.embed import JUDGED_ROWS, METHODS, Embedder, require_methods
 from glasswood.exploring.embeddings.homology import LANDMARKS, persistence_diagram
-from glasswood.exploring.embeddings.spaces import FEWEST_ROWS, Cloud, Space, given_distances, prepared_frame
+from glasswood.exploring.embeddings.spaces import FEWEST_ROWS, Cloud, DistanceSpace, given_distances, prepared_frame
 from glasswood.exploring.points import unlabelled
 from glasswood.exploring.profile import associations, profiles
 from glasswood.exploring.profile.associations import Outcome
@@ -160,7 +160,7 @@ def _with_columns(
 
 def _with_shape(
     result: Exploration,
-    space: Space,
+    space: DistanceSpace,
     outcome: Outcome | None,
     methods: list[str],
     k: int | None,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glasswood.common.arguments import require_count, require_either, require_share
+from glasswood.common.arguments import require_count, require_either, require_number
 from glasswood.common.plain import plain, without
 from glasswood.data.intake import take_in
 from glasswood.errors import GlasswoodError
@@ -83,7 +83,7 @@ def scales(
     if not isinstance(keys, Mapping) or not keys:
         raise GlasswoodError('Name each scale and its items, such as {"Extraversion": ["-E1", "E2", "E3"]}.')
     require_either("score", score, "mean", "sum")
-    require_share("min_answered", min_answered)
+    require_number("min_answered", min_answered, 0, 1)
     scores, rows, tables, warnings = {}, {}, {}, []
     notes = [printable(note) for note in intake.notes]
     for name, key in keys.items():

@@ -31,8 +31,8 @@ from glasswood.learners.hoeffding.state import (
     SAMPLED_ROWS,
     WEIGHT,
     WINDOW_WIDTH,
-    Settings,
-    State,
+    HoeffdingSettings,
+    TreeState,
     new_state,
     with_room,
 )
@@ -48,7 +48,7 @@ _BY_NODE = ("links", "marks", "counts", "statistics", "lines")
 
 class _Manifest[Extra](Struct, forbid_unknown_fields=True):
     version: int
-    settings: Settings
+    settings: HoeffdingSettings
     target: str
     kinds: dict[str, Any]
     columns: dict[str, Column | None]
@@ -77,7 +77,7 @@ def load_checkpoint[Extra](path: Path, extra: type[Extra]) -> tuple[Stream, Extr
             require(sum(member.file_size for member in archive.infolist()) <= 2 * MOST_BYTES, "it is too large")
             manifest = msgspec.json.decode(unpacked(archive, _MANIFEST), type=_Manifest[extra])  # type: ignore[valid-type]
             require(manifest.version == VERSION, "another version of Glasswood wrote it")
-            state = State(*(plain_array(unpacked(archive, f"{name}.npy")).copy() for name in State._fields))
+            state = TreeState(*(plain_array(unpacked(archive, f"{name}.npy")).copy() for name in TreeState._fields))
         coder = _coder(manifest)
         _check_shapes(state, manifest.settings, coder)
         _check_nodes(state, manifest.settings, coder)
@@ -113,13 +113,13 @@ def _are_whole(values: np.ndarray, low: int, high: int) -> bool:
     return bool(((low <= values) & (values <= high) & (values == np.trunc(values))).all())
 
 
-def _check_shapes(state: State, settings: Settings, coder: Coder) -> None:
+def _check_shapes(state: TreeState, settings: HoeffdingSettings, coder: Coder) -> None:
     n_nodes = len(state.links)
     require(1 <= settings.n_trees <= n_nodes and len(coder.classes), "no tree or no class")
     ranks = np.argsort([code for _, code in sorted(coder.classes.items())])
     expected = with_room(new_state(settings), settings, coder.rooms, ranks)
     lengths = dict.fromkeys(_BY_NODE, n_nodes) | {"windows": 1 + n_nodes * settings.adaptive}
-    for name, found, model in zip(State._fields, state, expected, strict=True):
+    for name, found, model in zip(TreeState._fields, state, expected, strict=True):
         shape = (lengths.get(name, len(model)), *model.shape[1:])
         require(found.shape == shape and found.dtype == model.dtype, f"{name} has the wrong shape")
     require(np.array_equal(state.layout, expected.layout) and np.array_equal(state.ranks, ranks), "wrong layout")
@@ -137,7 +137,7 @@ def _check_shapes(state: State, settings: Settings, coder: Coder) -> None:
     require(np.isfinite(state.counts).all() and (state.counts >= 0).all(), "malformed counts")
 
 
-def _check_nodes(state: State, settings: Settings, coder: Coder) -> None:
+def _check_nodes(state: TreeState, settings: HoeffdingSettings, coder: Coder) -> None:
     """Each node is in one tree or is free, and tests a column that is in use."""
     _, n_nodes, free, _ = state.tallies[:FIRST_TREE_SIZE].tolist()
     require(settings.n_trees <= n_nodes <= len(state.links), "wrong number of nodes")

@@ -22,7 +22,7 @@ from glasswood.learners.hoeffding.state import (
     SQUARES,
     TOTAL,
     WEIGHT,
-    State,
+    TreeState,
 )
 from glasswood.models.additive import Additive, class_scores
 from glasswood.models.factors import Blank, OneOf, Term, Value
@@ -36,7 +36,7 @@ _Lines = dict[Term, np.ndarray]
 """Each term's weight for each class. The empty term is the intercept."""
 
 
-def frozen_tree(state: State, root: int, leaves: int, classes: np.ndarray) -> Tree:
+def frozen_tree(state: TreeState, root: int, leaves: int, classes: np.ndarray) -> Tree:
     """`classes` are the codes of the model's classes, in its order."""
     order, nodes, levels = [root], [], list[tuple[int, int]]()
     for node in order:
@@ -62,7 +62,7 @@ def frozen_tree(state: State, root: int, leaves: int, classes: np.ndarray) -> Tr
     return Tree(routes, values / values.sum(axis=1, keepdims=True), cases.round(1), {}, dict(sorted(models.items())))
 
 
-def _is_modelled(state: State, node: int, leaves: int) -> bool:
+def _is_modelled(state: TreeState, node: int, leaves: int) -> bool:
     return leaves != MAJORITY and not (leaves == ADAPTIVE_BAYES and state.marks[node, BAYES_LEAD] < 0)
 
 
@@ -73,7 +73,7 @@ def _additive(lines: _Lines, classes: np.ndarray, is_present: np.ndarray) -> Add
     return class_scores(weights[0], tuple(lines)[1:], weights[1:])
 
 
-def _bayes(state: State, node: int) -> _Lines:
+def _bayes(state: TreeState, node: int) -> _Lines:
     """The logarithm of a normal curve is a line and a square."""
     statistics = state.statistics[node]
     lines: _Lines = {(): np.log(state.counts[node, TOTAL].clip(1e-300))}
@@ -97,7 +97,7 @@ def _bayes(state: State, node: int) -> _Lines:
     return lines
 
 
-def _perceptron(state: State, node: int) -> _Lines:
+def _perceptron(state: TreeState, node: int) -> _Lines:
     weights = state.lines[node]
     lines: _Lines = {(): weights[:, 0]}
     for column, (start, room) in enumerate(state.layout.tolist()):

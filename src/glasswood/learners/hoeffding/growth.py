@@ -59,8 +59,8 @@ from glasswood.learners.hoeffding.state import (
     STRIDE,
     TOTAL,
     WEIGHT,
-    Settings,
-    State,
+    HoeffdingSettings,
+    TreeState,
 )
 
 LEAST_TRIAL = 32
@@ -98,7 +98,7 @@ def _wipe(cells: np.ndarray) -> None:
 
 
 @step
-def _new_leaf(state: State, settings: Settings, tree: int) -> int:
+def _new_leaf(state: TreeState, settings: HoeffdingSettings, tree: int) -> int:
     node, tallies = state.tallies[FREE_NODE], state.tallies
     if node == NONE:
         node = tallies[N_NODES]
@@ -134,7 +134,9 @@ def _release(links: np.ndarray, tallies: np.ndarray, tree: int, top: int) -> Non
 
 
 @step
-def _try_split(state: State, settings: Settings, tree: int, leaf: int, left: np.ndarray, found: np.ndarray) -> None:
+def _try_split(
+    state: TreeState, settings: HoeffdingSettings, tree: int, leaf: int, left: np.ndarray, found: np.ndarray
+) -> None:
     """Beyond Hoeffding's rule, the gain must be more than noise would give, or a tie would split noise for ever."""
     links, marks, counts, statistics = state.links[leaf], state.marks[leaf], state.counts[leaf], state.statistics[leaf]
     observed, n_classes = counts[OBSERVED], n_present(counts[OBSERVED])
@@ -166,7 +168,7 @@ def _try_split(state: State, settings: Settings, tree: int, leaf: int, left: np.
 
 
 @step
-def _review(state: State, tree: int, node: int) -> bool:
+def _review(state: TreeState, tree: int, node: int) -> bool:
     """Drop the node's alternate if it is clearly worse. If it is clearly better, it takes the node's place: True."""
     other = state.links[node, ALTERNATE]
     own, rival = state.windows[1 + node], state.windows[1 + other]
@@ -218,8 +220,8 @@ def _keep_sample(sample: np.ndarray, tallies: np.ndarray, row: np.ndarray, label
 
 @kernel
 def run(
-    state: State,
-    settings: Settings,
+    state: TreeState,
+    settings: HoeffdingSettings,
     matrix: np.ndarray,
     weights: np.ndarray,
     answers: np.ndarray,

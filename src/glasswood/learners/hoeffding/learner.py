@@ -16,7 +16,7 @@ from glasswood.data.targets import stated_order
 from glasswood.errors import GlasswoodError
 from glasswood.learners.base import Classifier, default_decision, profiled
 from glasswood.learners.hoeffding.coding import Coder
-from glasswood.learners.hoeffding.state import ADAPTIVE_BAYES, BAYES, MAJORITY, PERCEPTRON, Settings
+from glasswood.learners.hoeffding.state import ADAPTIVE_BAYES, BAYES, MAJORITY, PERCEPTRON, HoeffdingSettings
 from glasswood.learners.hoeffding.stream import Answers, Stream
 from glasswood.models.model import Model, settled
 from glasswood.models.recording import recorded
@@ -84,7 +84,7 @@ class HoeffdingClassifier(Classifier):
         tie, unused = tie if self.tie is None else self.tie, frozenset() if data is None else data.hidden
         kind = LEAVES[self.leaves], bool(self.adaptive), int(getattr(self, "n_trees", 1)), 2 * int(self.max_leaves) - 1
         return Stream(
-            Settings(*kind, float(self.grace), float(self.delta), float(tie), self.seed), coder, target, unused
+            HoeffdingSettings(*kind, float(self.grace), float(self.delta), float(tie), self.seed), coder, target, unused
         )
 
     def freeze(self, data: Dataset, limits: Sequence[int] = ()) -> list[Model]:

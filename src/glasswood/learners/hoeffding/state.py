@@ -26,7 +26,7 @@ SAMPLED_ROWS = 512
 MOST_BYTES = 4 << 30
 
 
-class Settings(NamedTuple):
+class HoeffdingSettings(NamedTuple):
     leaves: int
     adaptive: bool
     n_trees: int
@@ -37,7 +37,7 @@ class Settings(NamedTuple):
     seed: int
 
 
-class State(NamedTuple):
+class TreeState(NamedTuple):
     links: np.ndarray
     marks: np.ndarray
     counts: np.ndarray
@@ -58,11 +58,11 @@ class State(NamedTuple):
     tallies: np.ndarray
 
 
-def new_state(settings: Settings) -> State:
+def new_state(settings: HoeffdingSettings) -> TreeState:
     n_trees = settings.n_trees
     marks = np.zeros((n_trees, 5))
     marks[:, NEXT_CHECK] = settings.grace
-    return State(
+    return TreeState(
         np.full((n_trees, 7), NONE, np.int64),
         marks,
         np.zeros((n_trees, 4, 0)),
@@ -77,7 +77,7 @@ def new_state(settings: Settings) -> State:
     )
 
 
-def with_more_nodes(state: State, settings: Settings) -> State:
+def with_more_nodes(state: TreeState, settings: HoeffdingSettings) -> TreeState:
     n_nodes = len(state.links) + max(len(state.links) // 2, 8 * settings.n_trees)
     _require_room(n_nodes, len(state.ranks), state.statistics.shape[2], settings)
     grown = {
@@ -86,7 +86,7 @@ def with_more_nodes(state: State, settings: Settings) -> State:
     return state._replace(**grown, windows=_padded(state.windows, 1 + n_nodes * settings.adaptive))
 
 
-def with_room(state: State, settings: Settings, rooms: list[int], ranks: np.ndarray) -> State:
+def with_room(state: TreeState, settings: HoeffdingSettings, rooms: list[int], ranks: np.ndarray) -> TreeState:
     """For these classes, and for columns with so much room for levels: 0 for a number, NONE for one not in use."""
     room = np.array(rooms, np.int64)
     widths = np.where(room == NONE, 0, np.where(room, LEVELS + room, N_MOMENTS))
@@ -121,7 +121,7 @@ def _padded(array: np.ndarray, length: int) -> np.ndarray:
     return padded
 
 
-def _require_room(n_nodes: int, n_classes: int, width: int, settings: Settings) -> None:
+def _require_room(n_nodes: int, n_classes: int, width: int, settings: HoeffdingSettings) -> None:
     if 8 * n_nodes * (1 + n_classes) * int(width) * (1 + (settings.leaves == PERCEPTRON)) > MOST_BYTES:
         raise GlasswoodError(
             f"With {n_classes:,} classes and these columns, {n_nodes:,} nodes would pass the limit of "

@@ -25,8 +25,8 @@ from glasswood.learners.hoeffding.state import (
     SEEN,
     STRIDE,
     WEIGHT,
-    Settings,
-    State,
+    HoeffdingSettings,
+    TreeState,
     new_state,
     with_more_nodes,
     with_room,
@@ -49,7 +49,12 @@ class Answers(NamedTuple):
 
 class Stream:
     def __init__(
-        self, settings: Settings, coder: Coder, target: str, unused: frozenset[int], state: State | None = None
+        self,
+        settings: HoeffdingSettings,
+        coder: Coder,
+        target: str,
+        unused: frozenset[int],
+        state: TreeState | None = None,
     ) -> None:
         self.settings, self.coder, self.target = settings, coder, target
         self._state, self._n_waiting = state or new_state(settings), 0
@@ -72,7 +77,7 @@ class Stream:
         return count
 
     @property
-    def state(self) -> State:
+    def state(self) -> TreeState:
         """With all rows learned, and room for all that the coder knows."""
         if self._n_waiting:
             self._run_waiting()
@@ -121,7 +126,7 @@ class Stream:
         self._run(self._state, matrix, weights, answers, alarms, labels[:count])
         return answers[count - 1]
 
-    def _run(self, state: State, *rows: np.ndarray) -> None:
+    def _run(self, state: TreeState, *rows: np.ndarray) -> None:
         done = 0
         while (done := run(state, self.settings, *rows, done, self.votes)) < len(rows[-1]):
             state = self._state = with_more_nodes(state, self.settings)

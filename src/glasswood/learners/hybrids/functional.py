@@ -9,7 +9,7 @@ from glasswood.data.dataset import Dataset
 from glasswood.data.schema import Column, Schema
 from glasswood.learners.base import Classifier
 from glasswood.learners.hybrids.nodes import Hybrid, Test, grow_by_nodes
-from glasswood.learners.logitboost import Cases, Lines, boost
+from glasswood.learners.logitboost import BoostedRows, Lines, boost
 from glasswood.learners.trees.complexity import leaves_at
 from glasswood.learners.trees.grown import first_split
 from glasswood.learners.trees.pessimistic import expected_errors
@@ -26,7 +26,7 @@ ERRORS_PER_WEIGHT = 0.25
 class _Node(NamedTuple):
     data: Dataset
     """The node's rows, with a column for each score after the table's own."""
-    cases: Cases
+    cases: BoostedRows
     line: np.ndarray
     weights_above: float
     """The node's share of the weights that its ancestors fitted."""

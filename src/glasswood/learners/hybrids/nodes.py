@@ -9,7 +9,7 @@ import numpy as np
 from glasswood.data.dataset import Dataset
 from glasswood.jit import kernel
 from glasswood.learners.base import constant
-from glasswood.learners.logitboost import Cases
+from glasswood.learners.logitboost import BoostedRows
 from glasswood.learners.trees.complexity import leaves_within
 from glasswood.learners.trees.grown import Grown
 from glasswood.models.additive import Additive
@@ -93,7 +93,7 @@ def in_node_order(tree: Grown, data: Dataset) -> tuple[Dataset, np.ndarray]:
 
 
 @kernel
-def line_losses(cases: Cases, spans: np.ndarray, lines: np.ndarray) -> np.ndarray:
+def line_losses(cases: BoostedRows, spans: np.ndarray, lines: np.ndarray) -> np.ndarray:
     """For each node, the weight of its rows that its line decides wrongly, and their Brier score."""
     losses, n_scores = np.zeros((len(lines), 2)), lines.shape[1]
     scores = np.zeros((max(n_scores, 2), len(cases.labels)))

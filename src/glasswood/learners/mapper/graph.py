@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from numbers import Integral, Real
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
+from glasswood.common.arguments import require_choice, require_count, require_number
 from glasswood.data.dataset import Dataset
-from glasswood.errors import GlasswoodError, suggest
+from glasswood.errors import GlasswoodError
 from glasswood.learners.design import learn_features
 from glasswood.learners.mapper.clusters import CLUSTERERS, cluster
 from glasswood.learners.mapper.cover import Spacing, intervals_of, intervals_of_levels, usual_intervals
@@ -40,7 +40,7 @@ ESTIMATOR_LANDMARKS = 5000
 
 
 @dataclass(frozen=True)
-class Settings:
+class MapperSettings:
     lens: str | Sequence[str] | None = None
     """By default the density, or the first principal component where the density is flat."""
     intervals: int | None = None
@@ -54,23 +54,15 @@ class Settings:
     def __post_init__(self) -> None:
         place = len(lens_names(self.lens)) - 1
         if self.intervals is not None:
-            self._require("intervals", Integral, 1, MOST_INTERVALS[place])
+            require_count("intervals", self.intervals, 1, MOST_INTERVALS[place])
         if self.bandwidth is not None:
-            self._require("bandwidth", Real, 0.01, 1000)
-        self._require("overlap", Real, 0, MOST_OVERLAP[place])
-        self._require("clusters", Integral, 1, 100)
-        choices = {"spacing": get_args(Spacing), "distance": get_args(Distance)}
+            require_number("bandwidth", self.bandwidth, 0.01, 1000)
+        require_number("overlap", self.overlap, 0, MOST_OVERLAP[place])
+        require_count("clusters", self.clusters, 1, 100)
+        require_choice("spacing", self.spacing, get_args(Spacing))
+        require_choice("distance", self.distance, get_args(Distance))
         if not (hasattr(self.clusterer, "fit_predict") and hasattr(self.clusterer, "get_params")):
-            choices["clusterer"] = CLUSTERERS
-        for name, known in choices.items():
-            if (value := getattr(self, name)) not in known:
-                raise GlasswoodError(f"There is no {name} {value!r}. {suggest(value, known)}")
-
-    def _require(self, name: str, kind: Any, low: float, high: float) -> None:
-        value = getattr(self, name)
-        if not (isinstance(value, kind) and low <= value <= high):
-            noun = "whole number" if kind is Integral else "number"
-            raise GlasswoodError(f"{name} is {value!r}. Give a {noun} from {low:g} to {high:g}.")
+            require_choice("clusterer", self.clusterer, CLUSTERERS)
 
     @property
     def landmarks(self) -> int:
@@ -86,7 +78,7 @@ class Graph(NamedTuple):
     """Each node's rows."""
 
 
-def build_graph(data: Dataset, settings: Settings, seed: int, *, to_save: bool = False) -> Graph:
+def build_graph(data: Dataset, settings: MapperSettings, seed: int, *, to_save: bool = False) -> Graph:
     """Nodes are in order of the first lens."""
     # Words were chosen for what they say of the target, so they shape the graph only where there is nothing else.
     plain = np.array([index for index in data.usable if not data.schema.columns[index].word], np.intp)
@@ -125,7 +117,7 @@ def build_graph(data: Dataset, settings: Settings, seed: int, *, to_save: bool =
     return Graph(atlas, names, values, members)
 
 
-def _cover(data: Dataset, lens: Lens, values: np.ndarray, count: int, settings: Settings) -> np.ndarray:
+def _cover(data: Dataset, lens: Lens, values: np.ndarray, count: int, settings: MapperSettings) -> np.ndarray:
     if not (isinstance(lens, ColumnLens) and (column := data.schema.columns[lens.column]).kind == "category"):
         return intervals_of(values, int(count), settings.overlap, settings.spacing)
     bounds, most = intervals_of_levels(values), MOST_INTERVALS[1]

@@ -13,7 +13,7 @@ from glasswood.data.folds import inner_splits
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.learners.base import Classifier, Learner, Regressor
 from glasswood.learners.mapper.cover import Spacing
-from glasswood.learners.mapper.graph import USUAL_OVERLAP, Settings, build_graph
+from glasswood.learners.mapper.graph import USUAL_OVERLAP, MapperSettings, build_graph
 from glasswood.learners.mapper.lenses import lens_column, lens_names
 from glasswood.learners.table import LEARNERS, learner
 from glasswood.models.atlas import Distance, LocalModel, Patchwork
@@ -110,8 +110,8 @@ class _Mapper(Learner):
         leaning = self._best_leaning(data) if self.leaning is None else self.leaning
         return _leaned(*self._fitted_nodes(data), leaning)
 
-    def _settings(self) -> Settings:
-        return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+    def _settings(self) -> MapperSettings:
+        return MapperSettings(**{field.name: getattr(self, field.name) for field in fields(MapperSettings)})
 
     def _base(self) -> Learner:
         return base_learner(self.base, self.task, self.seed)

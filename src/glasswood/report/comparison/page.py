@@ -1,6 +1,6 @@
 """A comparison as a page."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -12,7 +12,9 @@ from glasswood.report.model import drawing
 from glasswood.report.pages import fragment, page
 from glasswood.report.record import cutoff_rows, record_entries, separation_text, stability_rows
 from glasswood.report.what_if import what_if
-from glasswood.workflows.comparison import Comparison
+
+if TYPE_CHECKING:
+    from glasswood.workflows.comparison import Comparison
 
 MOST_CONFUSION_CLASSES = 15
 _MEANINGS = {
@@ -27,16 +29,16 @@ _MEANINGS = {
 }
 
 
-def comparison_page(result: Comparison) -> str:
+def comparison_page(result: "Comparison") -> str:
     title = f"Predicting {printable(result.target.name)}"
     return page("comparison.html", title, what_if=what_if(result.recommended), **_context(result))
 
 
-def comparison_fragment(result: Comparison) -> str:
+def comparison_fragment(result: "Comparison") -> str:
     return fragment("comparison.html", what_if=None, **_context(result))
 
 
-def _context(result: Comparison) -> dict[str, Any]:
+def _context(result: "Comparison") -> dict[str, Any]:
     own, classes = result.diagnostics[result.verdict.recommended], result.target.classes
     details = detail_cells(result.table, result.metrics)
     boxes = result.versions.index[~result.versions["readable"]]
@@ -66,7 +68,7 @@ def _context(result: Comparison) -> dict[str, Any]:
     }
 
 
-def _tiles(result: Comparison) -> list[tuple[str, str, str]]:
+def _tiles(result: "Comparison") -> list[tuple[str, str, str]]:
     """Each headline figure, with its name and what to hold it against."""
     verdict, table = result.verdict, result.versions
     rivals = [name for name in dict.fromkeys([verdict.best, "baseline"]) if name != verdict.recommended]

@@ -1,5 +1,7 @@
 """A comparison as plain text, and the parts that a training's text shares."""
 
+from typing import TYPE_CHECKING
+
 import pandas as pd
 
 from glasswood.data.schema import Kind
@@ -9,12 +11,14 @@ from glasswood.report import wording
 from glasswood.report.layout import aligned, hanging, joined
 from glasswood.report.record import separation_text
 from glasswood.scoring.metrics import Metric
-from glasswood.workflows.comparison import Comparison
+
+if TYPE_CHECKING:
+    from glasswood.workflows.comparison import Comparison
 
 TABLE_WIDTH = 120
 
 
-def comparison_text(result: Comparison) -> str:
+def comparison_text(result: "Comparison") -> str:
     title = f"Predicting {printable(result.target.name)} from {counted(result.n_rows, 'row')}; {result.validation}."
     marks = [f"{'→' if name == result.verdict.recommended else ' '} {printable(name)}" for name in result.table.index]
     return joined(

@@ -1,27 +1,29 @@
 """An evaluation as a page."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from glasswood.models.phrases import printable
-from glasswood.monitoring.evaluation import Evaluation
 from glasswood.report import figures
 from glasswood.report.evaluation import text as words
 from glasswood.report.pages import fragment, page
 from glasswood.report.record import cutoff_rows, record_entries
 
+if TYPE_CHECKING:
+    from glasswood.monitoring.evaluation import Evaluation
+
 MOST_DRAWN_COLUMNS = 5
 
 
-def evaluation_page(result: Evaluation) -> str:
+def evaluation_page(result: "Evaluation") -> str:
     title = f"Evaluating the model of {printable(result.model.target.name)}"
     return page("evaluation.html", title, what_if=None, **_context(result))
 
 
-def evaluation_fragment(result: Evaluation) -> str:
+def evaluation_fragment(result: "Evaluation") -> str:
     return fragment("evaluation.html", **_context(result))
 
 
-def _context(result: Evaluation) -> dict[str, Any]:
+def _context(result: "Evaluation") -> dict[str, Any]:
     drawn = [] if result.score_bins is None else [("The score", result.score_bins)]
     drawn += [(printable(name), result.bins[name]) for name in words.shifted(result)[:MOST_DRAWN_COLUMNS]]
     bands, model = result.calibration, result.model

@@ -1,16 +1,18 @@
 """An evaluation as plain text, and the words that its page shares."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from glasswood.models.phrases import counted, either, label, named, printable, rounded
 from glasswood.monitoring.drift import LARGE, MODERATE, Shift
-from glasswood.monitoring.evaluate import LEAST_ROWS_FOR_A_VERDICT
-from glasswood.monitoring.evaluation import Evaluation
 from glasswood.report.layout import aligned, hanging
 from glasswood.report.record import separation_text
+from glasswood.scoring.intervals import LEAST_ROWS_FOR_A_VERDICT
 from glasswood.scoring.metrics import Metric
+
+if TYPE_CHECKING:
+    from glasswood.monitoring.evaluation import Evaluation
 
 MOST_COLUMNS = 40
 SHIFTED = ("large", "moderate")
@@ -21,7 +23,7 @@ DRIFT_LEGEND = (
 Rows = list[list[str]]
 
 
-def evaluation_text(result: Evaluation) -> str:
+def evaluation_text(result: "Evaluation") -> str:
     blocks = [
         [hanging("", title(result)), *(hanging("- ", note) for note in result.notes)],
         [headline(result), *(hanging("- ", text) for text in [*(result.failures or []), *sentences(result)])],
@@ -38,23 +40,23 @@ def evaluation_text(result: Evaluation) -> str:
     return "\n\n".join("\n".join(block) for block in blocks)
 
 
-def title(result: Evaluation) -> str:
+def title(result: "Evaluation") -> str:
     model, rows = result.model, counted(result.n_rows, "row")
     return f"The {printable(model.learner)} model of {printable(model.target.name)}, on {rows}."
 
 
-def claim(result: Evaluation) -> str:
+def claim(result: "Evaluation") -> str:
     classes = result.model.target.classes
     if len(classes) == 2:
         return f"the chance of {label(classes[result.model.decision.positive])}"
     return "the chance of the likeliest class" if classes else "the prediction"
 
 
-def shifted(result: Evaluation) -> list[str]:
+def shifted(result: "Evaluation") -> list[str]:
     return result.drift.index[result.drift["verdict"].isin(SHIFTED)].tolist()
 
 
-def headline(result: Evaluation) -> str:
+def headline(result: "Evaluation") -> str:
     scores = set() if result.scores is None else set(result.scores["verdict"])
     drift = {*result.drift["verdict"], *([result.score_drift.verdict] if result.score_drift else [])}
     parts = [] if result.failures is None else ["FAILED." if result.failures else "Passed."]
@@ -71,7 +73,7 @@ def headline(result: Evaluation) -> str:
     return " ".join(parts) or "Nothing could be compared with training."
 
 
-def sentences(result: Evaluation) -> list[str]:
+def sentences(result: "Evaluation") -> list[str]:
     found = []
     if result.scores is not None and (worse := result.scores.index[result.scores["verdict"] == "worse"].tolist()):
         found.append(f"Worse than chance explains: {either([result.metrics[key].title for key in worse], 'and')}.")
@@ -94,7 +96,7 @@ def sentences(result: Evaluation) -> list[str]:
     return found
 
 
-def score_rows(result: Evaluation) -> Rows:
+def score_rows(result: "Evaluation") -> Rows:
     if result.scores is None:
         return []
     rows = [["", "now", "at training", "change"]]
@@ -104,7 +106,7 @@ def score_rows(result: Evaluation) -> Rows:
     return rows
 
 
-def calibration_rows(result: Evaluation, bands: pd.DataFrame | None) -> Rows:
+def calibration_rows(result: "Evaluation", bands: pd.DataFrame | None) -> Rows:
     if result.calibration is None or bands is None:
         return []
     return [["band", "rows", "predicted", "observed"]] + [
@@ -113,7 +115,7 @@ def calibration_rows(result: Evaluation, bands: pd.DataFrame | None) -> Rows:
     ]
 
 
-def segment_rows(result: Evaluation) -> Rows:
+def segment_rows(result: "Evaluation") -> Rows:
     if (table := result.segments) is None:
         return []
     columns: dict[str, Any] = {"": map(printable, table.index), "rows": map("{:,}".format, table["rows"])}
@@ -133,7 +135,7 @@ def segment_rows(result: Evaluation) -> Rows:
     return [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
 
-def drift_rows(result: Evaluation) -> Rows:
+def drift_rows(result: "Evaluation") -> Rows:
     rows = [["", "PSI", "chance", "shift", "blank", "new level", "below range", "above range"]]
     score: Shift | None = result.score_drift
     rows += [["(the score)", *map(_index, score), score.verdict, "", "", "", ""]] if score else []
@@ -150,7 +152,7 @@ def _score(metric: Metric, row: pd.Series, side: str) -> str:
     return metric.text(row[side]) + (f" ±{metric.text(half).removesuffix('%')}" if half == half else "")
 
 
-def _mean(result: Evaluation, value: float) -> str:
+def _mean(result: "Evaluation", value: float) -> str:
     if value != value:
         return "n/a"
     return rounded(value) if result.model.target.is_numeric else f"{value:.1%}"

@@ -1,12 +1,11 @@
 """An exploration as a page. However large the table, it shows a bounded part of each result."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from glasswood.exploring.profile.exploration import Exploration
 from glasswood.models.phrases import percent, printable, rounded
 from glasswood.report.canvas import PALETTE
 from glasswood.report.estimates import fixed
@@ -15,6 +14,9 @@ from glasswood.report.exploration import text as words
 from glasswood.report.model import drawing
 from glasswood.report.pages import fragment, page
 
+if TYPE_CHECKING:
+    from glasswood.exploring.profile.exploration import Exploration
+
 MOST_COLUMNS = 60
 MOST_IN_MATRIX = 24
 MOST_LOADINGS = 10
@@ -22,21 +24,21 @@ CLUSTER_COLOURS = (*PALETTE, "#1d2a2f", "#8a4b38")
 Legend = list[tuple[str, str]]
 
 
-def exploration_page(result: Exploration) -> str:
+def exploration_page(result: "Exploration") -> str:
     return page("exploration.html", _heading(result), what_if=None, **_context(result))
 
 
-def exploration_fragment(result: Exploration) -> str:
+def exploration_fragment(result: "Exploration") -> str:
     return fragment("exploration.html", **_context(result))
 
 
-def _heading(result: Exploration) -> str:
+def _heading(result: "Exploration") -> str:
     if result.columns is None:
         return "Exploring a table of distances"
     return "Exploring a table" + ("" if result.target is None else f", with {printable(result.target)} as the target")
 
 
-def _context(result: Exploration) -> dict[str, Any]:
+def _context(result: "Exploration") -> dict[str, Any]:
     context = {"result": result, "heading": _heading(result), "words": words, "figures": figures, "fixed": fixed}
     context["percent"] = percent
     if result.columns is not None and result.distributions is not None:
@@ -77,7 +79,7 @@ def _profiles(columns: pd.DataFrame, distributions: pd.DataFrame) -> dict[str, A
     return {"profiles": profiles}
 
 
-def _class_colours(result: Exploration, n_classes: int) -> Sequence[str]:
+def _class_colours(result: "Exploration", n_classes: int) -> Sequence[str]:
     """Classes that have an order go from light to dark."""
     assert result.target is not None
     if n_classes == 2 or result.columns is None or result.columns.at[result.target, "kind"] == "category":
@@ -88,7 +90,7 @@ def _class_colours(result: Exploration, n_classes: int) -> Sequence[str]:
     return [f"#{each.tobytes().hex()}" for each in blends]
 
 
-def _target_plots(result: Exploration) -> dict[str, Any]:
+def _target_plots(result: "Exploration") -> dict[str, Any]:
     first = next(iter(result.against_target.values()))
     shares = [name for name in first if name.startswith("share_")]
     colours = dict(zip(shares, _class_colours(result, len(shares)), strict=True))
@@ -104,7 +106,7 @@ def _target_plots(result: Exploration) -> dict[str, Any]:
     }
 
 
-def _target_colours(result: Exploration, target: pd.Series) -> tuple[np.ndarray, Legend]:
+def _target_colours(result: "Exploration", target: pd.Series) -> tuple[np.ndarray, Legend]:
     if isinstance(target.dtype, pd.CategoricalDtype):
         codes, names = target.cat.codes.to_numpy(), [words.short(each) for each in target.cat.categories]
         colours = _class_colours(result, len(names))
@@ -117,7 +119,7 @@ def _target_colours(result: Exploration, target: pd.Series) -> tuple[np.ndarray,
     return np.array([*colours, figures.NO_COLOUR])[codes], legend
 
 
-def _maps(result: Exploration, drawn: pd.DataFrame) -> dict[str, Any]:
+def _maps(result: "Exploration", drawn: pd.DataFrame) -> dict[str, Any]:
     context: dict[str, Any] = {"coloured_by": "", "map_legend": [], "cluster_map": None}
     colours, with_names = np.full(len(drawn), PALETTE[0]), result.columns is None
     if clusters := result.clusters:

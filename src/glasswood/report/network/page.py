@@ -15,23 +15,23 @@ from glasswood.report.network import text as words
 from glasswood.report.pages import fragment, page
 
 if TYPE_CHECKING:
-    from glasswood.exploring.network.result import Network
+    from glasswood.exploring.network.result import NetworkAnalysis
 
 _MOST_DRAWN_NODES, _MOST_LABELS, _EDGES_A_NODE = 400, 80, 4
 _MOST_NODE_ROWS, _MOST_ROWS, _MOST_INTERVALS = 60, 15, 400
 _FIGURES = ["degree", "strength", "betweenness", "closeness", "bridge_strength", "bridging"]
 
 
-def network_page(result: "Network") -> str:
+def network_page(result: "NetworkAnalysis") -> str:
     parts = _parts(result)
     return page("network.html", parts["heading"], what_if=graph_script(), **parts)
 
 
-def network_fragment(result: "Network") -> str:
+def network_fragment(result: "NetworkAnalysis") -> str:
     return fragment("network.html", **_parts(result))
 
 
-def _parts(result: "Network") -> dict[str, Any]:
+def _parts(result: "NetworkAnalysis") -> dict[str, Any]:
     noun, edges = words.NOUNS[result.kind], result.edges.head(_MOST_ROWS)
     nodes = result.nodes.sort_values("strength", ascending=False, kind="stable").head(_MOST_NODE_ROWS)
     parts: dict[str, Any] = dict.fromkeys(("pairs", "domains", "coefficients", "intervals", "dropping"))
@@ -68,7 +68,7 @@ def _parts(result: "Network") -> dict[str, Any]:
     }
 
 
-def _graph(result: "Network") -> Markup:
+def _graph(result: "NetworkAnalysis") -> Markup:
     nodes = result.nodes
     nodes = nodes[nodes.index.isin(nodes.nlargest(_MOST_DRAWN_NODES, "strength").index)]
     edges = result.edges[result.edges["source"].isin(nodes.index) & result.edges["target"].isin(nodes.index)]

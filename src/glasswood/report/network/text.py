@@ -11,7 +11,7 @@ from glasswood.report.estimates import bullets, fixed
 from glasswood.report.layout import aligned, hanging, joined
 
 if TYPE_CHECKING:
-    from glasswood.exploring.network.result import Network
+    from glasswood.exploring.network.result import NetworkAnalysis
 
 NOUNS = {"measures": "item", "constructs": "construct", "edges": "node"}
 _SHOWN, _MOST_MEMBERS = 5, 30
@@ -24,7 +24,7 @@ _TITLES = {
 _SHARES = ("stability", "kept", "density", "first_in_second", "second_in_first")
 
 
-def headline(result: "Network") -> str:
+def headline(result: "NetworkAnalysis") -> str:
     rows = f" from {counted(result.fit['n_rows'], 'row')}" if result.fit else ""
     count = len(result.communities)
     return (
@@ -33,7 +33,7 @@ def headline(result: "Network") -> str:
     )
 
 
-def findings(result: "Network") -> list[str]:
+def findings(result: "NetworkAnalysis") -> list[str]:
     found = []
     for lead, ranked, column in (
         ("Most central", result.central, "strength"),
@@ -79,7 +79,7 @@ def rows(table: pd.DataFrame, lead: str, names: Any, columns: list[str]) -> list
     return list(map(list, zip([lead, *map(printable, names)], *own, strict=True)))
 
 
-def node_rows(result: "Network", table: pd.DataFrame, columns: list[str]) -> list[list[str]]:
+def node_rows(result: "NetworkAnalysis", table: pd.DataFrame, columns: list[str]) -> list[list[str]]:
     return rows(table, NOUNS[result.kind], table.index, columns)
 
 
@@ -87,7 +87,7 @@ def paired(table: pd.DataFrame, first: str = "source", second: str = "target") -
     return [f"{a} – {b}" for a, b in zip(table[first], table[second], strict=True)]
 
 
-def link_rows(result: "Network", most: int) -> list[list[str]]:
+def link_rows(result: "NetworkAnalysis", most: int) -> list[list[str]]:
     """The best link for each two groups, and then the next best."""
     links = result.missing_links
     ranks = links.groupby(["source_group", "target_group"]).cumcount()
@@ -98,7 +98,7 @@ def link_rows(result: "Network", most: int) -> list[list[str]]:
     return rows(links, "link", paired(links), [groups, "nearness now", "with the link"])
 
 
-def community_lines(result: "Network", most: int) -> dict[str, str]:
+def community_lines(result: "NetworkAnalysis", most: int) -> dict[str, str]:
     """The largest, in their own order."""
     lines = {}
     for number, own in result.communities.nlargest(most, "size").sort_index().iterrows():
@@ -111,7 +111,7 @@ def community_lines(result: "Network", most: int) -> dict[str, str]:
     return lines
 
 
-def network_text(result: "Network") -> str:
+def network_text(result: "NetworkAnalysis") -> str:
     def block(caption: str, table: list[list[str]]) -> list[str]:
         return [caption, *aligned(table)] if table[1:] else []
 

@@ -12,7 +12,7 @@ from glasswood.models.phrases import counted, printable
 from glasswood.models.routes import COLUMN, FIRST_CHILD, LEAF, Routes
 from glasswood.models.tree import Tree
 from glasswood.report.layout import hanging
-from glasswood.streams.run import Run, Streamed
+from glasswood.streams.run import Streamed, StreamRun
 
 LARGEST_SHOWN = 80
 MOST_SHOWN_LEAVES = 16
@@ -25,7 +25,7 @@ class Shown(NamedTuple):
     """What is left out of it, if anything."""
 
 
-def status(run: Run) -> str:
+def status(run: StreamRun) -> str:
     account = run.progress.account
     if run.n_to_skip:
         return f"Checking the file against the checkpoint: {counted(run.n_to_skip, 'row')} to go"
