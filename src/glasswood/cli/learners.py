@@ -8,7 +8,7 @@ def learners(as_json: options.Json = False) -> None:
         {
             "key": each.key,
             "kind": "readable" if each.readable else "black box",
-            "targets": ", ".join(["classes"] * bool(each.classifier) + ["numbers"] * bool(each.regressor)),
+            "targets": ", ".join((["classes"] if each.classifier else []) + (["numbers"] if each.regressor else [])),
             "compared": "by default" if each.is_default else "on request",
             "title": each.title,
         }

@@ -79,7 +79,7 @@ def stream(
         print(stream_text(result))
     options.tell(f"Wrote {model}, {report} and {checkpoint}")
     if not result.is_finished:
-        options.tell(f"Stopped. To go on, give the same command{' with --resume' * chunks.is_piped}.")
+        options.tell(f"Stopped. To go on, give the same command{(' with --resume' if chunks.is_piped else '')}.")
         raise Exit(128 + signal.SIGINT)
 
 

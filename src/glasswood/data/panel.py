@@ -60,7 +60,7 @@ class Panel(Struct, frozen=True, forbid_unknown_fields=True):
 
     def _names(self, column: Column) -> list[str]:
         earlier = [f"{column.name} {_periods(lag)} earlier" for lag in range(1, self.n_lags + 1)]
-        return earlier + [f"change in {column.name}"] * (column.kind == "number")
+        return earlier + ([f"change in {column.name}"] if column.kind == "number" else [])
 
     def with_history(self, frame: pd.DataFrame, wanted: list[str] | None = None) -> pd.DataFrame:
         """With the `wanted` lags and changes that it lacks, by default all. A period without a row gives a blank."""
@@ -132,7 +132,7 @@ def learn_clock(frame: pd.DataFrame, group: str, time: str, kind: object = None)
 
 
 def _periods(count: int) -> str:
-    return f"{count} period{'s' * (count != 1)}"
+    return f"{count} period{('s' if count != 1 else '')}"
 
 
 def _taken(values: pd.Series, rows: np.ndarray) -> pd.Series:

@@ -60,8 +60,9 @@ class Entrant:
     def with_settings(self, settings: Point) -> Entrant:
         """With these settings, among which may be `select`, and nothing left to tune."""
         known = [*self.estimator.get_params(), "select"]
-        for name in (each for each in settings if each not in known):
-            raise GlasswoodError(f"{self.name} has no setting {name!r}. {suggest(name, known)}")
+        for name in settings:
+            if name not in known:
+                raise GlasswoodError(f"{self.name} has no setting {name!r}. {suggest(name, known)}")
         estimator = clone(self.estimator).set_params(**{name: settings[name] for name in settings if name != "select"})
         estimator.check_parameters()
         select = optional_count("select", settings.get("select", self.select), 1)

@@ -29,11 +29,13 @@ def make_panel(
     require_columns(frame, lag, "to lag")
     kinds = kinds | {target: _kind_as_input(frame[target], task, kinds.get(target))}
     lagged = infer(frame[list(dict.fromkeys(lag))], {name: kinds[name] for name in lag if name in kinds})[0]
-    for column in (each for each in lagged if not each.is_usable):
-        raise GlasswoodError(f"{column.name!r} is read as {column.kind}, which cannot be lagged. See --kind.")
+    for column in lagged:
+        if not column.is_usable:
+            raise GlasswoodError(f"{column.name!r} is read as {column.kind}, which cannot be lagged. See --kind.")
     panel = Panel(group, learn_clock(frame, group, time, kinds.get(time)), target, horizon, lagged, lags)
-    for name in (each for each in (panel.target_name, *panel.sources) if each in frame):
-        raise GlasswoodError(f"The table has a column {name!r}, a name that the horizon needs. Rename it.")
+    for name in (panel.target_name, *panel.sources):
+        if name in frame:
+            raise GlasswoodError(f"The table has a column {name!r}, a name that the horizon needs. Rename it.")
     past = {name: own.levels if own.kind == "ordered" else own.kind for name, own in panel.sources.items()}
     return panel, {target: kinds[target], **past}
 

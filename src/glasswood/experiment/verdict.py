@@ -71,7 +71,7 @@ def assess(
     headline = (
         f"It beats {rival}."
         if gain.low > 0
-        else f"It does not beat {rival}{' by more than chance could' * (gain.value > 0)}."
+        else f"It does not beat {rival}{(' by more than chance could' if gain.value > 0 else '')}."
     )
     sentences = [_expectation(quoted, expected, 1), _against_baseline(ranking, baseline, gain)]
     if ranking.key == "log_loss" and not gain.low > 0 and gain_in(quoted[-1]).low > 0:

@@ -68,8 +68,9 @@ def _grouping(frame: pd.DataFrame, text: str) -> Grouping:
     groups = levels
     if sign:
         listed = [each.strip() for each in bound.split("|")]
-        for missing in (each for each in listed if each not in levels):
-            raise GlasswoodError(f"Column {name!r} has no level {missing!r}. {suggest(missing, levels)}")
+        for missing in listed:
+            if missing not in levels:
+                raise GlasswoodError(f"Column {name!r} has no level {missing!r}. {suggest(missing, levels)}")
         groups = [bound if level in listed else f"not {bound}" for level in levels]
     elif len(levels) > (MOST_VALUES_OF_NUMBER if frame[name].dtype.kind in "fiu" else MOST_GROUPS):
         raise GlasswoodError(

@@ -97,8 +97,9 @@ class Auditor:
 
     def __post_init__(self) -> None:
         known = sorted({group for each in self.groupings for group in pd.unique(each.labels)})
-        for name in (each for each in self.references if each not in known):
-            raise GlasswoodError(f"The reference {name!r} is not one of the groups. {suggest(name, known)}")
+        for name in self.references:
+            if name not in known:
+                raise GlasswoodError(f"The reference {name!r} is not one of the groups. {suggest(name, known)}")
 
     def audit(self, selection: Selection, subject: str) -> Audit:
         notes, by_cutoff = [], None

@@ -85,7 +85,13 @@ def outcome_totals(codes: np.ndarray, data: Dataset) -> np.ndarray:
 
 @kernel
 def _find_gaps(cells: np.ndarray, order: np.ndarray, weights: np.ndarray, gaps: np.ndarray) -> int:
-    """Fill the values on either side of each cut, and return the number of bins. A heavy value gets its own bin."""
+    """Fill the values on either side of each cut, and return the number of bins. A heavy value gets its own bin.
+
+    Going up the values, a bin closes once it holds its share of the weight that remains.
+
+    cells, order, weights: (rows,), where `order` sorts the cells.
+    gaps: (most bins, 2).
+    """
     values, masses, n_values, remaining = np.empty(len(order)), np.zeros(len(order)), 0, 0.0
     for row in order:
         if cells[row] == cells[row]:
@@ -107,6 +113,13 @@ def _find_gaps(cells: np.ndarray, order: np.ndarray, weights: np.ndarray, gaps: 
 def _find_bins(
     matrix: np.ndarray, columns: np.ndarray, cuts: np.ndarray, n_bins: np.ndarray, codes: np.ndarray
 ) -> None:
+    """Each cell's bin, by a binary search without branches, which the processor could not predict.
+
+    matrix: (all columns, rows).
+    columns, n_bins: (binned columns,).
+    cuts: (binned columns, most bins).
+    codes: (binned columns, rows), filled.
+    """
     for place in range(len(columns)):
         cells, own_cuts, n_candidates = matrix[columns[place]], cuts[place], min(n_bins[place], cuts.shape[1])
         for row in range(len(cells)):

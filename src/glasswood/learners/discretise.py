@@ -29,7 +29,15 @@ def categorise(
     most_levels: int,
     cut_price: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The arrays of `Categories`, for these rows. `cut_price` is the share of its description that a cut must pay."""
+    """The arrays of `Categories`, for these rows. `cut_price` is the share of its description that a cut must pay.
+
+    For each column, total the classes in each fine bin, choose the cuts, and join the bins between them.
+
+    codes: (columns, all rows), the fine bins. `n_bins` and `is_category` are (columns,).
+    rows: those to count. `labels` and `weights` are (all rows,).
+    Returns each fine bin's category (columns, 256), the weights (categories of all columns, classes), where each
+    column's categories start (columns + 1,), and whether it has one for blanks (columns,).
+    """
     n_slots = 0
     for count in n_bins:
         n_slots += count + 1

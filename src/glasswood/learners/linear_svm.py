@@ -43,9 +43,13 @@ class _LinearSVM(Learner):
         basis = row_space(features)
         shared = {"C": self.cost, "dual": not squared, "tol": 1e-5, "random_state": self.seed}
         if data.target.is_numeric:
-            solver = LinearSVR(epsilon=IGNORED_ERROR, loss="squared_" * squared + "epsilon_insensitive", **shared)
+            solver = LinearSVR(
+                epsilon=IGNORED_ERROR,
+                loss="squared_epsilon_insensitive" if squared else "epsilon_insensitive",
+                **shared,
+            )
         else:
-            solver = LinearSVC(loss="squared_" * squared + "hinge", **shared)
+            solver = LinearSVC(loss="squared_hinge" if squared else "hinge", **shared)
         with _ONE_GENERATOR, warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             solver.fit(

@@ -200,7 +200,12 @@ def boost_down(
     lines: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Boost each node's rows on from its parent's line. The root's line and its scores are given."""
+    """Boost each node's rows on from its parent's line. The root's line and its scores are given.
+
+    spans, parents: (nodes, 2) and (nodes,). A parent comes before its children.
+    lines: (nodes, scores, 1 + features), filled.
+    scores: (scores, rows), kept in step with the deepest line so far.
+    """
     work = np.empty((5 + len(scores), max(scores.shape[1], len(scores), lines.shape[2])))
     for node in range(len(lines)):
         for score in range(len(scores) if node else 0):

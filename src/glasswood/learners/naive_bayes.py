@@ -63,7 +63,7 @@ class Categories:
             cuts = self.bins.cuts[place].tolist()
             rises = [code for code in range(1, len(own)) if own[code] > own[code - 1]]
             conditions = [Threshold(column, cuts[code - 1], blank=own[code] <= home) for code in rises]
-        return conditions + [Blank(column)] * bool(self.has_blanks[place])
+        return conditions + ([Blank(column)] if self.has_blanks[place] else [])
 
     def as_weights(self, place: int, by_category: np.ndarray) -> np.ndarray:
         """Amounts for each category, along the first axis, as a start and a weight for each condition."""

@@ -65,6 +65,12 @@ def _association(data: Dataset, codes: np.ndarray, rows: np.ndarray) -> np.ndarr
 def _explained(
     codes: np.ndarray, slots: np.ndarray, amounts: np.ndarray, weights: np.ndarray, n_slots: int, shares: np.ndarray
 ) -> None:
+    """Each column's share of the sum of squares that lies between its bins, less what noise would give.
+
+    codes: (columns, rows), the bins.
+    slots, amounts, weights: (rows,), as in the trees' split search.
+    shares: (columns,), filled.
+    """
     totals, cases = np.zeros((BLANK_BIN + 1, n_slots)), np.zeros(BLANK_BIN + 1)
     weight = squares = pooled = 0.0
     for row in range(len(slots)):

@@ -206,10 +206,10 @@ def _what_is_not_stored(record: Record | None, has_outcomes: bool) -> list[str]:
             "This model holds no summaries of training, as no file of format 1 does, so drift and the scores at "
             "training cannot be compared. New levels and ranges are still checked. Train it again to get them."
         ]
-    lacking = ["held-out scores"] * (has_outcomes and not record.held_out)
-    lacking += ["spread of its scores on new rows"] * (not record.score)
+    lacking = ["held-out scores"] if has_outcomes and not record.held_out else []
+    lacking += ["spread of its scores on new rows"] if not record.score else []
     text = f"A plain fit holds out no rows, so this model has no {' and no '.join(lacking)} to compare with."
-    return [f"{text} Models from compare and train have."] * bool(lacking)
+    return [f"{text} Models from compare and train have."] if lacking else []
 
 
 def _psi_failures(limit: float | None, score: Shift | None, drift: pd.DataFrame) -> list[str]:

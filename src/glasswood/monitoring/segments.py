@@ -37,7 +37,7 @@ def segments(frame: pd.DataFrame, by: str, period: str | None, known: Column | N
         places, names = _commonest([column.levels[int(each)] for each in distinct], counts)
     else:
         places, names = _bands(distinct, counts)
-    return np.append(places, len(names)).astype(np.intp)[codes], names + ["(blank)"] * bool((codes < 0).any())
+    return np.append(places, len(names)).astype(np.intp)[codes], names + (["(blank)"] if (codes < 0).any() else [])
 
 
 def _periods(days: np.ndarray, period: str | None) -> tuple[np.ndarray, list[str]]:

@@ -287,7 +287,9 @@ def _fit_notes(summary: Summary, data: Dataset) -> list[str]:
     if summary.n_groups == 1:
         notes.append("Every row is in one group, so clustered errors cannot be estimated.")
     elif summary.n_groups:
-        caution = f" With fewer than {FEW_GROUPS} groups they tend to be too small." * (summary.n_groups < FEW_GROUPS)
+        caution = (
+            f" With fewer than {FEW_GROUPS} groups they tend to be too small." if summary.n_groups < FEW_GROUPS else ""
+        )
         notes.append(f"Standard errors are clustered by {counted(summary.n_groups, 'group')}.{caution}")
         if data.target.is_numeric and summary.n_groups <= summary.df_model:
             notes.append("There is no F test, because it needs more groups than terms.")

@@ -55,7 +55,7 @@ def cutoff_rows(found: Separation) -> list[list[str]]:
     for cutoff, row in found.cutoffs.iterrows():
         shares = ["n/a" if share != share else percent(share) for share in row[["selected", "precision", "recall"]]]
         counts = [f"{count:,.0f}" for count in row[["false_positives", "false_negatives"]]]
-        name = f"{'→ ' * bool(row['in_use'])}{rounded(cutoff, 6)}"
+        name = f"{('→ ' if row['in_use'] else '')}{rounded(cutoff, 6)}"
         rows.append([name, *shares, *counts, f"{row['error_rate']:.1%}", f"{row['cost']:#,.3g}".rstrip(".")])
     return rows
 

@@ -19,10 +19,12 @@ def scales_text(result: "Scales") -> str:
         rows = [["item", "answered", "mean", "sd", "item-rest", "loading", "alpha if dropped", ""]]
         for item, row in result.items.loc[name].iterrows():
             figures = map(fixed, row[["mean", "sd", "item_rest", "loading", "alpha_if_dropped"]])
-            mark = "runs against" if row["runs_against"] else "weak" * row["weak"]
-            rows.append([f"{'-' * row['reversed']}{printable(item)}", f"{row['answered']:,}", *figures, mark])
+            mark = "runs against" if row["runs_against"] else ("weak" if row["weak"] else "")
+            rows.append(
+                [f"{('-' if row['reversed'] else '')}{printable(item)}", f"{row['answered']:,}", *figures, mark]
+            )
         omega = "needs three items" if own["items"] < 3 else with_interval(own, "omega")
-        unscored = f" ({own['unscored']:,.0f} answered too few)" * bool(own["unscored"])
+        unscored = f" ({own['unscored']:,.0f} answered too few)" if own["unscored"] else ""
         about = (
             f"Answers run from {rounded(own['lowest'])} to {rounded(own['highest'])}, and {own['needed']:.0f} of "
             f"{own['items']:.0f} are needed. Scored {counted(own['scored'], 'row')}"

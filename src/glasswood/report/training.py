@@ -35,8 +35,8 @@ def _cutoffs(found: Separation) -> list[str]:
 def _tuning(result: "Training") -> list[list[str]]:
     table = result.table
     columns = [[printable(name), *map(printable, table.index.get_level_values(name))] for name in table.index.names]
-    marks = ["", *("→" * bool(chosen) for chosen in table["chosen"])]
-    where = " on the second part" * result.is_split
+    marks = ["", *(("→" if chosen else "") for chosen in table["chosen"])]
+    where = " on the second part" if result.is_split else ""
     choice = f"Chosen by {result.metrics[result.metric].title}: {point_text(result.best)}."
     rows = score_lines([marks, *columns], table, result.metrics)
     return [[f"Across the grid{where}:", *rows, hanging("", choice)]]
@@ -45,7 +45,7 @@ def _tuning(result: "Training") -> list[list[str]]:
 def _provenance(result: "Training") -> str:
     if result.is_split:
         source = "On the last quarter, which neither the tuning nor the fit saw"
-        source += "; the model below is fitted again on all rows" * (len(result.fitted_data) == result.n_rows)
+        source += "; the model below is fitted again on all rows" if len(result.fitted_data) == result.n_rows else ""
     elif len(result.table) > 1:
         source = "On rows that the tuning never saw, by tuning again within each split's training rows"
     else:

@@ -47,10 +47,10 @@ def score_columns(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[Score
 
 
 def legend(result: "Comparison") -> str:
-    limited = "; @ gives a size limit" * any("@" in name for name in result.table.index)
+    limited = "; @ gives a size limit" if any("@" in name for name in result.table.index) else ""
     return (
         f"Best first by {result.metrics[result.metric].title}. ± is half a 95% interval; → is recommended{limited}."
-        + " The impact ratio is the lowest of any protected group." * bool(result.audit)
+        + (" The impact ratio is the lowest of any protected group." if result.audit else "")
     )
 
 

@@ -35,7 +35,7 @@ def separation(tested: Tested, decision: Decision, auc: float) -> Separation | N
     prices = 1 - np.eye(2) if decision.costs is None else np.array(decision.costs)
     own = _break_even(prices, positive) if decision.cutoff is None else decision.cutoff
     spaced = np.quantile(chances, 1 - np.array(SELECTED_SHARES), method="lower")
-    cutoffs = np.array(sorted({*map(_short, spaced.tolist()), *[own] * (0 < own < 1)}, reverse=True))
+    cutoffs = np.array(sorted({*map(_short, spaced.tolist()), *([own] if 0 < own < 1 else [])}, reverse=True))
 
     distinct, rank = np.unique(chances, return_inverse=True)
     cases, others = (np.append(0, np.cumsum(np.bincount(rank, weights * side))) for side in (is_case, ~is_case))

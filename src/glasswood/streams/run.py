@@ -87,7 +87,11 @@ class StreamRun:
         self.left_out: dict[str, str] = {}
         reading = chunks.reading
         how = ("header_row", "separator", "encoding", "decimal", "day_first", "sheet")
-        asked = {"target": target, "kind": sorted(self.kinds.items()), "as_number": sorted(reading.as_number.items())}
+        asked: dict[str, Any] = {
+            "target": target,
+            "kind": sorted(self.kinds.items()),
+            "as_number": sorted(reading.as_number.items()),
+        }
         asked |= {name: getattr(reading, name) for name in how} | {"n_trees": 1} | learner.get_params()
         self.progress = Progress({name: repr(value) for name, value in asked.items()}, is_piped=chunks.is_piped)
         self.stream = learner.new_stream(Coder(), target)

@@ -132,7 +132,8 @@ def _column(attribute: Attribute, cells: tuple[str, ...], line_numbers: list[int
         # to_numeric finds what is not a number, but only float() rounds exactly.
         values = texts.where(pd.to_numeric(texts, errors="coerce").notna()).astype(float)
         expected = "a number"
-    for level in np.flatnonzero(values.isna() & texts.notna() & (texts != "NaN"))[:1]:
+    if (is_unread := values.isna() & texts.notna() & (texts != "NaN")).any():
+        level = is_unread.argmax()
         raise GlasswoodError(
             f"Column {attribute.name!r} has {texts[level]!r} on line {line_numbers[np.argmax(codes == level)]:,}, "
             f"which is not {expected}. Correct it, or write ? for a missing value."

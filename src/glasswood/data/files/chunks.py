@@ -12,7 +12,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from glasswood.data.encoding import LARGEST_NUMBER
@@ -87,9 +86,8 @@ class Chunks:
     def _refuse_endless(self, frame: pd.DataFrame, chunk: Chunk) -> None:
         """A model would refuse these too, but it knows only their place in the chunk."""
         for name, values in frame.items():
-            for at in (
-                np.flatnonzero((values.abs() > LARGEST_NUMBER).fillna(False))[:1] if values.dtype.kind == "f" else ()
-            ):
+            if values.dtype.kind == "f" and (is_endless := (values.abs() > LARGEST_NUMBER).fillna(False)).any():
+                at = int(is_endless.argmax())
                 row = chunk.row_numbers[at] if isinstance(chunk, Table) else self.reading.rows_before + at + 1
                 raise GlasswoodError(
                     f"Column {name!r} holds {str(values.iloc[at])!r} in row {row:,}, which is not a finite number "

@@ -57,7 +57,8 @@ class Heading(NamedTuple):
         if (widths := grid.widths) is None:
             return
         is_short = (widths[rows] < self.n_needed) & filled[:, rows].any(axis=0)
-        for row in rows[is_short | filled[self.n_fields :, rows].any(axis=0)][:1]:
+        if len(uneven := rows[is_short | filled[self.n_fields :, rows].any(axis=0)]):
+            row = uneven[0]
             raise GlasswoodError(
                 f"Row {grid.rows_above + row + 1:,} of {reading.path.name} has {widths[row]:,} fields, but row "
                 f"{self.model_row:,} has {self.n_fields:,}. Correct the row, putting quotes around any value that "

@@ -97,7 +97,9 @@ def tables_of(
     top = Layout(head, reading)
     header, rows = top.top()
     heading, width, is_one_column = top.heading(header, rows), top.width, top.is_one_column
-    later = chain([head.between(int(rows[0]))], [start.between(n_wanted)] * (n_rows > n_wanted), filter(None, grids))
+    later = chain(
+        [head.between(int(rows[0]))], ([start.between(n_wanted)] if n_rows > n_wanted else []), filter(None, grids)
+    )
     tally = _Tally((), heading)
     given, waiting, n_data, first_row = head.between(0, 0), None, 0, int(rows[0]) + 1
     last_row = first_row - 1
@@ -158,7 +160,8 @@ def _trimmed(head: CellGrid) -> CellGrid:
 
 def _refuse_unnamed(layout: Layout, rows: np.ndarray, heading: Heading) -> None:
     for index in set(range(len(layout.filled))) - set(heading.names):
-        for row in rows[layout.filled[index, rows]][:1]:
+        if len(filled := rows[layout.filled[index, rows]]):
+            row = filled[0]
             raise GlasswoodError(
                 f"Row {layout.grid.rows_above + row + 1:,} of {layout.reading.path.name} has "
                 f"{layout.grid.row(row)[index]!r} in column {index + 1}, which has no name and is empty in the first "

@@ -125,9 +125,10 @@ def embed(
 
 
 def require_methods(methods: Sequence[str]) -> None:
-    for method in (each for each in methods if each not in METHODS):
-        hint = "Choose 'classical', 'metric' or 'nonmetric'." if method == "mds" else suggest(method, METHODS)
-        raise GlasswoodError(f"There is no embedding {method!r}. {hint}")
+    for method in methods:
+        if method not in METHODS:
+            hint = "Choose 'classical', 'metric' or 'nonmetric'." if method == "mds" else suggest(method, METHODS)
+            raise GlasswoodError(f"There is no embedding {method!r}. {hint}")
 
 
 class Embedder:

@@ -106,8 +106,9 @@ class Cloud:
     @property
     def notes(self) -> list[str]:
         kinds = {type(factor) for (factor,) in self.features.terms}
-        parts = [SCALES[self.scale]] * (Value in kinds) + ["a level counts as 0 or 1"] * (OneOf in kinds)
-        parts += ["a blank is taken as typical, and marked by a 1"] * (Blank in kinds)
+        parts = [SCALES[self.scale]] if Value in kinds else []
+        parts += ["a level counts as 0 or 1"] if OneOf in kinds else []
+        parts += ["a blank is taken as typical, and marked by a 1"] if Blank in kinds else []
         used = self.features.columns | self.data.hidden
         unused = [name for index, name in enumerate(self.data.schema.names) if index not in used]
         left_out = [f"Left out of distances, as text, identifiers or constants: {named(unused)}."] if unused else []

@@ -48,7 +48,15 @@ def _count_paths(
     betweenness: np.ndarray,
     work: np.ndarray,
 ) -> None:
-    """Brandes's (2001) sums over known distances. Paths that differ only by rounding count as equally short."""
+    """Brandes's (2001) sums over known distances. Paths that differ only by rounding count as equally short.
+
+    From each source, count the shortest paths to each node going outwards, then share out the credit coming back.
+
+    starts, ends, lengths: the edges as a CSR matrix, (nodes + 1,), (edges,) and (edges,).
+    distances, order: (nodes, nodes). From each source, the distances, and the nodes from the nearest.
+    betweenness: (nodes,), added to.
+    work: (2, nodes). Each node's count of paths, and its credit.
+    """
     size = len(distances)
     for source in range(size):
         n_reached = 0

@@ -84,7 +84,12 @@ def _mended(excess: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 @kernel
 def _settle(excess: np.ndarray, groups: np.ndarray, pulls: np.ndarray) -> float:
-    """Move nodes between the groups while that raises modularity, and return it, up to a constant and a factor."""
+    """Move nodes between the groups while that raises modularity, and return it, up to a constant and a factor.
+
+    excess: (nodes, nodes). Each edge's weight beyond what its ends' strengths would give by chance.
+    groups: (nodes,), changed in place.
+    pulls: (nodes,). Room for one node's excess towards each group.
+    """
     is_moving, score = True, 0.0
     while is_moving:
         is_moving, score = False, 0.0

@@ -123,7 +123,15 @@ def _walk(
     work: np.ndarray,
     implied: np.ndarray,
 ) -> tuple[int, int]:
-    """The chosen position and the path's length. The chosen slopes are left in the last layer of `work`."""
+    """The chosen position and the path's length. The chosen slopes are left in the last layer of `work`.
+
+    Each penalty starts from the solutions before it, so that it takes few sweeps.
+
+    matrix: (items, items), the correlations.
+    penalties: (penalties,), falling. `n_edges` and `ebic` are filled for each.
+    price: what EBIC charges for an edge.
+    work, implied: (7, items, items) and (items,), zeros.
+    """
     fitted, slopes, last_fitted, last_slopes = work[0], work[1], work[2], work[3]
     root, best_fitted, best_slopes = work[4], work[5], work[6]
     size, chosen, length = len(matrix), 0, 0

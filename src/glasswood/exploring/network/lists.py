@@ -75,11 +75,13 @@ def read_listing(frame: pd.DataFrame, kind: str, columns: dict[str, str]) -> Lis
         notes.append(f"Not used: {named(unused)}. To name the columns: --weight, --domain (Python: weight=, domain=).")
     weights = encode_numbers(frame[columns["weight"]]) if "weight" in columns else np.ones(len(frame))
     table = pd.DataFrame({"first": first, "second": second, "weight": weights})
-    for row in np.flatnonzero(first.isna() & second.notna())[:1]:
+    if (is_unnamed := first.isna() & second.notna()).any():
+        row = is_unnamed.argmax()
         raise GlasswoodError(
             f"Row {row + 1} has no {roles[0]} in {columns['first']!r} for {second[row]!r}. Fill it in on every row."
         )
-    for row in np.flatnonzero(second.notna() & ~np.isfinite(weights))[:1]:
+    if (is_unweighted := second.notna() & ~np.isfinite(weights)).any():
+        row = is_unweighted.argmax()
         raise GlasswoodError(
             f"Row {row + 1} has no weight in {columns['weight']!r} for {first[row]!r} and {second[row]!r}. "
             "Give a number, or delete the row."
@@ -110,7 +112,8 @@ def read_domains(given: Any, nodes: pd.Index) -> dict[str, str]:
         raise GlasswoodError("Give domains as a table of two columns, node and domain, or as a dict.")
     table = pd.DataFrame({"node": _names(table.iloc[:, 0]), "domain": _names(table.iloc[:, 1])})
     table = table.dropna().drop_duplicates()
-    for name in table["node"][table["node"].duplicated()][:1]:
+    if len(repeated := table["node"][table["node"].duplicated()]):
+        name = repeated.iloc[0]
         raise GlasswoodError(f"{name!r} is given more than one domain. Give each node one.")
     stated = dict(table.to_numpy().tolist())
     if not (domains := {node: stated[node.strip()] for node in nodes if node.strip() in stated}):

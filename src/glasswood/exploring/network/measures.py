@@ -68,7 +68,7 @@ def _values(items: Items, settings: NetworkSettings) -> tuple[pd.DataFrame, list
     else:
         notes.append(BLANK_RULE)
     if len(values) < LEAST_ROWS:
-        remedy = "Add rows" + ", or use --missing pairwise" * (settings.missing == "complete")
+        remedy = "Add rows" + (", or use --missing pairwise" if settings.missing == "complete" else "")
         raise GlasswoodError(f"A network needs {LEAST_ROWS} rows or more, and {len(values)} can be used. {remedy}.")
     return (values.rank(pct=True) if settings.correlation == "spearman" else values), notes
 

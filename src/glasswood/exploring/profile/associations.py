@@ -154,7 +154,7 @@ def against_target(column: Column, cells: np.ndarray, outcome: Outcome) -> pd.Da
         codes = _bands(cells[None])[0]
         ends = pd.Series(cells).groupby(codes).agg(["min", "max"]).drop(-1, errors="ignore")
         names = {code: span_text(column, low, high) for code, low, high in ends.itertuples()}
-    table = outcome_by(codes, outcome).loc[[*names, *[-1] * bool((codes < 0).any())]]
+    table = outcome_by(codes, outcome).loc[[*names, *([-1] if (codes < 0).any() else [])]]
     return table.rename(index=names | {-1: BLANK}).rename_axis("band")
 
 

@@ -66,7 +66,7 @@ def explore(
         raise GlasswoodError("Every column is left out, so there is nothing to explore. Exclude fewer.")
     result = Exploration(len(frame), target, notes=[printable(note) for note in notes])
 
-    if matrix := given_distances(frame.drop(columns=[*excluded, *[target] * (target is not None)]), distances):
+    if matrix := given_distances(frame.drop(columns=[*excluded, *([target] if target is not None else [])]), distances):
         outcome = (
             None
             if target is None

@@ -80,7 +80,7 @@ def pooled_levels(column: Column, cells: np.ndarray, most: int) -> tuple[np.ndar
     kept = np.sort(kept) if column.kind == "ordered" else kept
     codes = np.append(np.full(len(counts), len(kept)), -1)
     codes[kept] = np.arange(len(kept))
-    names = [column.levels[each] for each in kept] + [OTHERS] * (len(kept) < len(held))
+    names = [column.levels[each] for each in kept] + ([OTHERS] if len(kept) < len(held) else [])
     return codes[np.nan_to_num(cells, nan=-1).astype(np.intp)], names
 
 

@@ -123,9 +123,11 @@ def correlation_matrix(values: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame
     """Pearson's correlations, and the number of rows behind each. An undefined one is refused by name."""
     sums, names = pair_sums(centred(values)), values.columns
     matrix = correlations(sums)
-    for name in names[np.isnan(np.diag(matrix))]:
+    if len(constant := names[np.isnan(np.diag(matrix))]):
+        name = constant[0]
         raise GlasswoodError(f"The item {name!r} does not vary, so it has no correlations. Leave it out.")
-    for first, second in np.argwhere(np.triu(np.isnan(matrix) | (sums[0] < LEAST_PAIRS), 1)):
+    if len(undefined := np.argwhere(np.triu(np.isnan(matrix) | (sums[0] < LEAST_PAIRS), 1))):
+        first, second = undefined[0]
         raise GlasswoodError(
             f"{names[first]!r} and {names[second]!r} are both answered in {counted(sums[0, first, second], 'row')}, "
             "too few or too alike for a correlation. Leave one of them out, or add rows."
@@ -184,7 +186,8 @@ def _check_range(values: pd.DataFrame, stated: tuple[float, float] | None) -> No
         raise GlasswoodError(f"The response range {stated} is not a lowest and a highest answer, such as 1,5.")
     else:
         low, high = stated
-    for row, column in np.argwhere(((values < low) | (values > high)).to_numpy(bool))[:1]:
+    if len(outside := np.argwhere(((values < low) | (values > high)).to_numpy(bool))):
+        row, column = outside[0]
         value = rounded(values.iloc[row, column])
         raise GlasswoodError(
             f"The item {values.columns[column]!r} holds {value} in row {row + 1}, outside the answers from "

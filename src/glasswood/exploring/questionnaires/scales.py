@@ -101,7 +101,7 @@ def scales(
         rows[name] |= alphas.columns("alpha") | omegas.columns("omega")
         warnings += _warnings(printable(name), tables[name], alpha_if_keyed)
         notes += items.notes
-    meaning = "the mean of the answered items" + ", times the number of items" * (score == "sum")
+    meaning = "the mean of the answered items" + (", times the number of items" if score == "sum" else "")
     notes.append(f"A score is {meaning}; a row that answers fewer than are needed gets none. {BLANK_RULE}")
     if response_range is None:
         notes.append(

@@ -93,7 +93,13 @@ def _goes_left(cell: int, test: np.ndarray) -> bool:
 def grow_tree(
     ranks: np.ndarray, drawn: Drawn, n_slots: int, n_tried: int, min_leaf: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The nodes, each with its right child after its left; and each node's class shares or mean."""
+    """The nodes, each with its right child after its left; and each node's class shares or mean.
+
+    Breadth first, each node draws features until `n_tried` of them have varied, and takes their best cut.
+
+    ranks: (features, all rows).
+    Returns (nodes, 6), with the fields from LEFT to STOP, and (nodes, slots).
+    """
     most = 2 * (len(drawn.rows) // min_leaf) + 1
     nodes, values = np.zeros((most, 6), np.int64), np.empty((most, n_slots))
     bins, (totals, left) = np.zeros((BLANK_BIN + 1, 2 + n_slots)), np.empty((2, 2 + n_slots))
@@ -148,6 +154,7 @@ def grow_tree(
 
 @kernel
 def add_votes(ranks: np.ndarray, rows: np.ndarray, nodes: np.ndarray, values: np.ndarray, votes: np.ndarray) -> None:
+    """Add the values of each of these rows' leaf to `votes`, (all rows, slots). The tree is as from `grow_tree`."""
     for row in rows:
         node = 0
         while nodes[node, LEFT]:

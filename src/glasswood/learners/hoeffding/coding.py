@@ -84,27 +84,32 @@ class Coder:
 
     def row(self, case: Mapping[Any, Any], *, learns: bool) -> list[float]:
         """Plain numbers and known levels are read directly, as a frame would take a hundred times as long."""
-        cells, places, levels = [np.nan] * len(self.columns), self.places, self.levels
-        cell: float | None
-        for name, value in case.items() if not self._derived else ():
-            place = places.get(name if type(name) is str else str(name), NONE)
-            if place in levels:
-                cell = levels[place].get(value if type(value) is str else level_text(value))
-            elif value is None or value != value:
-                cell = np.nan if place != NONE else None
-            elif column := place != NONE and self.columns[place]:
-                is_plain = column.kind == "number" and isinstance(value, int | float) and abs(value) <= LARGEST_NUMBER
-                cell = value if is_plain else None if column.is_usable else np.nan
-            else:
-                cell = None
-            if cell is None:
-                break
-            cells[place] = cell
-        else:
-            if not self._derived:
-                return cells
+        if not self._derived and (cells := self._plain_row(case)) is not None:
+            return cells
         frame = pd.DataFrame([list(case.values())], columns=[*map(str, case)], dtype=object)
         return self.matrix(frame, learns=learns)[:, 0].tolist()
+
+    def _plain_row(self, case: Mapping[Any, Any]) -> list[float] | None:
+        """None if any column or level is new, or any value needs parsing."""
+        cells = [np.nan] * len(self.columns)
+        for name, value in case.items():
+            place = self.places.get(name if type(name) is str else str(name))
+            if place is None:
+                return None
+            if place in self.levels:
+                level = self.levels[place].get(value if type(value) is str else level_text(value))
+                if level is None:
+                    return None
+                cells[place] = level
+            elif value is not None and value == value:
+                column = self.columns[place]
+                if column is None:
+                    return None
+                if column.kind == "number" and isinstance(value, int | float) and abs(value) <= LARGEST_NUMBER:
+                    cells[place] = value
+                elif column.is_usable:
+                    return None
+        return cells
 
     def labels(self, outcomes: pd.Series) -> np.ndarray:
         codes, distinct = distinct_values(outcomes)

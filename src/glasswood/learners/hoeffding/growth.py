@@ -64,7 +64,11 @@ from glasswood.learners.hoeffding.state import (
 )
 
 LEAST_TRIAL = 32
+"""The rows that a subtree and its alternate must each have answered before their errors are compared."""
 SWITCH_DOUBT = np.log(2 / 0.05)
+"""The term of Hoeffding's bound for a 5% chance of switching on luck."""
+CHECKS_PER_DOUBLING = 32
+"""A leaf that has long found nothing is checked less often: about so many times while its rows double."""
 
 
 @inner_step
@@ -233,6 +237,13 @@ def run(
     """Answer each row from `first` on, then learn from it if it has weight. Returns where more nodes are needed.
 
     For a last row without weight, `votes` takes the chance of each class.
+
+    In each tree, a row goes down to its leaf, which answers and then counts it. Every `grace` rows or so, a leaf asks
+    whether Hoeffding's bound settles its best split. Alternates that the row passes learn from it in the same way.
+
+    matrix: (columns, rows). `weights` and `labels` are (rows,).
+    answers, alarms: (rows,), filled with the class said, and whether the errors were found to have risen.
+    votes: (classes,).
     """
     links, marks, counts, statistics, lines, windows, layout, overall, ranks, sample, tallies = state
     row, inputs, found = np.empty(len(layout)), np.empty(len(layout)), np.empty(4)
@@ -309,8 +320,9 @@ def run(
                     counts[leaf, PROBE_LEFT + side, label] += weight
                 marks[leaf, SEEN] += weight
                 if marks[leaf, SEEN] >= marks[leaf, NEXT_CHECK]:
-                    # A leaf that has long found nothing is checked less often.
-                    marks[leaf, NEXT_CHECK] = marks[leaf, SEEN] + max(settings.grace, marks[leaf, SEEN] / 32)
+                    marks[leaf, NEXT_CHECK] = marks[leaf, SEEN] + max(
+                        settings.grace, marks[leaf, SEEN] / CHECKS_PER_DOUBLING
+                    )
                     if tallies[FIRST_TREE_SIZE + tree] + 2 <= settings.most_nodes * (2 if turn else 1):
                         _try_split(state, settings, tree, leaf, plain, found)
                 turn += 1

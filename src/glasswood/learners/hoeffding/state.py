@@ -38,6 +38,15 @@ class HoeffdingSettings(NamedTuple):
 
 
 class TreeState(NamedTuple):
+    """A `width` is room for the statistics of all columns, end to end. The fields are named at the top of this module.
+
+    links, marks, counts: (nodes, 7), (nodes, 5) and (nodes, 4, classes).
+    statistics, lines: (nodes, 1 + classes, width) and (nodes, classes, width).
+    windows: (1 + nodes, WINDOW_WIDTH), or its first row alone if the trees do not adapt.
+    layout, overall: (columns, 2) and (columns, N_MOMENTS).
+    ranks, sample: (classes,) and (SAMPLED_ROWS, columns + 1).
+    """
+
     links: np.ndarray
     marks: np.ndarray
     counts: np.ndarray

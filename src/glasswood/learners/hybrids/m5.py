@@ -112,7 +112,15 @@ def _fit_lines(
     lines: np.ndarray,
     squares: np.ndarray,
 ) -> None:
-    """For each node, least squares on its allowed features, adding and dropping them while the raised error falls."""
+    """For each node, least squares on its allowed features, adding and dropping them while the raised error falls.
+
+    One pass makes a node's cross-products. After that, the sweep operator adds or drops a feature without the rows.
+
+    values: (rows, features), in the nodes' order, as are `y` and `weights`, (rows,).
+    spans: (nodes, 2), each node's first row and the one after its last.
+    allowed: (nodes, features).
+    lines, squares: filled with the intercept and slopes (nodes, 1 + features), and the squared error (nodes,).
+    """
     used, point = np.empty(values.shape[1], np.int64), np.empty(values.shape[1] + 2)
     for node in range(len(spans)):
         n_used = 0
@@ -149,7 +157,10 @@ def _fit_lines(
 
 @kernel
 def _pruned(parents: np.ndarray, cases: np.ndarray, squares: np.ndarray, n_parameters: np.ndarray) -> np.ndarray:
-    """Whether each node's own line is expected to err no more than its pruned subtree."""
+    """Whether each node's own line is expected to err no more than its pruned subtree.
+
+    All arrays are (nodes,). A child comes after its parent, so one pass backwards settles every subtree.
+    """
     is_leaf, below = np.empty(len(parents), np.bool_), np.zeros((len(parents), 2))
     for node in range(len(parents) - 1, -1, -1):
         subtree = (
@@ -164,7 +175,10 @@ def _pruned(parents: np.ndarray, cases: np.ndarray, squares: np.ndarray, n_param
 
 @kernel
 def _smoothed(parents: np.ndarray, cases: np.ndarray, lines: np.ndarray, smoothing: float) -> np.ndarray:
-    """Each node's line as blended with every ancestor's on the way up to the root."""
+    """Each node's line as blended with every ancestor's on the way up to the root.
+
+    `lines` is (nodes, 1 + features). A blend of lines is a line, so it can be worked out once, from the root down.
+    """
     blended, inherited, shares = np.empty(lines.shape), np.zeros(lines.shape), np.ones(len(lines))
     for node in range(len(lines)):
         parent, own = parents[node], cases[node] / (cases[node] + smoothing) if node else 1.0

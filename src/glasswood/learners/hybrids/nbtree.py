@@ -138,7 +138,15 @@ def _best_split(
     least_gain: tuple[float, float],
     best_branches: np.ndarray,
 ) -> int:
-    """The column to split, or -1, with each of its categories' branches in `best_branches`."""
+    """The column to split, or -1, with each of its categories' branches in `best_branches`.
+
+    Each split is scored by the leave-one-out errors of naive Bayes in its branches. Index -1 stands for no split, and
+    sets the score to beat.
+
+    codes: (columns, all rows), the fine bins. `all_labels` and `all_weights` are (all rows,).
+    of_code, starts, has_blanks, counts: the node's categories, as from `categorise`.
+    least_gain: the errors that a split must save, as a share and in standard deviations.
+    """
     places, n_varying, base = np.empty(len(codes), np.int64), 0, len(counts)
     for place in range(len(codes)):
         places[n_varying] = place

@@ -94,7 +94,12 @@ def in_node_order(tree: Grown, data: Dataset) -> tuple[Dataset, np.ndarray]:
 
 @kernel
 def line_losses(cases: BoostedRows, spans: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """For each node, the weight of its rows that its line decides wrongly, and their Brier score."""
+    """For each node, the weight of its rows that its line decides wrongly, and their Brier score.
+
+    spans: (nodes, 2), each node's rows among `cases`.
+    lines: (nodes, scores, 1 + features).
+    Returns (nodes, 2).
+    """
     losses, n_scores = np.zeros((len(lines), 2)), lines.shape[1]
     scores = np.zeros((max(n_scores, 2), len(cases.labels)))
     for node in range(len(lines)):

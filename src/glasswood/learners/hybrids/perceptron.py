@@ -110,6 +110,16 @@ def _train(
     draws: np.ndarray,
     units: np.ndarray,
 ) -> None:
+    """An averaged perceptron for each of the `trained` nodes, scaled to give probabilities.
+
+    A mistake moves the right class's weights towards the row and the wrong class's away. A change counts in the
+    average for as long as it has stood, so no earlier weights need be kept.
+
+    points: (rows, features), in the nodes' order, as are `labels` and `weights`, (rows,).
+    spans: (nodes, 2), each node's rows.
+    draws: uniform numbers that pick the rows, one for each update.
+    units: (nodes, classes, 1 + features), filled.
+    """
     scores = np.empty(units.shape[1])
     for node in trained:
         start, stop, average, current = spans[node, 0], spans[node, 1], units[node], np.zeros(units[node].shape)

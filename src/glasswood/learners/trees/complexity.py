@@ -63,6 +63,9 @@ def _cheapest(
     """The best subtree's leaves, its size, and the sum of `held_out` over those leaves.
 
     `sizes` holds each node's size as a leaf and as a test.
+
+    Children come after their parent, so one pass backwards finds the cheapest form of every subtree. `costs` and
+    `held_out` are (nodes,), `sizes` is (nodes, 2), and `nodes` is as in `Routes`.
     """
     is_leaf, below = np.empty(len(nodes), np.bool_), np.empty((len(nodes), 3))
     for node in range(len(nodes) - 1, -1, -1):

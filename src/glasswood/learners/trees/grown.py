@@ -182,6 +182,7 @@ def room(n_nodes: int, n_slots: int) -> Growth:
 
 @kernel
 def _reachable(nodes: np.ndarray, is_leaf: np.ndarray) -> np.ndarray:
+    """(nodes,). A child comes after its parent, so one pass forwards will do."""
     reached = np.zeros(len(nodes), np.bool_)
     reached[0] = True
     for node in range(len(nodes)):
@@ -192,6 +193,7 @@ def _reachable(nodes: np.ndarray, is_leaf: np.ndarray) -> np.ndarray:
 
 @kernel
 def _added_up(parents: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """Add each node's `amounts`, (nodes, slots), to its parent's, in place and from the last node back."""
     for node in range(len(parents) - 1, 0, -1):
         for slot in range(amounts.shape[1]):
             amounts[parents[node], slot] += amounts[node, slot]
@@ -200,6 +202,7 @@ def _added_up(parents: np.ndarray, amounts: np.ndarray) -> np.ndarray:
 
 @kernel
 def _starts(parents: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Where each node's rows start: after its elder sibling's, or else with its parent's. All are (nodes,)."""
     starts = np.zeros(len(parents), np.int64)
     for node in range(1, len(parents)):
         follows_sibling = node > 1 and parents[node] == parents[node - 1]
@@ -209,6 +212,7 @@ def _starts(parents: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 @kernel
 def _smoothed_shares(nodes: np.ndarray, totals: np.ndarray, cases: np.ndarray) -> np.ndarray:
+    """(nodes, classes), as `totals`. From the root down, so that a small node leans on its smoothed parent."""
     shares = np.empty(totals.shape)
     for slot in range(totals.shape[1]):
         shares[0, slot] = totals[0, slot] / cases[0]

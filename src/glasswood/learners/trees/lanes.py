@@ -18,6 +18,8 @@ CELLS_AT_ONCE = 4096
 
 
 class Lanes(NamedTuple):
+    """`entries` is (lanes, rows), and the others are (lanes,)."""
+
     entries: np.ndarray
     columns: np.ndarray
     n_levels: np.ndarray
@@ -42,7 +44,10 @@ def sort_lanes(data: Dataset) -> Lanes:
 
 @kernel
 def _gather(cells: np.ndarray, n_levels: int, keys: np.ndarray, rows: np.ndarray) -> tuple[int, int, float]:
-    """Collect the rows that are off the base. A blank's key is infinity, since NumPy sorts NaN slowly."""
+    """Collect the rows that are off the base. A blank's key is infinity, since NumPy sorts NaN slowly.
+
+    All arrays are (rows,). Returns the number of rows collected, the number of levels held, and the base.
+    """
     base, n_held = np.inf, 0
     if n_levels:
         counts = np.zeros(n_levels, np.int64)
@@ -76,7 +81,10 @@ def _fill(keys: np.ndarray, rows: np.ndarray, order: np.ndarray, has_levels: boo
 
 @kernel
 def _gather_all(matrix: np.ndarray, lanes: Lanes, first: int, keys: np.ndarray, rows: np.ndarray) -> int:
-    """For the lanes from `first` on. Returns the most entries; fewer are padded with keys that sort before all."""
+    """For the lanes from `first` on. Returns the most entries; fewer are padded with keys that sort before all.
+
+    `matrix` is (all columns, rows). `keys` and `rows` are (lanes sorted at once, rows), and are filled.
+    """
     width = 0
     for index in range(first, min(first + len(keys), len(lanes.columns))):
         own = keys[index - first]
@@ -90,6 +98,7 @@ def _gather_all(matrix: np.ndarray, lanes: Lanes, first: int, keys: np.ndarray, 
 
 @kernel
 def _fill_all(lanes: Lanes, first: int, keys: np.ndarray, rows: np.ndarray, orders: np.ndarray) -> None:
+    """Write the entries of the lanes that `_gather_all` collected. Each row of `orders` sorts a row of `keys`."""
     for place in range(len(orders)):
         lane = lanes.entries[first + place]
         _fill(

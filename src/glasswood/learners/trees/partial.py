@@ -62,7 +62,15 @@ def next_rule(
     growth: Growth,
     scratch: Scratch,
 ) -> np.ndarray:
-    """The nodes from the root to the partial tree's heaviest leaf, whose rows are then no longer left."""
+    """The nodes from the root to the partial tree's heaviest leaf, whose rows are then no longer left.
+
+    Split a node, and go into its purest child first. A node whose children are all leaves is pruned if that is
+    expected to err no more. The first that is not pruned ends the search.
+
+    master: (lanes, rows), the lanes as first sorted.
+    is_left: (rows,), whether no earlier rule covers the row.
+    The others are as for `search.grow`, and `bound` as for `leaf_errors`.
+    """
     nodes, totals, cases = growth.nodes, growth.totals, growth.cases
     parents, is_seen = np.empty(len(nodes), np.int64), np.empty(len(nodes), np.bool_)
     _open_root(master, is_left, lanes, rows, growth, scratch)

@@ -44,6 +44,7 @@ def expected_errors(weights: np.ndarray, errors: np.ndarray, confidence: float) 
 
 @kernel
 def _upper_limits(weights: np.ndarray, errors: np.ndarray, bound: tuple[float, float]) -> np.ndarray:
+    """As `expected_errors`, on arrays of (nodes,)."""
     limits = np.empty(len(weights))
     for node in range(len(weights)):
         limits[node] = _upper_limit(weights[node], errors[node], bound)
@@ -99,6 +100,13 @@ def _prune(
     bound: tuple[float, float],
     raising: bool,
 ) -> None:
+    """From the leaves up, each node becomes the best of three: a leaf, its subtree, or its heaviest branch.
+
+    A raised branch gets all of the node's rows, and is then pruned again.
+
+    matrix: (all columns, rows). `labels` and `weights` are (rows,).
+    nodes, levels, gaps, totals: as in `Grown`. All but `levels` are changed in place.
+    """
     n_nodes, n_classes = totals.shape
     rows, spare = np.empty(len(labels), np.int32), np.empty(len(labels), np.int32)
     branches = np.empty(len(labels), np.int32)

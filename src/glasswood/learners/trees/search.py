@@ -24,9 +24,15 @@ from glasswood.models.routes import (
 )
 
 _TIE = 1e-10
+"""Smaller differences are rounding, which must not choose between splits."""
 _AVERAGE_GAIN_SLACK = 1e-3 * np.log(2.0)
 _CROWDED_LEVELS_PER_ROW = 0.3
+"""As in C4.5, a column with more levels than this for each row is left out of the average gain."""
 _MANY_LEVELS = 100
+"""Past this, a column gains so much on noise that its gain is charged for it."""
+_SIDE_SHARE = 0.1
+_MOST_SIDE = 25.0
+"""As in C4.5, each side of a threshold needs this share of the weight for each class, but no more than this weight."""
 START, STOP, DEPTH, NEXT = range(4)
 """The fields of a span: a node's slice of the lanes, its depth, and the node that waits behind it."""
 GAIN, SPLIT_INFORMATION, CUT, CHOICE = range(4)
@@ -35,6 +41,8 @@ whether blanks go below a threshold, the slot that ordered the levels, or the le
 
 
 class Rows(NamedTuple):
+    """`slots`, `amounts` and `weights` are (rows,)."""
+
     slots: np.ndarray
     amounts: np.ndarray
     weights: np.ndarray
@@ -51,6 +59,14 @@ class Rule(NamedTuple):
 
 
 class Growth(NamedTuple):
+    """The tree so far, with room to spare.
+
+    nodes, levels: as in `Routes`, (nodes, fields) and (listed levels, 2).
+    gaps: (nodes, 2).
+    totals, cases: (nodes, slots) and (nodes,), the sums of the rows' amounts and of their weights.
+    spans: (nodes, 4), with the fields from START to NEXT.
+    """
+
     nodes: np.ndarray
     gaps: np.ndarray
     """For a threshold, the values on either side of it."""
@@ -61,7 +77,10 @@ class Growth(NamedTuple):
 
 
 class Runs(NamedTuple):
-    """The levels that one column holds at one node, in order, a blank counting as the last level."""
+    """The levels that one column holds at one node, in order, a blank counting as the last level.
+
+    `totals` is (most levels, slots), and the others are (most levels,).
+    """
 
     totals: np.ndarray
     weights: np.ndarray
@@ -71,6 +90,13 @@ class Runs(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    """Room that every node uses in turn.
+
+    order, branch_of, spare: (rows,).
+    side: (slots,), the totals on one side of a cut.
+    found: (lanes, 4), each lane's best split, with the fields from GAIN to CHOICE.
+    """
+
     order: np.ndarray
     """Every row, in the nodes' slices."""
     branch_of: np.ndarray
@@ -124,7 +150,7 @@ def _score_threshold(
     """The cut with the highest gain, from the top down, with blanks above it and then below it."""
     slots, amounts, weights, table = rows
     c45, tie = rule.c45, _TIE * weight
-    least = max(rule.min_leaf, min(0.1 * weight / len(totals), 25.0) if c45 else 0.0) - tie
+    least = max(rule.min_leaf, min(_SIDE_SHARE * weight / len(totals), _MOST_SIDE) if c45 else 0.0) - tie
     n_known = len(entries)
     while n_known and entries[n_known - 1] >> 32 == BLANK:
         n_known -= 1

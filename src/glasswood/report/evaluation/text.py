@@ -36,7 +36,7 @@ def evaluation_text(result: "Evaluation") -> str:
         "Drift:": drift_rows(result),
     }
     blocks += [[heading, *map(str.rstrip, aligned(rows))] for heading, rows in tables.items() if rows]
-    blocks += [[hanging("", DRIFT_LEGEND)]] * bool(result.bins or result.score_drift)
+    blocks += [[hanging("", DRIFT_LEGEND)]] if result.bins or result.score_drift else []
     return "\n\n".join("\n".join(block) for block in blocks)
 
 
@@ -140,7 +140,7 @@ def drift_rows(result: "Evaluation") -> Rows:
     score: Shift | None = result.score_drift
     rows += [["(the score)", *map(_index, score), score.verdict, "", "", "", ""]] if score else []
     for name, psi, chance, verdict, *counts in result.drift.head(MOST_COLUMNS).itertuples():
-        rows.append([printable(name), _index(psi), _index(chance), verdict, *(f"{n:,}" * bool(n) for n in counts)])
+        rows.append([printable(name), _index(psi), _index(chance), verdict, *((f"{n:,}" if n else "") for n in counts)])
     if (n_more := len(result.drift) - MOST_COLUMNS) > 0:
         rows.append([f"{n_more:,} more", *[""] * 7])
     filled = [column for column in zip(*rows, strict=True) if any(column[1:])]

@@ -65,7 +65,7 @@ def _profiles(columns: pd.DataFrame, distributions: pd.DataFrame) -> dict[str, A
     counts = dict(iter(distributions["rows"].groupby(level=0)))
     profiles = []
     for name, row in columns.iterrows():
-        facts = [f"{row['distinct']:,} distinct"] + [f"{percent(row['blank_share'])} blank"] * bool(row["blanks"])
+        facts = [f"{row['distinct']:,} distinct"] + ([f"{percent(row['blank_share'])} blank"] if row["blanks"] else [])
         if pd.notna(row["mean"]):
             middle = f"median {rounded(row['median'])}, quartiles {rounded(row['q1'])} and {rounded(row['q3'])}"
             spread = "" if pd.isna(row["sd"]) else f", sd {rounded(row['sd'])}"
@@ -73,7 +73,7 @@ def _profiles(columns: pd.DataFrame, distributions: pd.DataFrame) -> dict[str, A
         elif pd.notna(row["commonest"]):
             lines = [f"commonest: {words.short(row['commonest'])} ({percent(row['commonest_share'])})"]
         else:
-            lines = [f"{row['earliest']} to {row['latest']}"] * pd.notna(row["earliest"])
+            lines = [f"{row['earliest']} to {row['latest']}"] if pd.notna(row["earliest"]) else []
         bars = figures.bars(counts[name]) if name in counts else ""
         profiles.append((words.short(name, 80), ", ".join([row["kind"], *facts]), lines, bars))
     return {"profiles": profiles}
@@ -115,7 +115,7 @@ def _target_colours(result: "Exploration", target: pd.Series) -> tuple[np.ndarra
         ends = target.groupby(fifths).agg(["min", "max"])
         codes, colours = ends.index.get_indexer(fifths), [figures.RAMP[int(each)] for each in ends.index]
         names = [" to ".join(dict.fromkeys(map(rounded, each))) for each in ends.to_numpy()]
-    legend = [*zip(colours, names, strict=True), *[(figures.NO_COLOUR, "(blank)")] * bool((codes < 0).any())]
+    legend = [*zip(colours, names, strict=True), *([(figures.NO_COLOUR, "(blank)")] if (codes < 0).any() else [])]
     return np.array([*colours, figures.NO_COLOUR])[codes], legend
 
 

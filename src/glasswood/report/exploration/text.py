@@ -84,7 +84,7 @@ def cluster_verdict(clusters: "Clusters") -> str:
         "weak": f"K-means finds {k} clusters, weakly separated",
         "none": f"K-means finds no distinct groups: its {k} clusters are hardly further apart than slices of one cloud",
     }[clusters.separation]
-    other = f" The suggested number is {clusters.suggested}." * (k != clusters.suggested)
+    other = f" The suggested number is {clusters.suggested}." if k != clusters.suggested else ""
     return f"{verdict} (silhouette {score}; an even cloud scores {fixed(clusters.even_silhouette)}).{other}"
 
 
@@ -159,7 +159,9 @@ def embedding_text(embedding: "Embedding") -> str:
     head = embedding.coordinates.head(PRINTED_ROWS)
     own = own_figure(embedding)
     return joined(
-        [f"{embedding.title} of {counted(n_rows, 'row')} in {counted(n_axes, 'dimension')}{f'; {own}' * bool(own)}."],
+        [
+            f"{embedding.title} of {counted(n_rows, 'row')} in {counted(n_axes, 'dimension')}{(f'; {own}' if own else '')}."
+        ],
         aligned(faithfulness_rows([embedding])),
         aligned([["", *head.columns], *([short(name), *map(rounded, row)] for name, row in head.iterrows())]),
         bullets(embedding.notes),

@@ -47,7 +47,7 @@ def _context(result: "Map") -> dict[str, Any]:
         assert own
         overall, local, gain, verdict = cells = words.score_cells(row, own.metric)
         details[node].append((f"local {name}", f"{local} against {overall}, {gain}: {verdict}"))
-        clear += [[str(node), name, f"{row['held_out']:,}", *cells]] * (verdict in (HELPS, HURTS))
+        clear += [[str(node), name, f"{row['held_out']:,}", *cells]] if verdict in (HELPS, HURTS) else []
     colourings = {name: values.mask(is_small) for name, values in _colourings(result).items()}
     drawn = pd.DataFrame(
         {
@@ -92,7 +92,7 @@ def _colourings(result: "Map") -> dict[str, pd.Series]:
     for name, tests in own.by_node.groupby("learner", sort=False) if own else ():
         assert own
         tests, is_share = tests.droplevel("learner").reindex(nodes.index), own.metric.is_share
-        found[f"gain of local {name}{' in points' * is_share}"] = tests["gain"] * (100 if is_share else 1)
+        found[f"gain of local {name}{(' in points' if is_share else '')}"] = tests["gain"] * (100 if is_share else 1)
         found[f"verdict on local {name}"] = tests["verdict"]
     found |= {f"lens: {name}": nodes[own] for name, own in zip(result.lens, ["mean_lens", "mean_lens_2"], strict=False)}
     return found | {f"column: {name}": values for name, values in result.means.items()}

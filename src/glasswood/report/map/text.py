@@ -42,7 +42,7 @@ def map_text(result: "Map") -> str:
 
 
 def shape(result: "Map") -> str:
-    left = f"; {result.left_out:,} in no node" * bool(result.left_out)
+    left = f"; {result.left_out:,} in no node" if result.left_out else ""
     return (
         f"{counted(len(result.nodes), 'node')} and {counted(len(result.edges), 'link')} in "
         f"{counted(result.pieces, 'piece')}, with {counted(result.loops, 'loop')}, "
@@ -102,8 +102,8 @@ def sentences(own: LocalComparison) -> list[str]:
         for verdict, word in ((HELPS, "better"), (HURTS, "worse")):
             chosen = own.by_node.index[own.by_node["verdict"] == verdict]
             if nodes := [str(node) for learner, node in chosen if learner == name]:
-                parts.append(f"{word} in node{'s' * (len(nodes) > 1)} {named(nodes)}")
-        found += [f"{name}: {'; '.join(parts)}."] * bool(parts)
+                parts.append(f"{word} in node{('s' if len(nodes) > 1 else '')} {named(nodes)}")
+        found += [f"{name}: {'; '.join(parts)}."] if parts else []
     scores = own.table[["global", "local"]] * (1 if own.metric.higher_is_better else -1)
     helped, best = scores["local"][own.table["verdict"] == HELPS], scores["global"].idxmax()
     if len(helped) and scores["global"][best] >= helped.max():
@@ -129,7 +129,7 @@ def tested(own: LocalComparison) -> str:
 
 def gain_text(row: pd.Series, metric: Metric) -> str:
     gain, low, high = (metric.text(row[name], is_difference=True) for name in ("gain", "gain_low", "gain_high"))
-    return f"{'+' * (row['gain'] > 0)}{gain} ({low.removesuffix(' points')} to {high.removesuffix(' points')})"
+    return f"{('+' if row['gain'] > 0 else '')}{gain} ({low.removesuffix(' points')} to {high.removesuffix(' points')})"
 
 
 def score_cells(row: pd.Series, metric: Metric) -> list[str]:

@@ -53,7 +53,7 @@ def _parts(result: "NetworkAnalysis") -> dict[str, Any]:
         parts["intervals"] = _intervals(result.edges) if edges["low"].notna().any() else None
     return parts | {
         "result": result,
-        "heading": "A network" + f" of {result.kind}" * (result.kind != "edges"),
+        "heading": "A network" + (f" of {result.kind}" if result.kind != "edges" else ""),
         "noun": noun,
         "headline": words.headline(result),
         "findings": words.findings(result),
@@ -87,7 +87,7 @@ def _graph(result: "NetworkAnalysis") -> Markup:
     colours = nodes[[name for name in columns if name not in ("measures", "degree")]].rename(columns=words.title)
     colours["community"] = pd.Categorical(nodes["community"].astype(object))
     caption = "A larger circle has more strength, and a thicker line more weight."
-    caption += " Dashed orange lines are negative." * bool((edges["weight"] < 0).any())
+    caption += " Dashed orange lines are negative." if (edges["weight"] < 0).any() else ""
     if len(nodes) < len(result.nodes):
         caption += f" The {len(nodes)} strongest nodes are drawn."
     if len(edges) < len(result.edges):

@@ -41,7 +41,7 @@ def findings(result: "NetworkAnalysis") -> list[str]:
     ):
         if ranked[column].round(9).nunique() > 1 or 0 < len(ranked) < len(result.central):
             is_unsteady = result.stability is not None and result.stability.loc[column, "cs"] < 0.25
-            found.append(f"{lead}: {named(list(ranked.index[:3]))}{' (an unstable ranking)' * bool(is_unsteady)}.")
+            found.append(f"{lead}: {named(list(ranked.index[:3]))}{(' (an unstable ranking)' if is_unsteady else '')}.")
     if len(result.edges):
         alone = result.isolated
         found.append(f"Isolated: {named(alone)}." if alone else f"No {NOUNS[result.kind]} is isolated.")
@@ -50,7 +50,7 @@ def findings(result: "NetworkAnalysis") -> list[str]:
             own = result.pairs[result.pairs["relation"] == relation]
             pairs = [printable(f"{a} {link} {b}") for a, b in own[["first", "second"]].head(3).to_numpy()]
             if pairs:
-                found.append(f"{lead}: {'; '.join(pairs)}{f'; and {len(own) - 3:,} more' * (len(own) > 3)}.")
+                found.append(f"{lead}: {'; '.join(pairs)}{(f'; and {len(own) - 3:,} more' if len(own) > 3 else '')}.")
     return found
 
 
@@ -103,7 +103,7 @@ def community_lines(result: "NetworkAnalysis", most: int) -> dict[str, str]:
     lines = {}
     for number, own in result.communities.nlargest(most, "size").sort_index().iterrows():
         members = list(map(printable, result.nodes.index[result.nodes["community"].isin([number])]))
-        more = f" and {len(members) - _MOST_MEMBERS:,} more" * (len(members) > _MOST_MEMBERS)
+        more = f" and {len(members) - _MOST_MEMBERS:,} more" if len(members) > _MOST_MEMBERS else ""
         steady = "" if pd.isna(own.get("stability")) else f" (stability {own['stability']:.0%})"
         lines[str(number)] = ", ".join(members[:_MOST_MEMBERS]) + more + steady
     if len(result.communities) > most:

@@ -38,7 +38,7 @@ def _accuracy(axes: Axes, account: Prequential) -> None:
     ends = curve.iloc[:: -max(len(curve) // MOST_STRETCHES, 1)].iloc[::-1]
     rows = ends.index.to_numpy()
     stretches = np.diff(ends.to_numpy() * rows, prepend=0) / np.diff(rows, prepend=0)
-    axes.plot(curve.index, curve, color=ACCENT, lw=2, marker="o" * (len(curve) == 1), label="so far", zorder=4)
+    axes.plot(curve.index, curve, color=ACCENT, lw=2, marker=("o" if len(curve) == 1 else ""), label="so far", zorder=4)
     axes.stairs(stretches, [0, *rows], baseline=None, color=ACCENT, alpha=0.45, lw=1, label="in each stretch")
     for (name, share), colour, dashes in zip(account.baselines.items(), (MUTED, PALETTE[2]), ("--", ":"), strict=True):
         axes.axhline(share, color=colour, ls=dashes, lw=1.2, label=f"{name} {share:.1%}")

@@ -82,7 +82,7 @@ def shown(result: Streamed) -> Shown:
             "so this is an outline: its busiest tests, with the shares of the classes below each. Further tests "
             "and the leaves' own models can give another answer."
         )
-        said += ["`glasswood show model.gw` prints it whole."] * (tree is form)
+        said += ["`glasswood show model.gw` prints it whole."] if tree is form else []
         tree, model = top, replace(model, learner=f"outline of the {model.learner}")
     return Shown(replace(model, form=tree), " ".join(said))
 
@@ -90,7 +90,7 @@ def shown(result: Streamed) -> Shown:
 def stream_text(result: Streamed) -> str:
     model, remark = shown(result)
     lines = [headline(result), *(hanging("- ", sentence) for sentence in sentences(result)), ""]
-    return "\n".join([*lines, *[hanging("", remark), ""] * bool(remark), model.describe()])
+    return "\n".join([*lines, *([hanging("", remark), ""] if remark else []), model.describe()])
 
 
 def _top(tree: Tree) -> Tree:
