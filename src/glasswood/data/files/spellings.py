@@ -68,7 +68,9 @@ def _as_held(name: str, levels: pa.Array, reading: Reading) -> pa.Array:
         common = folded(text)
         if len(held.spellings) < MOST_HELD_LEVELS:
             held.spellings.setdefault(common, text)
-        texts.append(text if _case_matters(common, held) else held.spellings.get(common, text))
+        usual = held.spellings.get(common, text)
+        is_another_code = _case_matters(common, held) and usual.strip() != text.strip()
+        texts.append(text if is_another_code else usual)
         if texts[-1] != text and len(held.respelt) < MOST_HELD_LEVELS:
             held.respelt[text] = texts[-1]
     _note_respelt(name, reading)

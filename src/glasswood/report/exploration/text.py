@@ -157,11 +157,10 @@ def _cluster_lines(clusters: "Clusters", target: str | None) -> list[str]:
 def embedding_text(embedding: "Embedding") -> str:
     n_rows, n_axes = embedding.coordinates.shape
     head = embedding.coordinates.head(PRINTED_ROWS)
+    title = f"{embedding.title} of {counted(n_rows, 'row')} in {counted(n_axes, 'dimension')}"
     own = own_figure(embedding)
     return joined(
-        [
-            f"{embedding.title} of {counted(n_rows, 'row')} in {counted(n_axes, 'dimension')}{(f'; {own}' if own else '')}."
-        ],
+        [f"{title}; {own}." if own else f"{title}."],
         aligned(faithfulness_rows([embedding])),
         aligned([["", *head.columns], *([short(name), *map(rounded, row)] for name, row in head.iterrows())]),
         bullets(embedding.notes),
