@@ -37,7 +37,7 @@ _HOMES = {
     "load": "models.file",
     "prequential": "streams.prequential",
     "watchlist": "answers.watchlist",
-    "read": "data.files",
+    "read": "data.files.dispatch",
     "save": "models.file",
     "train": "workflows.train",
 }

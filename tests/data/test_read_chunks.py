@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from glasswood.data.files import read
 from glasswood.data.files.chunks import Chunks
+from glasswood.data.files.dispatch import read
 from glasswood.data.files.numbers import parse_number
 from glasswood.data.files.sums import Sums
 from glasswood.errors import GlasswoodError
@@ -56,6 +56,7 @@ def short_sample(monkeypatch):
     ("encoding", "end", "name"),
     [
         ("cp1252", "\r\n", "t.csv"),
+        ("utf-32", "\n", "t.csv"),
         ("utf-16", "\r\n", "t.csv"),
         ("utf-8-sig", "\r", "t.csv"),
         ("utf-8", "\n", "t.csv.gz"),

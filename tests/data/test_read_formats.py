@@ -10,7 +10,7 @@ import pyreadstat
 import pytest
 from scipy.io import arff
 
-from glasswood.data.files import read
+from glasswood.data.files.dispatch import read
 from glasswood.errors import GlasswoodError
 
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from glasswood.data.files import read, read_with_text
+from glasswood.data.files.dispatch import read, read_with_text
 from glasswood.errors import GlasswoodError
 
 CLEAN = "name,income,age,repaid\nJosé,1200.5,31,yes\nMuñoz,80.25,45,no\nZoë,13000.75,27,yes\n"

@@ -30,7 +30,7 @@ def evaluate(
 ) -> None:
     """Check a saved model on later rows: its scores, its calibration and drift."""
     import glasswood as gw
-    from glasswood.data.files import read_with_text
+    from glasswood.data.files.dispatch import read_with_text
     from glasswood.data.history import history_of, with_history
     from glasswood.models.outcomes import outcome_column
     from glasswood.models.scoring import used_kinds

@@ -173,7 +173,7 @@ def read_and_tell(file: Path, kinds: dict[str, Any], reading: dict[str, Any]) ->
     """For a command whose result does not itself list how the file was read."""
     from msgspec.structs import replace
 
-    from glasswood.data.files import read
+    from glasswood.data.files.dispatch import read
     from glasswood.data.history import history_of, with_history
 
     table = read(file, kinds=kinds, **reading)

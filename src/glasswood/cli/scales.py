@@ -27,7 +27,7 @@ def scales(
 ) -> None:
     """Score questionnaire scales, and show how reliable they are."""
     import glasswood as gw
-    from glasswood.data.files import read_with_text
+    from glasswood.data.files.dispatch import read_with_text
     from glasswood.output import csv_bytes, write_atomically
 
     if out:

@@ -104,6 +104,10 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         used = Inputs(self.schema, self.learned.columns).encoded
         return replace(self, form=self.learned, profiles={at: own for at, own in self.profiles.items() if at in used})
 
+    def part(self, schema: Schema, target: Target, form: AnyForm, decision: Decision) -> Model:
+        """A form within this model as a model of its own, so that it can be printed."""
+        return Model(self.learner, schema, target, form, decision)
+
     def deciding_rules(self, matrix: np.ndarray) -> np.ndarray:
         """For encoded rows, the number of the policy rule that decides each, from 1, or else 0."""
         return self.form.matches(matrix) if isinstance(self.form, Overridden) else np.zeros(matrix.shape[1], np.intp)

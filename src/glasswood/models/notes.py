@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from glasswood.models import outline, phrases
 from glasswood.models.additive import Additive
 from glasswood.models.factors import Condition, OneOf, Threshold
-from glasswood.models.model import Model
 from glasswood.models.parts import sums_of
 from glasswood.models.phrases import BLANK_NOTE, label, printable
 from glasswood.models.row_labels import is_run, whole_number_cuts
@@ -15,10 +15,13 @@ from glasswood.models.sheet import SLIDE, Sheet
 from glasswood.models.totals import has_whole_totals, pass_mark
 from glasswood.models.tree import Tree
 
+if TYPE_CHECKING:
+    from glasswood.models.model import Model
+
 HOW_TO_ADD = "Add one row from each block to the start."
 
 
-def notes(model: Model, sheets: list[Sheet]) -> list[str]:
+def notes(model: "Model", sheets: list[Sheet]) -> list[str]:
     """`sheets` are those of all the model's sums."""
     form = model.form
     said = []
@@ -38,14 +41,14 @@ def notes(model: Model, sheets: list[Sheet]) -> list[str]:
     return [*said, *_derived_notes(model), *_decision_notes(model), *_pass_mark_notes(model)]
 
 
-def _tested_columns(model: Model) -> frozenset[int]:
+def _tested_columns(model: "Model") -> frozenset[int]:
     """Those that a tree's tests or a list's rules read, but for words, which are never blank or new."""
     form = model.form
     read = form.routes.columns if isinstance(form, Tree) else form.columns if isinstance(form, RuleList) else ()
     return frozenset(index for index in read if not model.schema.columns[index].word)
 
 
-def _conditions(model: Model) -> Iterable[Condition]:
+def _conditions(model: "Model") -> Iterable[Condition]:
     form = model.form
     if isinstance(form, RuleList):
         return (condition for rule in form.rules for condition in rule)
@@ -55,7 +58,7 @@ def _conditions(model: Model) -> Iterable[Condition]:
     return (form.routes.condition(node, 0) for node in tests)
 
 
-def _condition_notes(model: Model) -> Iterator[str]:
+def _condition_notes(model: "Model") -> Iterator[str]:
     tested = _tested_columns(model)
     conditions = [each for each in _conditions(model) if each.column in tested]
     on_values = [each for each in conditions if isinstance(each, Threshold | OneOf)]
@@ -71,7 +74,7 @@ def _condition_notes(model: Model) -> Iterator[str]:
         yield f"In a test for 0 or 1, any amount over {phrases.FLAG_CUT} counts as 1, and any other as 0."
 
 
-def _row_notes(model: Model, sheets: list[Sheet]) -> Iterator[str]:
+def _row_notes(model: "Model", sheets: list[Sheet]) -> Iterator[str]:
     columns = model.schema.columns
     axes = [axis for sheet in sheets for part in sheet.card.parts for axis in part.axes]
     rows = [row for axis in axes for row in axis.rows]
@@ -107,7 +110,7 @@ def _row_notes(model: Model, sheets: list[Sheet]) -> Iterator[str]:
             yield f"Any other {note}."
 
 
-def _order_notes(model: Model, sheets: list[Sheet]) -> Iterator[str]:
+def _order_notes(model: "Model", sheets: list[Sheet]) -> Iterator[str]:
     columns = model.schema.columns
     axes = [axis for sheet in sheets for part in sheet.card.parts for axis in part.axes]
     in_runs = {axis.column for axis in axes if any(is_run(columns[axis.column], row) for row in axis.rows)}
@@ -118,7 +121,7 @@ def _order_notes(model: Model, sheets: list[Sheet]) -> Iterator[str]:
         yield "A level outside its column's order counts as blank."
 
 
-def _derived_notes(model: Model) -> list[str]:
+def _derived_notes(model: "Model") -> list[str]:
     hows = {derived.how for index in model.form.columns if (derived := model.schema.columns[index].derived)}
     said = {
         "A text mentions a word if it holds it whole, in any case; a blank mentions nothing.": "word" in hows,
@@ -128,7 +131,7 @@ def _derived_notes(model: Model) -> list[str]:
     return [note for note, applies in said.items() if applies and model.form.readable]
 
 
-def _link_note(model: Model, additive: Additive) -> str:
+def _link_note(model: "Model", additive: Additive) -> str:
     name = outline.score_names(model, additive)[0]
     if additive.link == "identity":
         if additive.point in (None, 1):
@@ -158,7 +161,7 @@ def _link_note(model: Model, additive: Additive) -> str:
     return f"{HOW_TO_ADD} The odds of {name} are {odds} to 1, so a total of 0 is an even chance."
 
 
-def _pass_mark_notes(model: Model) -> Iterator[str]:
+def _pass_mark_notes(model: "Model") -> Iterator[str]:
     """A cut-off or costs as a total of points."""
     form = model.form
     if model.decision.cutoff is None and model.decision.costs is None:
@@ -170,7 +173,7 @@ def _pass_mark_notes(model: Model) -> Iterator[str]:
         yield f"In {unit}, that is {outline.score_names(model, form)[0]} from a total of {phrases.exact(mark)}."
 
 
-def _decision_notes(model: Model) -> list[str]:
+def _decision_notes(model: "Model") -> list[str]:
     decision = model.decision
     classes = [label(each) for each in model.target.classes]
     if decision.cutoff is not None:

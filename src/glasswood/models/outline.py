@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,14 +13,17 @@ from glasswood.models.additive import Additive, Scale
 from glasswood.models.atlas import Patchwork
 from glasswood.models.blocks import headed_class
 from glasswood.models.composites import Handover, Stack, Switch, confidence_schema
+from glasswood.models.decision import Decision
 from glasswood.models.factors import Condition, OneOf
-from glasswood.models.model import Model
 from glasswood.models.phrases import BLANK_MARK, label, percent, printable
 from glasswood.models.routes import COLUMN, LEAF
 from glasswood.models.rules import RuleList
 from glasswood.models.sheet import Sheet, sheet_of
 from glasswood.models.totals import has_whole_totals
 from glasswood.models.tree import Tree
+
+if TYPE_CHECKING:
+    from glasswood.models.model import Model
 
 MOST_NAMED_OTHER_LEVELS = 1
 RULES_NOTE = (
@@ -57,11 +61,11 @@ class Branch:
     is_leaf: bool
 
 
-def title(model: Model) -> str:
+def title(model: "Model") -> str:
     return f"{printable(model.learner)} model of {printable(model.target.name)}, size {model.size_:,}"
 
 
-def answer(model: Model, values: np.ndarray, cases: float | None = None) -> Answer:
+def answer(model: "Model", values: np.ndarray, cases: float | None = None) -> Answer:
     outputs = model.settled(values[None])
     support = [] if cases is None else [phrases.counted(cases, "case")]
     if model.target.is_numeric:
@@ -73,18 +77,18 @@ def answer(model: Model, values: np.ndarray, cases: float | None = None) -> Answ
     return Answer(label(model.target.classes[decided]), ", ".join([chance, *support]), outputs[0], decided)
 
 
-def _amount_text(model: Model, value: float) -> str:
+def _amount_text(model: "Model", value: float) -> str:
     """With enough digits to tell apart answers that share a large offset."""
     spread = np.ptp(model.form.values) if isinstance(model.form, Tree | RuleList) else 0
     extra = int(np.log10(abs(value) / spread)) if 0 < spread < abs(value) else 0
     return phrases.rounded(value, min(4 + extra, 15))
 
 
-def constant_answer(model: Model, additive: Additive) -> Answer:
+def constant_answer(model: "Model", additive: Additive) -> Answer:
     return answer(model, additive.outputs(np.empty((0, 1)))[0])
 
 
-def score_names(model: Model, additive: Additive) -> list[str]:
+def score_names(model: "Model", additive: Additive) -> list[str]:
     classes = [label(each) for each in model.target.classes]
     if additive.scale:
         return ["score", *(classes[index] for index in model.target.outside)]
@@ -93,13 +97,13 @@ def score_names(model: Model, additive: Additive) -> list[str]:
     return classes or [printable(model.target.name)]
 
 
-def sum_sheet(model: Model, additive: Additive, node: int = 0) -> Sheet:
+def sum_sheet(model: "Model", additive: Additive, node: int = 0) -> Sheet:
     """For the model's one sum, or for that in a leaf."""
     names = score_names(model, additive)
     return sheet_of(model, additive, model.tallies.get(node), names if len(names) > 1 else ["points"])
 
 
-def policy_rules(model: Model) -> list[tuple[str, Answer]]:
+def policy_rules(model: "Model") -> list[tuple[str, Answer]]:
     """Each rule's conditions, and what it gives."""
     rules = []
     for rule in model.overrides:
@@ -109,11 +113,11 @@ def policy_rules(model: Model) -> list[tuple[str, Answer]]:
     return rules
 
 
-def rules_note(model: Model) -> str:
+def rules_note(model: "Model") -> str:
     return RULES_NOTE + " A rule's class gets a chance of all but 100%." * (not model.target.is_numeric)
 
 
-def cut_points(model: Model) -> list[tuple[str, str]]:
+def cut_points(model: "Model") -> list[tuple[str, str]]:
     """Each cut point of an ordered model, and the levels that it parts."""
     if not (isinstance(model.form, Additive) and model.form.scale):
         return []
@@ -143,7 +147,7 @@ def likeliest_levels(additive: Additive) -> list[tuple[int, float, float]]:
     return [each for each in zip(scale.order, ends, ends[1:], strict=False) if each[1] < each[2]]
 
 
-def bands_note(model: Model, additive: Additive) -> str:
+def bands_note(model: "Model", additive: Additive) -> str:
     """Which level each score makes the likeliest."""
     said = []
     digits = 6 if additive.point else 4
@@ -156,7 +160,7 @@ def bands_note(model: Model, additive: Additive) -> str:
     return f"By the score, the likeliest level{' within the order' * bool(model.target.outside)} is {'; '.join(said)}."
 
 
-def branches(model: Model, answers: Mapping[int, Answer] | None = None) -> Iterator[Branch]:
+def branches(model: "Model", answers: Mapping[int, Answer] | None = None) -> Iterator[Branch]:
     """Every node, in reading order. `answers` stand in for some leaves' own."""
     tree = model.form
     assert isinstance(tree, Tree)
@@ -182,7 +186,7 @@ def branches(model: Model, answers: Mapping[int, Answer] | None = None) -> Itera
             ]
 
 
-def _test_words(model: Model, tree: Tree, node: int) -> tuple[str, list[str]]:
+def _test_words(model: "Model", tree: Tree, node: int) -> tuple[str, list[str]]:
     if node in tree.scores:
         return "score", [f"{sign} {phrases.exact(float(tree.routes.thresholds[node]))}" for sign in "≤>"]
     index = int(tree.routes.nodes[node, COLUMN])
@@ -211,7 +215,7 @@ def _is_the_other_of_two(condition: Condition, column: Column) -> bool:
     return condition.negated and condition.blank and len(condition.levels) == 1
 
 
-def rule_texts(model: Model, rules: RuleList) -> list[tuple[str, Answer]]:
+def rule_texts(model: "Model", rules: RuleList) -> list[tuple[str, Answer]]:
     texts = []
     for rule, values, covered in zip(rules.rules, rules.values, rules.covered, strict=True):
         given = answer(model, values)
@@ -221,7 +225,7 @@ def rule_texts(model: Model, rules: RuleList) -> list[tuple[str, Answer]]:
     return texts
 
 
-def skeleton(model: Model) -> tuple[Model, dict[int, Answer]] | None:
+def skeleton(model: "Model") -> "tuple[Model, dict[int, Answer]] | None":
     """The tree that routes a black box's rows, as a model, and the words for the leaves that pass them on."""
     form = model.form
     if isinstance(form, Handover):
@@ -231,7 +235,7 @@ def skeleton(model: Model) -> tuple[Model, dict[int, Answer]] | None:
             )
             for leaf in form.handed
         }
-        return Model(model.learner, model.schema, model.target, form.tree, model.decision), asking
+        return model.part(model.schema, model.target, form.tree, model.decision), asking
     if not isinstance(form, Switch):
         return None
     trusted = {
@@ -243,10 +247,10 @@ def skeleton(model: Model) -> tuple[Model, dict[int, Answer]] | None:
         )
         for node, (shares, cases) in enumerate(zip(form.chooser.values, form.chooser.cases, strict=True))
     }
-    return Model(model.learner, confidence_schema(form.names), Target("trusted", form.names), form.chooser), trusted
+    return model.part(confidence_schema(form.names), Target("trusted", form.names), form.chooser, Decision()), trusted
 
 
-def black_box_text(model: Model) -> str:
+def black_box_text(model: "Model") -> str:
     form, used = model.form, ", ".join(map(printable, model.columns_))
     blend = ""
     if isinstance(form, Stack):

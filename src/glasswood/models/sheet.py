@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,9 +10,11 @@ from glasswood.models import phrases
 from glasswood.models.additive import Additive
 from glasswood.models.axes import Axis
 from glasswood.models.blocks import headed_class
-from glasswood.models.model import Model
 from glasswood.models.shown import ShownBlock, ShownCard, holds_cases, shown_card
 from glasswood.models.tallies import Evidence, Tally
+
+if TYPE_CHECKING:
+    from glasswood.models.model import Model
 
 MOST_ACROSS = 5
 """A wider grid would not fit a page, and is listed cell by cell."""
@@ -55,7 +58,7 @@ class Sheet:
     has_weights_of_evidence: bool
 
 
-def sheet_of(model: Model, additive: Additive, tally: Tally | None, point_headings: list[str]) -> Sheet:
+def sheet_of(model: "Model", additive: Additive, tally: Tally | None, point_headings: list[str]) -> Sheet:
     card = shown_card(model, additive, tally)
     writer = _Writer(model, additive, tally)
     start = [phrases.rounded(each, writer.digits) for each in card.start.tolist()]
@@ -70,7 +73,7 @@ def sheet_of(model: Model, additive: Additive, tally: Tally | None, point_headin
     )
 
 
-def _blanks_text(model: Model, card: ShownCard) -> str:
+def _blanks_text(model: "Model", card: ShownCard) -> str:
     listed = []
     for index, value in card.blank_as.items():
         column = model.schema.columns[index]
@@ -94,7 +97,7 @@ def _mean_decimals(tally: Tally) -> int:
 
 
 class _Writer:
-    def __init__(self, model: Model, additive: Additive, tally: Tally | None) -> None:
+    def __init__(self, model: "Model", additive: Additive, tally: Tally | None) -> None:
         self._mean_decimals = _mean_decimals(tally) if tally else 0
         self._model = model
         self._classes = [phrases.label(each) for each in model.target.classes]

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from textwrap import wrap
+from typing import TYPE_CHECKING
 
 from glasswood.models import outline
 from glasswood.models.additive import Additive
-from glasswood.models.model import Model
 from glasswood.models.notes import notes
 from glasswood.models.phrases import counted
 from glasswood.models.rules import RuleList
@@ -13,10 +13,13 @@ from glasswood.models.sheet_text import sheet_lines, totals_lines
 from glasswood.models.totals import totals_table
 from glasswood.models.tree import Tree
 
+if TYPE_CHECKING:
+    from glasswood.models.model import Model
+
 NOTE_WIDTH = 100
 
 
-def describe(model: Model) -> str:
+def describe(model: "Model") -> str:
     title = outline.title(model)
     policy = list(_policy_lines(model))
     model = model.without_rules
@@ -47,7 +50,7 @@ def _wrapped(text: str) -> list[str]:
     return wrap(text, NOTE_WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
-def _policy_lines(model: Model) -> Iterator[str]:
+def _policy_lines(model: "Model") -> Iterator[str]:
     if rules := outline.policy_rules(model):
         yield "Policy rules:"
         yield from (f"{number}. if {rule} → {given.text}" for number, (rule, given) in enumerate(rules, 1))
@@ -58,7 +61,7 @@ def _answer(answer: outline.Answer) -> str:
     return f"{answer.text} ({answer.detail})" if answer.detail else answer.text
 
 
-def _cut_lines(model: Model) -> Iterator[str]:
+def _cut_lines(model: "Model") -> Iterator[str]:
     if cuts := outline.cut_points(model):
         width = max(len(cut) for cut, _ in cuts)
         yield from ["", "Cut points of the score:", *(f"{cut:>{width}}  {words}" for cut, words in cuts)]

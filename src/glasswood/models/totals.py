@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import count
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from glasswood.models.additive import MOST_POINTS, Additive
 from glasswood.models.base import apply_link
 from glasswood.models.blocks import Card, card_of, direction, headed_class
 from glasswood.models.factors import Value
-from glasswood.models.model import Model
+
+if TYPE_CHECKING:
+    from glasswood.models.model import Model
 
 MOST_TOTALS = 24
 """Two lines of a page."""
@@ -33,7 +36,7 @@ def has_whole_totals(additive: Additive) -> bool:
     return bool(additive.point) and not any(isinstance(factor, Value) for term in additive.terms for factor in term)
 
 
-def totals_table(model: Model) -> list[tuple[str, str]]:
+def totals_table(model: "Model") -> list[tuple[str, str]]:
     """Totals from the lowest that the card can give to the highest, each with its chance. Empty for other models."""
     form = model.form
     if not (isinstance(form, Additive) and form.point and form.link == "logit" and form.terms):
@@ -56,7 +59,7 @@ def totals_table(model: Model) -> list[tuple[str, str]]:
     return list(zip(map(phrases.exact, totals), _distinct_percents(chances.tolist()), strict=True))
 
 
-def pass_mark(model: Model, additive: Additive) -> float | None:
+def pass_mark(model: "Model", additive: Additive) -> float | None:
     """The least total, to a hundredth or in whole points, at which the class that heads the card is decided."""
     assert additive.point
     point = additive.point
@@ -85,7 +88,7 @@ def _even_total(additive: Additive) -> float:
     return additive.anchor.even(additive.point) if additive.anchor and additive.point else 0.0
 
 
-def _tables(model: Model, card: Card) -> list[_Table]:
+def _tables(model: "Model", card: Card) -> list[_Table]:
     """What each block and grid adds, at the values of its columns among which the extremes must lie."""
     values: dict[int, set[float]] = {}
     for axis in (axis for part in card.parts for axis in part.axes):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 from markupsafe import Markup
@@ -13,8 +14,10 @@ from glasswood.models import phrases
 from glasswood.models.additive import Additive
 from glasswood.models.axes import Axis
 from glasswood.models.blocks import card_of
-from glasswood.models.model import Model
 from glasswood.report.canvas import MUTED, PALETTE, clipped, figure
+
+if TYPE_CHECKING:
+    from glasswood.models.model import Model
 
 Ranges = Mapping[str, tuple[float, float]]
 MOST_CURVES = 40
@@ -24,7 +27,7 @@ PLACES_ALONG_A_RATE = 25
 """A squared rate bends."""
 
 
-def column_curves(model: Model, form: Additive, ranges: Ranges) -> dict[str, Markup]:
+def column_curves(model: "Model", form: Additive, ranges: Ranges) -> dict[str, Markup]:
     """By the column's name, on one vertical scale so that effects can be compared. Grids are not in them."""
     if form.weights.shape[1] > len(PALETTE) or len(form.terms) > MOST_TERMS:
         return {}
@@ -66,7 +69,7 @@ def _places(axis: Axis, column: Column, usual: tuple[float, ...]) -> np.ndarray:
 
 
 @figure("What the column adds across its range", 2.7, 1.0, (0.62, 0.24, 0.3, 0.06))
-def _curve(axes: Axes, model: Model, index: int, x: np.ndarray, y: np.ndarray, limits: tuple[float, float]) -> None:
+def _curve(axes: Axes, model: "Model", index: int, x: np.ndarray, y: np.ndarray, limits: tuple[float, float]) -> None:
     column = model.schema.columns[index]
     axes.axhline(0, color=MUTED, lw=0.5)
     for scores, colour in zip(y.T, PALETTE, strict=False):

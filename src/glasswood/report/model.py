@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from glasswood.models import outline
 from glasswood.models.additive import Additive
-from glasswood.models.model import Model
 from glasswood.models.notes import notes
 from glasswood.models.rules import RuleList
 from glasswood.models.totals import totals_table
@@ -15,12 +14,15 @@ from glasswood.report.canvas import PALETTE
 from glasswood.report.curves import Ranges, column_curves
 from glasswood.report.pages import fragment
 
+if TYPE_CHECKING:
+    from glasswood.models.model import Model
 
-def model_fragment(model: Model) -> str:
+
+def model_fragment(model: "Model") -> str:
     return fragment("model.html", drawn=drawing(model, {}))
 
 
-def drawing(model: Model, ranges: Ranges | None) -> dict[str, Any]:
+def drawing(model: "Model", ranges: Ranges | None) -> dict[str, Any]:
     """Without `ranges` there are no curves."""
     shown: dict[str, Any] = {
         "title": outline.title(model),
@@ -55,7 +57,7 @@ def drawing(model: Model, ranges: Ranges | None) -> dict[str, Any]:
     return shown
 
 
-def _class_colours(model: Model) -> list[str]:
+def _class_colours(model: "Model") -> list[str]:
     colours = [PALETTE[index % len(PALETTE)] for index in range(len(model.target.classes))]
     return colours[::-1] if len(colours) == 2 and model.decision.positive else colours
 

@@ -11,8 +11,9 @@ from glasswood.data.files.reading import Reading, option
 from glasswood.errors import GlasswoodError
 
 # A table has too little prose to tell code pages apart: with more to choose from, España comes out as Espańa.
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 SEARCHED_CHARACTERS = 100_000
+UTF32_BYTES = 4
 
 
 def text_of(reading: Reading) -> str:
@@ -28,7 +29,8 @@ def texts_of(blocks: Iterable[bytes], reading: Reading) -> Iterator[str]:
     encoding, decoder, n_lines = reading.encoding, None, 0
     for block in blocks:
         # Plain letters in UTF-16 are ASCII too, with a zero byte beside each.
-        is_telling = not encoding and (not block.isascii() or (not n_lines and b"\0" in block))
+        is_wide = not n_lines and b"\0" in block[:UTF32_BYTES]
+        is_telling = not encoding and (is_wide or not block.isascii())
         if is_telling:
             encoding = _detected(block, reading)
         try:
@@ -56,6 +58,8 @@ def _unreadable(reading: Reading, encoding: str | None, cause: object) -> Glassw
 
 
 def _detected(content: bytes, reading: Reading) -> str:
+    if b"\0" in content:  # A block ends at the byte 10, and in UTF-32 the rest of that character is in the next.
+        content += bytes(-len(content) % UTF32_BYTES)
     encoding = chardet.detect(
         content, max_bytes=len(content), include_encodings=ENCODINGS, no_match_encoding=None, compat_names=False
     )["encoding"]
@@ -68,7 +72,7 @@ def _detected(content: bytes, reading: Reading) -> str:
 
 
 def _note_encoding(encoding: str, text: str, reading: Reading) -> None:
-    if encoding.startswith(("ascii", "utf-8")):
+    if encoding.startswith("utf-8"):
         return
     word = re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text[:SEARCHED_CHARACTERS])
     example = f", giving {word[0]!r}" if word else ""

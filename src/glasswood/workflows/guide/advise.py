@@ -12,7 +12,7 @@ import numpy as np
 from glasswood.common.arguments import require_choice
 from glasswood.common.options import Options, TableOptions
 from glasswood.data.dataset import Dataset
-from glasswood.data.files import read
+from glasswood.data.files.dispatch import read
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import Kinds, infer
 from glasswood.data.intake import take_in
