@@ -33,7 +33,8 @@ class _Batch:
     """Drafts that take their places together, once all are whole."""
 
     def __init__(self, names: Iterable[Path]) -> None:
-        self.names, self.is_whole = list(names), False
+        self.names = list(names)
+        self.is_whole = False
         self.drafts: dict[Path, Path] = {}
         self.files = ExitStack()
 
@@ -162,7 +163,8 @@ def csv_bytes(frame: "pd.DataFrame", *, header: bool = True) -> bytes:
     if header:
         names = _guarded(pa.array(list(frame.columns), pa.string())).to_pylist()
         sink.write(pd.DataFrame(columns=names).to_csv(index=False, lineterminator="\n").encode())
-    start, table = sink.tell(), pa.table(columns, [str(position) for position in range(len(columns))])
+    start = sink.tell()
+    table = pa.table(columns, [str(position) for position in range(len(columns))])
     try:
         csv.write_csv(table, sink, csv.WriteOptions(include_header=False, quoting_style="none"))
     except pa.ArrowInvalid:  # Some text needs quotes, and Arrow would give them to all.

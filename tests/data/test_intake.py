@@ -17,7 +17,8 @@ ITEMS = ["a", "b", "c", "d"]
 
 def tables():
     """Both sexes are hired at 60%. In the untidy table, half the women's hires are spelt Yes."""
-    random, row = np.random.default_rng(0), np.arange(200)
+    random = np.random.default_rng(0)
+    row = np.arange(200)
     is_hired = row // 2 % 5 < 3
     trait = random.normal(size=(200, 1)) + is_hired[:, None]
     tidy = pd.DataFrame((3 + trait + random.normal(size=(200, 4))).round().clip(1, 5), columns=ITEMS)
@@ -43,7 +44,8 @@ def fitted(table, key="linear"):
 
 def streamed(table):
     """The last batch holds the rarer spelling alone."""
-    model, is_last = gw.learner("hoeffding"), UNTIDY["hired"] == "Yes"
+    model = gw.learner("hoeffding")
+    is_last = UNTIDY["hired"] == "Yes"
     for batch in (table[~is_last], table[is_last]):
         model.partial_fit(batch.drop(columns="hired"), batch["hired"])
     return model.predict_proba(table).tolist()
@@ -82,7 +84,8 @@ ENTRY_POINTS = {
 @pytest.mark.parametrize("name", ENTRY_POINTS)
 def test_an_untidy_table_gives_the_tidy_one_s_answer(name):
     given = UNTIDY.copy()
-    expected, found = ENTRY_POINTS[name](TIDY), ENTRY_POINTS[name](given)
+    expected = ENTRY_POINTS[name](TIDY)
+    found = ENTRY_POINTS[name](given)
     if isinstance(expected, pd.DataFrame):
         pd.testing.assert_frame_equal(found, expected)
     else:

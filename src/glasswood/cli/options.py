@@ -82,7 +82,8 @@ def _as_in_training(model: Path, stated: dict[str, float | None]) -> dict[str, f
     from glasswood.models.file import load
     from glasswood.models.settings_text import stated_text
 
-    record, overridden = load(model).record, set(map(as_word, stated))
+    record = load(model).record
+    overridden = set(map(as_word, stated))
     stored = record.as_number if record else {}
     if kept := {word: meaning for word, meaning in stored.items() if as_word(word) not in overridden}:
         tell(f"Read as in training: {stated_text(kept)}. To change that, give --as-number.")

@@ -34,7 +34,8 @@ def scales(
         options.protect_inputs([out], [file])
         if out.suffix.lower() != ".csv":
             raise GlasswoodError(f"scales writes CSV. Give --out a name that ends in .csv, not {out}.")
-    table, keys = options.read_and_tell(file, {}, reading), {}
+    table = options.read_and_tell(file, {}, reading)
+    keys = {}
     for text in scale:
         name, _, items = map(str.strip, text.partition("="))
         if not (name and items):

@@ -12,7 +12,9 @@ from glasswood.errors import GlasswoodError
 if TYPE_CHECKING:
     from glasswood.streams.run import StreamRun
 
-TERMINAL_SECONDS, FIRST_LOG_SECONDS, LOG_SECONDS = 0.25, 1.0, 5.0
+TERMINAL_SECONDS = 0.25
+FIRST_LOG_SECONDS = 1.0
+LOG_SECONDS = 5.0
 
 
 @options.reads_table
@@ -87,7 +89,9 @@ class _Watch:
     """Shows a run's progress, and lets a first Ctrl-C end it between chunks. A second ends it at once."""
 
     def __enter__(self) -> _Watch:
-        self.is_stopped, self.shown, self.is_terminal = False, "", sys.stderr.isatty()
+        self.is_stopped = False
+        self.shown = ""
+        self.is_terminal = sys.stderr.isatty()
         self.due = time.monotonic() + (0 if self.is_terminal else FIRST_LOG_SECONDS)
         self.usual = signal.signal(signal.SIGINT, self._stop)
         return self
@@ -105,11 +109,13 @@ class _Watch:
         from glasswood.report.stream.text import status
 
         if time.monotonic() >= self.due:
-            line, before = status(run), self.shown
+            line = status(run)
+            before = self.shown
             if self.is_terminal:
                 print(f"\r{line:{len(before)}}", end="", file=sys.stderr, flush=True)
             elif line.split("  ")[0] != before.split("  ")[0]:
                 print(line, file=sys.stderr, flush=True)
             pause = TERMINAL_SECONDS if self.is_terminal or not run.progress.account.n_rows else LOG_SECONDS
-            self.shown, self.due = line, time.monotonic() + pause
+            self.shown = line
+            self.due = time.monotonic() + pause
         return not self.is_stopped

@@ -79,7 +79,8 @@ def train(
 
 def _listed(text: str) -> list[str]:
     """Split at the commas outside brackets."""
-    commas, depth = [], 0
+    commas = []
+    depth = 0
     for place, character in enumerate(text):
         depth += (character in "([{") - (character in ")]}")
         if character == "," and depth <= 0:

@@ -14,7 +14,8 @@ COMPILING = "Compiling Glasswood's inner loops for this machine. It takes under 
 
 class _CompileNotice(event.Listener):
     def __init__(self, console: Console) -> None:
-        self._console, self._said = console, False
+        self._console = console
+        self._said = False
 
     def on_start(self, _: Any) -> None:
         if not self._said:

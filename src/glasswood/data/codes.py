@@ -29,7 +29,8 @@ def decoded(frame: pd.DataFrame, columns: Iterable[Column], codes: Codes) -> pd.
     settled = {loose(str(word)): meaning for word, meaning in history_of(frame).as_number.items()}
     changed = {}
     for column in (each for each in columns if codes and each.name in frame):
-        own, values = codes_of(column, codes), frame[column.name]
+        own = codes_of(column, codes)
+        values = frame[column.name]
         if column.kind == "number":
             own = {word: meaning for word, meaning in own.items() if word not in settled}
         else:  # A reader that was told to keep levels has replaced none.

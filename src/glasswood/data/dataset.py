@@ -48,7 +48,8 @@ class Dataset:
     @cached_property
     def usable(self) -> np.ndarray:
         """The columns that a model may read and that vary, a blank counting as a value."""
-        highest_known, lowest_or_blank = np.fmax.reduce(self.matrix, axis=1), self.matrix.min(axis=1)
+        highest_known = np.fmax.reduce(self.matrix, axis=1)
+        lowest_or_blank = self.matrix.min(axis=1)
         varies = ~np.isnan(highest_known) & (highest_known != lowest_or_blank)
         if self.hidden:
             varies[list(self.hidden)] = False
@@ -127,10 +128,12 @@ class Dataset:
         own = self.matrix if rows is None else self.matrix.take(rows, axis=1)
         if len(schema.columns) <= len(own):
             return own
-        matrix, wanted = np.zeros((len(schema.columns), own.shape[1])), dict[int, list[int]]()
+        matrix = np.zeros((len(schema.columns), own.shape[1]))
+        wanted = dict[int, list[int]]()
         matrix[: len(own)] = own
         for index, column in enumerate(schema.columns[len(own) :], len(own)):
-            source, derived = schema.source(index), column.derived
+            source = schema.source(index)
+            derived = column.derived
             assert derived
             if schema.columns[source].kind != SOURCE_KINDS[derived.how]:
                 raise GlasswoodError(
@@ -178,9 +181,12 @@ def build_dataset(
     time_order = None if times is None else _time_order(as_series(times, len(frame), "times"))
     if not row_weights.all():
         kept = np.flatnonzero(row_weights)
-        frame, outcome, row_weights = frame.iloc[kept], outcome.iloc[kept], row_weights[kept]
+        frame = frame.iloc[kept]
+        outcome = outcome.iloc[kept]
+        row_weights = row_weights[kept]
         row_groups, time_order = (None if each is None else each[kept] for each in (row_groups, time_order))
-    kinds, name = dict(kinds or {}), str(outcome.name)
+    kinds = dict(kinds or {})
+    name = str(outcome.name)
     # Where an input shares the target's name, such as last period's rating, a stated kind is for both.
     target, codes = encode_target(outcome, task, kinds.get(name) if name in frame else kinds.pop(name, None))
     require_columns(frame, sentiment, "to score for sentiment")

@@ -10,14 +10,16 @@ _TIE_BREAK = 0.500_013
 
 def short_decimal_between(low: ArrayLike, high: ArrayLike) -> np.ndarray:
     """The shortest decimals t near the midpoints, with low <= t < high."""
-    low, high = np.asarray(low, np.float64), np.asarray(high, np.float64)
+    low = np.asarray(low, np.float64)
+    high = np.asarray(high, np.float64)
     near = short_decimal_near(low / 2 + high / 2, (high - low) * _NEAR_MIDPOINT)
     return np.where((low <= near) & (near < high), near, low)
 
 
 def short_decimal_near(value: ArrayLike, slack: ArrayLike) -> np.ndarray:
     """The shortest decimals within `slack` of the values."""
-    value, slack = np.asarray(value, np.float64), np.asarray(slack, np.float64)
+    value = np.asarray(value, np.float64)
+    slack = np.asarray(slack, np.float64)
     with np.errstate(all="ignore"):
         # Some multiple of the fine step is always near enough. At most one of the coarse step is, and it is shorter.
         fine = np.floor(np.log10(2 * slack))
@@ -28,18 +30,21 @@ def short_decimal_near(value: ArrayLike, slack: ArrayLike) -> np.ndarray:
 
 def _multiple(value: np.ndarray, exponent: np.ndarray) -> np.ndarray:
     # Powers of ten are exact only above one, so small steps divide instead.
-    up, down = 10.0 ** np.maximum(exponent, 0), 10.0 ** np.maximum(-exponent, 0)
+    up = 10.0 ** np.maximum(exponent, 0)
+    down = 10.0 ** np.maximum(-exponent, 0)
     return np.floor(value * down / up + _TIE_BREAK) * up / down
 
 
 def roundest_from(low: ArrayLike, high: ArrayLike) -> np.ndarray:
     """The roundest decimals t with low <= t < high: 0 before 100, before 50, before 10, 20 or 30."""
-    low, high = np.asarray(low, np.float64), np.asarray(high, np.float64)
+    low = np.asarray(low, np.float64)
+    high = np.asarray(high, np.float64)
     # Both ends move down a little, so that rounding noise cannot decide whether an end is inside.
     slack = (high - low) * 1e-6
     choice = low
     with np.errstate(all="ignore"):
-        fine, middle = np.floor(np.log10(high - low) - 1e-6), low / 2 + high / 2 - 1e3 * slack
+        fine = np.floor(np.log10(high - low) - 1e-6)
+        middle = low / 2 + high / 2 - 1e3 * slack
         for rounder in (_multiple(middle, fine), _multiple(2 * middle, fine + 1) / 2, _multiple(middle, fine + 1)):
             choice = np.where((low - slack <= rounder) & (rounder < high - slack), rounder, choice)
     return np.maximum(choice, low) + 0.0

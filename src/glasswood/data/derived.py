@@ -50,7 +50,8 @@ def word_text(word: str) -> str:
 
 def from_amounts(derived: Derived, cells: np.ndarray) -> np.ndarray:
     """From an encoded number or date. Where the result is not defined, or is absurdly large, it is blank."""
-    how, argument = derived.how, derived.argument
+    how = derived.how
+    argument = derived.argument
     with np.errstate(all="ignore"):
         if how == "power":
             values = cells ** float(argument or 0)
@@ -82,7 +83,8 @@ def mark_words(texts: Iterable[str], places: Mapping[str, int], matrix: np.ndarr
 
 def sentiments(texts: Iterable[Any]) -> np.ndarray:
     """VADER's score (Hutto and Gilbert 2014) of English text, from -1 to 1. A blank has none."""
-    score, plain = cache(_analyser().polarity_scores), list(map(level_text, texts))
+    score = cache(_analyser().polarity_scores)
+    plain = list(map(level_text, texts))
     if len(longest := max(plain, key=len, default="")) > LONGEST_SCORED_TEXT:
         raise GlasswoodError(
             f"The text that starts {longest[:40]!r} has {len(longest):,} characters; the limit for a sentiment score "

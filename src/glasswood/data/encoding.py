@@ -63,7 +63,8 @@ def encode_columns(frame: pd.DataFrame, columns: Sequence[Column]) -> list[np.nd
     """For a few rows, making each column a Series would be most of the time, so plain cells are read directly."""
     if not 0 < len(frame) <= FEW_ROWS:
         return [encode(frame[column.name], column) for column in columns]
-    table, encoded = dict(zip(frame.columns.tolist(), frame.to_numpy(object).T.tolist(), strict=True)), []
+    table = dict(zip(frame.columns.tolist(), frame.to_numpy(object).T.tolist(), strict=True))
+    encoded = []
     for column in columns:
         cells = table[column.name]
         if column.has_levels and all(type(cell) is str for cell in cells):

@@ -62,7 +62,9 @@ def bootstrap_splits(data: Dataset, n_draws: int, seed: int) -> list[Split]:
 
     In time order, the draw is from the rows before a period, and that period is tested.
     """
-    random, unit, everything = np.random.default_rng(seed), _units(data), np.arange(len(data))
+    random = np.random.default_rng(seed)
+    unit = _units(data)
+    everything = np.arange(len(data))
     periods = None if data.times is None else _forward_splits(data, data.times, min(n_draws, BOOTSTRAP_PERIODS), seed)
     if periods == [] or not unit.any():
         return []

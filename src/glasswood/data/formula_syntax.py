@@ -118,7 +118,8 @@ class _Expansion:
             elif sign == "+":
                 terms |= {key: term for key, term in self.terms(operand).items() if key not in terms}
             else:
-                adding, self.adding = self.adding, False
+                adding = self.adding
+                self.adding = False
                 for key in self.terms(operand):
                     terms.pop(key, None)
                 self.adding = adding

@@ -103,7 +103,8 @@ def _category(name: str, codes: np.ndarray, texts: list[str]) -> tuple[Column, n
 def _inferred(values: pd.Series, counters: bool) -> tuple[Column, np.ndarray | float]:
     if isinstance(values.dtype, pd.ArrowDtype) and hasattr(values.dtype.pyarrow_dtype, "ordered"):
         values = values.array.__arrow_array__().to_pandas().rename(values.name)  # A dictionary is a categorical.
-    name, dtype = values.name, values.dtype
+    name = values.name
+    dtype = values.dtype
     declared = isinstance(dtype, pd.CategoricalDtype)
     if declared and dtype.ordered:
         return _stated(values, "ordered")
@@ -141,7 +142,8 @@ def _is_named_as_unit(words: list[str]) -> bool:
 
 def _kind_of_numbers(name: str, numbers: np.ndarray, counters: bool) -> Kind:
     words = name_words(name)
-    as_id, as_unit = is_named_as_id(name), _is_named_as_unit(words)
+    as_id = is_named_as_id(name)
+    as_unit = _is_named_as_unit(words)
     as_serial = words[-1] in _SERIAL_WORDS or words[0] == "unnamed" or name.strip() in ("", "#")
     counts_rows = (
         counters

@@ -9,7 +9,8 @@ class _Spacing(dict):
     """Letters, marks and digits stay, a sign becomes a word of its own, and all else parts words."""
 
     def __missing__(self, code: int) -> str:
-        sign, group = chr(code), unicodedata.category(chr(code))
+        sign = chr(code)
+        group = unicodedata.category(chr(code))
         stands_alone = group in ("Sc", "So") or sign in "!?"
         self[code] = sign if group[0] in "LMN" else f" {sign} " if stands_alone else "'" if sign in "'\u2019" else " "
         return self[code]

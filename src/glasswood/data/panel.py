@@ -69,14 +69,16 @@ class Panel(Struct, frozen=True, forbid_unknown_fields=True):
         if not needed:
             return frame
         require_columns(frame, [column.name for column in needed], "whose past the model uses")
-        keys, added = self._keys(frame), dict[str, object]()
+        keys = self._keys(frame)
+        added = dict[str, object]()
         earlier = [keys.get_indexer(keys - lag) for lag in range(1, self.n_lags + 1)]
         for column in (each for each in self.lagged if each in needed):
             values = frame[column.name]
             found = [_taken(values, rows) for rows in earlier]
             if column.kind == "number":
                 # Rounded, or 0.3 - 0.1 and 0.4 - 0.2 would be two values for a cut to fall between.
-                now, before = encode_numbers(values), encode_numbers(found[0])
+                now = encode_numbers(values)
+                before = encode_numbers(found[0])
                 with np.errstate(all="ignore"):
                     grain = 10.0 ** np.floor(np.log10(np.fmax(np.abs(now), np.abs(before)).clip(1e-290)) - 12)
                 found.append(pd.Series(np.round((now - before) / grain) / (1 / grain), frame.index))
@@ -94,11 +96,13 @@ class Panel(Struct, frozen=True, forbid_unknown_fields=True):
 
     def _keys(self, frame: pd.DataFrame) -> pd.Index:
         """One number for each unit and period, with room between units for any lag or horizon."""
-        periods, units = self.periods(frame), _units(frame[self.group])
+        periods = self.periods(frame)
+        units = _units(frame[self.group])
         periods = periods - periods.min(initial=0)
         keys = pd.Index(units * (periods.max(initial=0) + 1 + self.horizon + self.n_lags) + periods)
         if not keys.is_unique:
-            row, time = int(keys.duplicated().argmax()), self.clock.column.name
+            row = int(keys.duplicated().argmax())
+            time = self.clock.column.name
             raise GlasswoodError(
                 f"{self.group} {level_text(frame[self.group].iloc[row])!r} has a second row for the period of {time} "
                 f"{level_text(frame[time].iloc[row])!r}, in row {row + 1}. Keep one row for each unit and period."
@@ -112,7 +116,8 @@ def learn_clock(frame: pd.DataFrame, group: str, time: str, kind: object = None)
     (column,), _ = infer(frame[[time]], {time: kind} if kind else None)  # type: ignore[dict-item]
     if column.kind not in ("number", "date", "ordered"):
         column = Column(time, "number" if values.dtype.kind in "fiu" else "text")
-    units, moments = _units(frame[group]), _moments(values, column, "own")
+    units = _units(frame[group])
+    moments = _moments(values, column, "own")
     order = np.lexsort((moments, units))
     gaps = np.diff(moments[order])[np.diff(units[order]) == 0]
     if not (gaps > 0).any():

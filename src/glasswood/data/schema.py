@@ -73,7 +73,8 @@ class Schema(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
 
     def extended(self, columns: Iterable[Column]) -> Schema:
         """With these derived columns at the end, each renamed if its name is taken."""
-        taken, added = set(self.positions), []
+        taken = set(self.positions)
+        added = []
         for column in columns:
             while column.name in taken:
                 column = replace(column, name=f"{column.name} (derived)")

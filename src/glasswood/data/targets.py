@@ -91,7 +91,8 @@ def ordered_target(name: str, classes: tuple[Label, ...], order: Any) -> Target:
 
 
 def _ranked(name: str, classes: tuple[Label, ...], given: Any) -> tuple[int, ...]:
-    levels, texts = tuple(map(level_text, given)), [level_text(label) for label in classes]
+    levels = tuple(map(level_text, given))
+    texts = [level_text(label) for label in classes]
     if len(set(levels)) < len(levels):
         raise GlasswoodError(f"The order of {name!r} lists a level twice: {' < '.join(levels)}. List each once.")
     ranks = encode_levels(np.arange(len(texts)), texts, Column(name, "ordered", levels))
@@ -103,7 +104,8 @@ def _order(values: pd.Series, classes: tuple[Label, ...], kind: Any) -> tuple[in
     if (kind := stated_order(values, kind)) is None:
         return ()
     levels = tuple(map(level_text, own_order(values) if isinstance(kind, str) else kind))
-    order, texts = _ranked(str(values.name), classes, levels), [level_text(label) for label in classes]
+    order = _ranked(str(values.name), classes, levels)
+    texts = [level_text(label) for label in classes]
     if len(order) < min(2, len(classes)):
         raise GlasswoodError(
             f"The order {' < '.join(levels)} names fewer than two of the values of {values.name!r}, which include "

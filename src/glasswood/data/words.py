@@ -85,7 +85,8 @@ def _normal_scores(y: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _mean_shift(present: Any, outcomes: np.ndarray, weights: np.ndarray) -> np.ndarray:
     from scipy.special import chdtrc
 
-    centred, cases = outcomes[:, 0] - np.average(outcomes[:, 0], weights=weights), weights @ present
+    centred = outcomes[:, 0] - np.average(outcomes[:, 0], weights=weights)
+    cases = weights @ present
     variance = np.average(centred**2, weights=weights) * cases * (1 - cases / weights.sum())
     return chdtrc(1, ((weights * centred) @ present) ** 2 / np.maximum(variance, 1e-300))
 
@@ -95,13 +96,17 @@ def _likelihood_ratio(present: Any, outcomes: np.ndarray, weights: np.ndarray) -
     from scipy.special import chdtrc, xlogy
 
     def spread(inside: np.ndarray, total: Any) -> np.ndarray:
-        inside, outside = np.maximum(inside, 0), np.maximum(total - inside, 0)
+        outside = np.maximum(total - inside, 0)
+        inside = np.maximum(inside, 0)
         return xlogy(total, total) - xlogy(inside, inside) - xlogy(outside, outside)
 
-    cases, total, largest = weights @ present, weights.sum(), np.zeros(present.shape[1])
+    cases = weights @ present
+    total = weights.sum()
+    largest = np.zeros(present.shape[1])
     tested = outcomes.T[:1] if outcomes.shape[1] == 2 else outcomes.T
     for is_class in tested:
-        both, members = (weights * is_class) @ present, weights @ is_class
+        both = (weights * is_class) @ present
+        members = weights @ is_class
         gain = spread(members, total) - spread(both, cases) - spread(members - both, total - cases)
         largest = np.maximum(largest, 2 * gain)
     return chdtrc(1, largest) * len(tested)
@@ -109,14 +114,17 @@ def _likelihood_ratio(present: Any, outcomes: np.ndarray, weights: np.ndarray) -
 
 def _complementary(present: Any, outcomes: np.ndarray, weights: np.ndarray, most: int) -> np.ndarray:
     """In rounds, the words that explain most of what least squares on those chosen so far leaves."""
-    weighted, cases = present.T.multiply(weights).tocsr(), weights @ present
+    weighted = present.T.multiply(weights).tocsr()
+    cases = weights @ present
     outcomes = outcomes - np.average(outcomes, axis=0, weights=weights)
-    residuals, chosen = outcomes, np.empty(0, np.intp)
+    residuals = outcomes
+    chosen = np.empty(0, np.intp)
     for count in np.diff(np.linspace(0, most, ROUNDS + 1).astype(int)):
         gains = ((weighted @ residuals) ** 2).sum(axis=1) / (cases * (1 - cases / weights.sum()) + 1)
         gains[chosen] = -1
         chosen = np.append(chosen, np.argsort(-gains, kind="stable")[:count])
-        own, columns = weighted[chosen], present[:, chosen]
+        own = weighted[chosen]
+        columns = present[:, chosen]
         gram = (own @ columns).toarray() - np.outer(cases[chosen], cases[chosen]) / weights.sum()
         residuals = outcomes - columns @ np.linalg.solve(gram + np.eye(len(chosen)), own @ outcomes)
         residuals -= np.average(residuals, axis=0, weights=weights)

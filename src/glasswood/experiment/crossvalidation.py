@@ -75,7 +75,8 @@ class Pools:
 
     def __init__(self) -> None:
         found = ThreadpoolController()
-        self.blas, self.openmp = found.select(user_api="blas"), found.select(user_api="openmp")
+        self.blas = found.select(user_api="blas")
+        self.openmp = found.select(user_api="openmp")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), ()
@@ -91,7 +92,8 @@ def size_limits(max_size: int) -> list[int]:
 
 def join_folds(splits: Sequence[Split], data: Dataset) -> Folds:
     tests = [test for _, test in splits]
-    rows, folds = np.concatenate(tests), np.repeat(np.arange(len(tests)), list(map(len, tests)))
+    rows = np.concatenate(tests)
+    folds = np.repeat(np.arange(len(tests)), list(map(len, tests)))
     overlap = len(rows) / sum(np.count_nonzero(np.bincount(train)) for train, _ in splits)
     return Folds(rows, folds, overlap, None if data.groups is None else data.groups[rows])
 
@@ -149,7 +151,8 @@ class Experiment:
             by_entrant[entrant.name].append(outcome)
 
         candidates: list[Candidate] = []
-        failures, folds = {}, join_folds(splits, self.prepared.data)
+        failures = {}
+        folds = join_folds(splits, self.prepared.data)
         for entrant in entrants:
             outcomes = by_entrant.pop(entrant.name)
             finished = [outcome for outcome in outcomes if not isinstance(outcome, str)]
@@ -189,7 +192,8 @@ class Experiment:
 
     def run(self, entrant: Entrant, split: Split, limits: Sequence[int] = ()) -> list[_Version]:
         """Tune and fit on the training rows, and answer for the test rows: its own model, then one for each limit."""
-        (train, test), started = split, time.perf_counter()
+        (train, test) = split
+        started = time.perf_counter()
         entrant = self.tuned(entrant, train)
         models = entrant.fit(self.prepared, train, limits if entrant.readable else ())
         fit_time = time.perf_counter() - started
@@ -198,7 +202,8 @@ class Experiment:
             if index and fitted.model is models[index - 1].model:
                 versions.append(versions[-1])
                 continue
-            outputs, decided = fitted.outputs(test), None
+            outputs = fitted.outputs(test)
+            decided = None
             if not self.prepared.data.target.is_numeric:
                 decided = self._decision(entrant, train, fitted).decide(outputs)
             size = fitted.model.size_ if fitted.model else np.nan
@@ -213,7 +218,8 @@ class Experiment:
         splits = splits_within(self.prepared.data, rows, TUNING_FOLDS, self.seed, TUNING_ROWS)
         if not splits:
             return entrant.grid[0]
-        folds, trials = join_folds(splits, self.prepared.data), list[Candidate]()
+        folds = join_folds(splits, self.prepared.data)
+        trials = list[Candidate]()
         for point in entrant.grid:
             trial = entrant.with_settings(point)
             trials += self._candidates(trial, [self.run(trial, split) for split in splits], folds)
@@ -243,7 +249,8 @@ class Experiment:
             data = drawn(self.prepared.data, rows)[1]
             model = replace(profiled(fitted.model, data), decision=self._decision(entrant, rows, fitted))
             model = recorded(model, data, entrant.estimator)
-        panel, fixed = self.prepared.panel, tuple[str, ...]()
+        panel = self.prepared.panel
+        fixed = tuple[str, ...]()
         if panel:
             # Advice cannot change the past, nor a column whose change from it the model reads.
             moved = [column.name for column in panel.lagged if f"change in {column.name}" in model.columns_]
@@ -255,9 +262,11 @@ class Experiment:
         return self.policy.decision(partial(entrant.chances_for_cutoff, self.prepared, rows, fitted, self.seed))
 
     def _candidates(self, entrant: Entrant, by_fold: list[list[_Version]], folds: Folds) -> Iterator[Candidate]:
-        data, prices = self.prepared.data, self.policy.fixed.costs
+        data = self.prepared.data
+        prices = self.policy.fixed.costs
         costs = None if prices is None else np.array(prices)
-        y, weights = data.y[folds.rows], None if data.uneven_weights is None else data.weights[folds.rows]
+        y = data.y[folds.rows]
+        weights = None if data.uneven_weights is None else data.weights[folds.rows]
         previous = None
         for version, parts in enumerate(zip(*by_fold, strict=True)):
             sizes = np.array([part.size for part in parts])

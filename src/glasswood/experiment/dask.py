@@ -97,7 +97,8 @@ def _client(scheduler: Any) -> Iterator[Any]:
     finally:
         # A scheduler that has gone must not cost the result, nor bury our error under the client's tracebacks.
         log = logging.getLogger("distributed.client")
-        was_disabled, log.disabled = log.disabled, True
+        was_disabled = log.disabled
+        log.disabled = True
         try:
             with suppress(OSError):
                 client.close(timeout=CONNECT_SECONDS)
@@ -109,7 +110,9 @@ class _SharedSteadiness:
     """`steady_arithmetic` changes the whole process, so a worker's first fit enters it and the last to end leaves."""
 
     def __init__(self) -> None:
-        self._lock, self._stack, self._n_fits = threading.Lock(), ExitStack(), 0
+        self._lock = threading.Lock()
+        self._stack = ExitStack()
+        self._n_fits = 0
 
     @contextmanager
     def held(self, pools: Pools) -> Iterator[None]:
@@ -140,7 +143,8 @@ class _Kit:
 
     @classmethod
     def of(cls, experiment: Experiment, entrants: Sequence[Entrant], splits: Sequence[Split]) -> _Kit:
-        own, nothing = experiment.prepared, pd.DataFrame()
+        own = experiment.prepared
+        nothing = pd.DataFrame()
         frame = nothing if all(each.is_built_in for each in entrants) else own.frame
         needed = Prepared(own.data, frame, own.task, group=None, time=None, findings=[], whole=nothing)
         return cls(replace(experiment, prepared=needed), entrants, splits)
@@ -184,24 +188,30 @@ class _Lost(Exception):
 
 class _Cluster:
     def __init__(self, client: Any, kit: _Kit) -> None:
-        self._client, self._address = client, client.scheduler.address
+        self._client = client
+        self._address = client.scheduler.address
         for entrant in kit.entrants:
             _packed(entrant, entrant.name)
         self._kit = _packed(kit, "The table")
         self._places = {id(test): place for place, (_, test) in enumerate(kit.splits)}
         self._workers: dict[str, _Worker] = {}
-        self._news, self._had_workers, self._has_loaded = threading.Event(), False, False
+        self._news = threading.Event()
+        self._had_workers = False
+        self._has_loaded = False
 
     def run(self, experiment: Experiment, tasks: Sequence[Task], advance: Callable[[], None]) -> list[Outcome]:
         hidden = experiment.prepared.data.hidden
-        waiting, outcomes = deque(range(len(tasks))), dict[int, Outcome]()
-        losses, last_active = Counter[int | str](), time.monotonic()
+        waiting = deque(range(len(tasks)))
+        outcomes = dict[int, Outcome]()
+        losses = Counter[int | str]()
+        last_active = time.monotonic()
         while len(outcomes) < len(tasks):
             self._news.clear()
             threads = self._roster()
             for address in threads.keys() - self._workers.keys():
                 version = self._submit(address, pkgutil.resolve_name, "glasswood:__version__")
-                self._workers[address], self._had_workers = _Worker(address, version), True
+                self._workers[address] = _Worker(address, version)
+                self._had_workers = True
             for worker in list(self._workers.values()):
                 try:
                     if worker.address not in threads:

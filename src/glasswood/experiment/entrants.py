@@ -90,7 +90,8 @@ class Entrant:
     ) -> tuple[np.ndarray, np.ndarray]:
         """With the rows' weights. A black box knows its training rows too well to show how it will spread new ones."""
         for train, test in [] if self.readable else splits_within(prepared.data, rows, 4, seed)[:1]:
-            fitted, rows = self.fit(prepared, train)[0], test
+            fitted = self.fit(prepared, train)[0]
+            rows = test
         return fitted.outputs(rows), prepared.data.weights[rows]
 
     @property

@@ -21,7 +21,8 @@ LEAST_ROWS_WITHOUT_TWIN = 30
 
 
 def giveaways(prepared: Prepared, seed: int) -> list[Finding]:
-    data, panel = prepared.data, prepared.panel
+    data = prepared.data
+    panel = prepared.panel
     names = telling_columns(data, GIVEAWAY_SHARE, seed)
     # A sticky outcome is no leak, and "same as last period" already answers for it.
     names = [name for name in names if not panel or name not in (panel.outcome, *panel.sources)]
@@ -40,7 +41,8 @@ def telling_columns(data: Dataset, least_share: float, seed: int) -> list[str]:
     data = subsample(data, ROWS_TO_TEST, seed).with_words()
     if not len(data.usable):
         return []
-    shares, splits = association(data), inner_splits(data, 5, seed)
+    shares = association(data)
+    splits = inner_splits(data, 5, seed)
     # Bins blur a rare class, so the few strongest columns are tested whatever their share.
     strongest = np.argsort(-shares, kind="stable")[:SUSPECTS]
     is_suspect = (shares[strongest] > SUSPECT_SHARE * least_share) | (np.arange(len(strongest)) < 3)
@@ -58,11 +60,13 @@ def _held_out_share(data: Dataset, splits: list[Split], least_share: float) -> f
     """A near-perfect column may work through single values, and a weaker one needs larger leaves."""
     errors = np.zeros(2)
     for train_rows, test_rows in splits:
-        train, test = data.take(train_rows), data.take(test_rows)
+        train = data.take(train_rows)
+        test = data.take(test_rows)
         tree = grow(train, c45=False, min_leaf=1 if least_share >= GIVEAWAY_SHARE else max(len(train) / 100, 5))
         places = tree.routes.walk(test.matrix)
         if data.target.is_numeric:
-            answers, truth = tree.values(train)[places], test.y[:, None]
+            answers = tree.values(train)[places]
+            truth = test.y[:, None]
         else:
             answers = tree.totals[places] / tree.cases[places, None]
             truth = test.y[:, None] == np.arange(len(data.prior))

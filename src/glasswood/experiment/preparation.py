@@ -263,7 +263,8 @@ def _weighted(
         findings.append(Finding("rows", f"Left out {counted(absent.sum(), 'row')} of weight 0."))
     if (weights % 1).any():
         # These are no counts, and taken as copies, a survey's weights would make every chance pattern look certain.
-        weights, meaning = weights / weights.mean(), "Only their ratios matter."
+        weights = weights / weights.mean()
+        meaning = "Only their ratios matter."
     else:
         meaning = (
             f"Whole numbers count as copies of a row, {counted(weights.sum(), 'case')} in all; "
@@ -308,7 +309,8 @@ def _task(outcome: pd.Series, task: str | None, kind: Any, findings: list[Findin
 
 
 def _column_findings(data: Dataset) -> list[Finding]:
-    varying, texts = set(data.usable.tolist()), data.open_texts
+    varying = set(data.usable.tolist())
+    texts = data.open_texts
     by_reason: dict[str, list[str]] = {"identifier": [], "text": [], "wordless": [], "constant": []}
     for index, column in enumerate(data.schema.columns):
         if index in texts or column.kind == "identifier":

@@ -22,7 +22,8 @@ MOST_POINTS = 1000
 
 def default_points(estimator: Learner, fixed: Collection[str] = ()) -> tuple[Point, ...]:
     """The learner's own grid, without the settings that the user has fixed."""
-    usual, own = type(estimator)().get_params(), estimator.get_params()
+    usual = type(estimator)().get_params()
+    own = estimator.get_params()
     grid = entry(estimator.key).grid
     return points({name: grid[name] for name in grid if name not in fixed and np.array_equal(own[name], usual[name])})
 

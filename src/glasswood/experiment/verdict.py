@@ -66,8 +66,10 @@ def assess(
         )
 
     expected = {each.key: each.scored(folds.estimate(each.row_values(own.tested))) for each in metrics}
-    ranking, is_numeric = quoted[0], own.tested.decided is None
-    gain, rival = gain_in(ranking), "the mean" if is_numeric and baseline.name == "baseline" else _rival(baseline)
+    ranking = quoted[0]
+    is_numeric = own.tested.decided is None
+    gain = gain_in(ranking)
+    rival = "the mean" if is_numeric and baseline.name == "baseline" else _rival(baseline)
     headline = (
         f"It beats {rival}."
         if gain.low > 0
@@ -121,9 +123,11 @@ def reach_verdict(
     best = candidates[int(np.argmin(ranking.loss(np.nanmean(everyone, axis=1))))]
     best_picks = ranking.loss(bootstrap.drawn_means(everyone)).argmin(axis=1)
     anything = chosen is not baseline or gain_of(candidates, best_picks).low > 0
-    expected, gives_up = {}, {}
+    expected = {}
+    gives_up = {}
     for metric in metrics:
-        own, rival = values[metric.key][chosen.name], values[metric.key][best.name]
+        own = values[metric.key][chosen.name]
+        rival = values[metric.key][best.name]
         samples = bootstrap.of_picks(stacked(metric, eligible), picks)
         expected[metric.key] = corrected_score(metric, samples, folds.estimate(own).value)
         gives_up[metric.key] = _shortfall(metric, own, rival, folds)

@@ -14,7 +14,8 @@ LEAST_FOR_INTERVAL = 10
 def differences(rows: pd.DataFrame, groups: pd.Index, reference: str) -> pd.DataFrame:
     """Each group against the reference. `rows` has "group", "unit", and one or both of "score" and "outcome"."""
     measures = [name for name in ("score", "outcome") if name in rows]
-    parts, found = dict(iter(rows.groupby("group"))), {}
+    parts = dict(iter(rows.groupby("group")))
+    found = {}
     for group in groups.drop(reference):
         pair = pd.concat([parts[group].assign(inside=1.0), parts[reference].assign(inside=0.0)], ignore_index=True)
         own: dict[str, Any] = {"reference": reference}
@@ -36,10 +37,12 @@ def _with_interval(name: str, value: float, error: float, n_units: int) -> dict[
 
 def _cohens_d(title: str, pair: pd.DataFrame, name: str) -> dict[str, float]:
     """The error comes from each row's influence, since chances and yes-or-no outcomes are far from normal."""
-    sides, n_units = pair.groupby("inside")[name], _fewest_units(pair)
+    sides = pair.groupby("inside")[name]
+    n_units = _fewest_units(pair)
     if not n_units or (sides.max() == sides.min()).all():
         return _with_interval(title, np.nan, np.nan, 0)
-    departures, means = pair[name] - sides.transform("mean"), sides.mean()
+    departures = pair[name] - sides.transform("mean")
+    means = sides.mean()
     squares = departures**2
     variance = squares.sum() / (len(pair) - 2)
     d = (means[1] - means[0]) / np.sqrt(variance)
@@ -53,7 +56,8 @@ def _cleary(pair: pd.DataFrame) -> dict[str, Any]:
     """After Cleary (1968): the gap between two lines of one slope, then the gap between their own slopes."""
     from statsmodels.regression.linear_model import OLS
 
-    n_units, found = _fewest_units(pair), dict[str, Any]()
+    n_units = _fewest_units(pair)
+    found = dict[str, Any]()
     can_fit = n_units >= 3 and (pair.groupby("inside")["score"].nunique() > 1).all() and pair["outcome"].nunique() > 1
     is_clustered = not pair["unit"].is_unique
     errors = {"cov_type": "cluster", "cov_kwds": {"groups": pair["unit"]}} if is_clustered else {"cov_type": "HC3"}
@@ -65,7 +69,8 @@ def _cleary(pair: pd.DataFrame) -> dict[str, Any]:
         if can_fit:
             with np.errstate(all="ignore"):  # A row that alone sets a slope leaves no error to be had.
                 fit = OLS(pair["outcome"].to_numpy(), design[:, :n_terms]).fit(**errors)
-                value, error = fit.params[-1] / unit, fit.bse[-1] / unit
+                value = fit.params[-1] / unit
+                error = fit.bse[-1] / unit
                 # Where the score is the outcome, only rounding is left.
                 value = 0.0 if abs(fit.params[-1]) < 1e-9 * pair["outcome"].std() else value
         found |= _with_interval(name, value, error, n_units)

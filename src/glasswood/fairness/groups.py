@@ -61,7 +61,8 @@ def _grouping(frame: pd.DataFrame, text: str) -> Grouping:
             raise GlasswoodError(
                 f"In the group {text!r}, {bound!r} is not a number. Write a band as Age>=40."
             ) from None
-        numbers, (is_inside, opposite) = encode_numbers(frame[name]), _BANDS[sign]
+        numbers = encode_numbers(frame[name])
+        (is_inside, opposite) = _BANDS[sign]
         labels = np.where(is_inside(numbers, edge), f"{name}{sign}{bound}", f"{name}{opposite}{bound}")
         return Grouping(text, (name,), np.where(np.isnan(numbers), BLANK_GROUP, labels).astype(object))
     codes, levels = distinct_levels(frame[name])

@@ -102,7 +102,8 @@ class Auditor:
                 raise GlasswoodError(f"The reference {name!r} is not one of the groups. {suggest(name, known)}")
 
     def audit(self, selection: Selection, subject: str) -> Audit:
-        notes, by_cutoff = [], None
+        notes = []
+        by_cutoff = None
         if selection.chances is not None:
             ratios = [self.lowest_ratios(selection.top(share)) for share in SHARES]
             by_cutoff = pd.DataFrame(ratios, pd.Index(SHARES, name="share_selected"))
@@ -115,7 +116,8 @@ class Auditor:
             if abs(selection.selected.mean() / selection.observed_rate - 1) > 0.1:
                 notes.append(f"Rows with equal chances go together, which makes that {selection.selected.mean():.1%}.")
         tables = {each.name: self._table(each, selection) for each in self.groupings}
-        table, measures = pd.concat(tables, names=["attribute", "group"]), self._measures(selection)
+        table = pd.concat(tables, names=["attribute", "group"])
+        measures = self._measures(selection)
         return Audit(
             self.favourable,
             subject,
@@ -175,7 +177,8 @@ class Auditor:
         ]
         table = counts.join(pd.DataFrame(compared, counts.index))
         if selection.deserved is not None:
-            deserved, selected = selection.deserved, selection.selected
+            deserved = selection.deserved
+            selected = selection.selected
             rates = {
                 "false_selection": np.where(deserved, np.nan, selected),
                 "false_rejection": np.where(deserved, ~selected, np.nan),

@@ -34,7 +34,8 @@ class Bins:
         _find_bins(plain(matrix, np.float64), self.columns, self.cuts, self.n_bins, codes)
         for place, levels in self.levels.items():
             bin_of = np.full(levels.max() + 3, len(levels), np.uint8)
-            bin_of[levels], bin_of[-1] = np.arange(len(levels)), BLANK_BIN
+            bin_of[levels] = np.arange(len(levels))
+            bin_of[-1] = BLANK_BIN
             cells = np.minimum(matrix[self.columns[place]], len(bin_of) - 2)
             codes[place] = bin_of[np.nan_to_num(cells, nan=-1).astype(np.intp)]
         return codes
@@ -50,7 +51,8 @@ def learn_bins(
     )
     weights = plain(data.weights if rows is None else data.weights[rows], np.float64)
     gaps = np.full((len(columns), min(most_bins, len(weights)), 2), np.inf)
-    n_bins, levels = np.empty(len(columns), np.int64), {}
+    n_bins = np.empty(len(columns), np.int64)
+    levels = {}
     for place, column in enumerate(columns.tolist()):
         if data.schema.columns[column].kind == "category":
             levels[place] = commonest_levels(data, column, MOST_BINS - 1)
@@ -58,7 +60,8 @@ def learn_bins(
         else:
             cells = plain(data.matrix[column] if rows is None else data.matrix[column, rows], np.float64)
             n_bins[place] = _find_gaps(cells, cells.argsort(), weights, gaps[place])
-    cuts, real = np.full(gaps.shape[:2], np.inf), np.isfinite(gaps[..., 0])
+    cuts = np.full(gaps.shape[:2], np.inf)
+    real = np.isfinite(gaps[..., 0])
     cuts[real] = roundest_from(*_widened(gaps)[real].T) if round_cuts else short_decimal_between(*gaps[real].T)
     return Bins(columns, n_bins, cuts, levels)
 
@@ -92,20 +95,27 @@ def _find_gaps(cells: np.ndarray, order: np.ndarray, weights: np.ndarray, gaps: 
     cells, order, weights: (rows,), where `order` sorts the cells.
     gaps: (most bins, 2).
     """
-    values, masses, n_values, remaining = np.empty(len(order)), np.zeros(len(order)), 0, 0.0
+    values = np.empty(len(order))
+    masses = np.zeros(len(order))
+    n_values = 0
+    remaining = 0.0
     for row in order:
         if cells[row] == cells[row]:
             n_values += not n_values or cells[row] != values[n_values - 1]
             values[n_values - 1] = cells[row]
             masses[n_values - 1] += weights[row]
             remaining += weights[row]
-    n_cuts, filled = 0, 0.0
+    n_cuts = 0
+    filled = 0.0
     for index in range(n_values - 1):
         filled += masses[index]
         bins_left = len(gaps) - n_cuts
         if bins_left > 1 and (n_values - index <= bins_left or max(filled, masses[index + 1]) >= remaining / bins_left):
-            gaps[n_cuts, 0], gaps[n_cuts, 1] = values[index], values[index + 1]
-            n_cuts, remaining, filled = n_cuts + 1, remaining - filled, 0.0
+            gaps[n_cuts, 0] = values[index]
+            gaps[n_cuts, 1] = values[index + 1]
+            n_cuts = n_cuts + 1
+            remaining = remaining - filled
+            filled = 0.0
     return n_cuts + 1
 
 
@@ -121,9 +131,13 @@ def _find_bins(
     codes: (binned columns, rows), filled.
     """
     for place in range(len(columns)):
-        cells, own_cuts, n_candidates = matrix[columns[place]], cuts[place], min(n_bins[place], cuts.shape[1])
+        cells = matrix[columns[place]]
+        own_cuts = cuts[place]
+        n_candidates = min(n_bins[place], cuts.shape[1])
         for row in range(len(cells)):
-            cell, first, span = cells[row], 0, n_candidates
+            cell = cells[row]
+            first = 0
+            span = n_candidates
             while span > 1:
                 first += span // 2 * (own_cuts[np.uint64(first + span // 2 - 1)] < cell)
                 span -= span // 2

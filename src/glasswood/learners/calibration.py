@@ -32,7 +32,8 @@ def held_out(data: Dataset, splits: Sequence[Split], fit: Callable[[Dataset], Fo
 
 def calibrate(form: Any, data: Dataset, rows: np.ndarray, outputs: np.ndarray) -> tuple[Member, float]:
     """The form, calibrated on these held-out outputs, and its loss on them. A numeric model stays as it is."""
-    y, weights = data.y[rows], data.weights[rows]
+    y = data.y[rows]
+    weights = data.weights[rows]
     if data.target.is_numeric:
         return form, float(weights @ ((outputs[:, 0] - y) / data.spread) ** 2)
     n_classes = data.target.n_outputs
@@ -45,7 +46,8 @@ def calibrate(form: Any, data: Dataset, rows: np.ndarray, outputs: np.ndarray) -
     log_prior = np.log(data.prior)
 
     def loss(settings: np.ndarray) -> tuple[float, np.ndarray]:
-        floor, power = np.exp(settings[0]) * data.prior, settings[1]
+        floor = np.exp(settings[0]) * data.prior
+        power = settings[1]
         lifted = outputs + floor
         # Measured against the prior, a power of zero gives the class shares.
         logs = np.log(lifted) - log_prior

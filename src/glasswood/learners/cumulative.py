@@ -47,12 +47,14 @@ def joined(score: Additive, cuts: np.ndarray, target: Target, outside: Additive 
     # A column's lines stay together, and products come last.
     places = {column: at for at, column in enumerate(dict.fromkeys(term[0].column for term in terms))}
     terms.sort(key=lambda term: places[term[0].column] if len(term) == 1 else len(places))
-    rows, blocks = {term: row for row, term in enumerate(terms, 1)}, []
+    rows = {term: row for row, term in enumerate(terms, 1)}
+    blocks = []
     for part in parts:
         block = np.zeros((1 + len(terms), len(part.intercept)))
         np.add.at(block, [0, *(rows[term] for term in part.terms)], np.vstack([part.intercept, part.weights]))
         blocks.append(block[:, 1:] - block[:, :1] if part.link == "softmax" else block)
-    table, scale = np.hstack(blocks), Scale(target.order, tuple(cuts.tolist()))
+    table = np.hstack(blocks)
+    scale = Scale(target.order, tuple(cuts.tolist()))
     return Additive(table[0], tuple(terms), table[1:], "cumulative", score.point, scale, score.anchor)
 
 
@@ -66,8 +68,10 @@ class Likelihood:
 
     def _gaps(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """From each row's score to the cuts below and above its level, and between those."""
-        y, n_terms = self.ranked.y, self.features.shape[1]
-        scores, ends = self.features @ point[:n_terms] + self.offset, np.array([-np.inf, *point[n_terms:], np.inf])
+        y = self.ranked.y
+        n_terms = self.features.shape[1]
+        scores = self.features @ point[:n_terms] + self.offset
+        ends = np.array([-np.inf, *point[n_terms:], np.inf])
         return ends[y] - scores, ends[y + 1] - scores, np.diff(ends)[y]
 
     def loss(self, point: np.ndarray) -> float:
@@ -78,14 +82,20 @@ class Likelihood:
 
     def slopes(self, point: np.ndarray) -> tuple[np.ndarray, sparse.csr_array, np.ndarray]:
         """Each row's pull on its score and on each cut, and the loss's second derivatives."""
-        (below, above, width), y, weights = self._gaps(point), self.ranked.y, self.ranked.weights
-        under, over, apart = expit(below), expit(-above), np.exp(-width) / -np.expm1(-width)
+        (below, above, width) = self._gaps(point)
+        y = self.ranked.y
+        weights = self.ranked.weights
+        under = expit(below)
+        over = expit(-above)
+        apart = np.exp(-width) / -np.expm1(-width)
 
         def by_cut(lower: np.ndarray, upper: np.ndarray) -> sparse.csr_array:
             places = np.tile(np.arange(len(y)), 2), np.append(y, y + 1)
             return sparse.csr_array((np.append(lower * weights, upper * weights), places))[:, 1:-1]
 
-        low_bend, high_bend, springs = under * (1 - under), over * (1 - over), apart * (1 + apart)
+        low_bend = under * (1 - under)
+        high_bend = over * (1 - over)
+        springs = apart * (1 + apart)
         between = np.bincount(y, weights * springs)[1:-1]
         among_cuts = np.diag(by_cut(low_bend + springs, high_bend + springs).sum(axis=0))
         among_cuts -= np.diag(between, 1) + np.diag(between, -1)
@@ -99,7 +109,9 @@ def fit_cumulative(
     features: np.ndarray, ranked: Dataset, penalty: float, offset: np.ndarray | float = 0.0
 ) -> Cumulative:
     """Damped Newton steps, with a ridge on the weights. Every level has a row."""
-    likelihood, n_terms, total = Likelihood(features, ranked, offset), features.shape[1], ranked.weights.sum()
+    likelihood = Likelihood(features, ranked, offset)
+    n_terms = features.shape[1]
+    total = ranked.weights.sum()
     start = logit(np.cumsum(ranked.prior)[:-1]) + (offset * ranked.weights).sum() / total
     point = np.append(np.zeros(n_terms), start)
     ridges = penalty * (np.arange(len(point)) < n_terms)
@@ -112,7 +124,8 @@ def fit_cumulative(
         bends += LEAST_CURVATURE * total * np.eye(len(point))
         pull = np.append(on_scores @ features, on_cuts.sum(axis=0)) - ridges * point
         change = np.linalg.solve(bends + np.diag(ridges), pull)
-        promised, now = change @ pull, loss(point)
+        now = loss(point)
+        promised = change @ pull
         while loss(point + change) > now + 1e-12 * abs(now):
             change /= 2
         point = point + change

@@ -65,7 +65,8 @@ def learn_features(
             left, right = sides[product]
             scales |= {(one, other): first * second for other, second in right for one, first in left}
             continue
-        coding, source = codings[product[0]], data.schema.source(product[0])
+        coding = codings[product[0]]
+        source = data.schema.source(product[0])
         blank = [] if source in with_blank_term else coding.blank  # x and log(x) are blank together.
         if blank:
             with_blank_term.add(source)
@@ -117,7 +118,8 @@ def _common_levels(data: Dataset, column: int) -> tuple[list[int], int | None]:
 def _classical_levels(data: Dataset, index: int) -> tuple[list[int], int | None]:
     """The levels in R's order, and the first. Where some are too rare for a term, those together are the reference."""
     most = int(np.clip(CLASSICAL_LEVEL_CELLS // len(data), MOST_LEVELS, MOST_CLASSICAL_LEVELS))
-    held, column = commonest_levels(data, index, most + 1).tolist(), data.schema.columns[index]
+    held = commonest_levels(data, index, most + 1).tolist()
+    column = data.schema.columns[index]
     levels = sorted(held[:most])
     if column.kind == "category" and not column.derived:
         levels.sort(key=lambda level: _collated(column.levels[level]))

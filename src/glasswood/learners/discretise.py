@@ -9,11 +9,15 @@ from glasswood.learners.bins import BLANK_BIN
 @step
 def _entropy(cumulative: np.ndarray, start: int, stop: int) -> tuple[float, float, int]:
     """The weight of a run of bins, its entropy in bits, and how many classes it holds."""
-    weight, pooled, n_classes = 0.0, 0.0, 0
+    weight = 0.0
+    pooled = 0.0
+    n_classes = 0
     for label in range(cumulative.shape[1]):
         total = cumulative[stop, label] - cumulative[start, label]
         if total > 1e-9:
-            weight, pooled, n_classes = weight + total, pooled + total * np.log2(total), n_classes + 1
+            weight = weight + total
+            pooled = pooled + total * np.log2(total)
+            n_classes = n_classes + 1
     return weight, np.log2(weight) - pooled / weight if weight else 0.0, n_classes
 
 
@@ -41,12 +45,18 @@ def categorise(
     n_slots = 0
     for count in n_bins:
         n_slots += count + 1
-    of_code, counts = np.zeros((len(codes), BLANK_BIN + 1), np.uint8), np.zeros((n_slots, n_classes))
-    starts, has_blanks = np.zeros(len(codes) + 1, np.int64), np.zeros(len(codes), np.bool_)
-    totals, masses = np.zeros((BLANK_BIN + 1, n_classes)), np.zeros(BLANK_BIN + 1)
-    cumulative, kept = np.zeros((BLANK_BIN + 1, n_classes)), np.empty(BLANK_BIN + 1, np.bool_)
+    of_code = np.zeros((len(codes), BLANK_BIN + 1), np.uint8)
+    counts = np.zeros((n_slots, n_classes))
+    starts = np.zeros(len(codes) + 1, np.int64)
+    has_blanks = np.zeros(len(codes), np.bool_)
+    totals = np.zeros((BLANK_BIN + 1, n_classes))
+    masses = np.zeros(BLANK_BIN + 1)
+    cumulative = np.zeros((BLANK_BIN + 1, n_classes))
+    kept = np.empty(BLANK_BIN + 1, np.bool_)
     for place in range(len(codes)):
-        cells, own, n_held = codes[place], of_code[place], 0
+        cells = codes[place]
+        own = of_code[place]
+        n_held = 0
         for row in rows:
             totals[cells[row], labels[row]] += weights[row]
             masses[cells[row]] += weights[row]
@@ -58,17 +68,25 @@ def categorise(
                 n_held += 1
         if not is_category[place]:
             _mark_cuts(cumulative, kept[:n_held], cut_price)
-        last, held, commonest, most, mass = 0, 0, 0, 0.0, 0.0
+        last = 0
+        held = 0
+        commonest = 0
+        most = 0.0
+        mass = 0.0
         for code in range(n_bins[place]):
             if masses[code] and held and kept[held - 1]:
-                last, mass = last + 1, 0.0
+                last = last + 1
+                mass = 0.0
             is_pooled = is_category[place] and not (
                 masses[code] and held and kept[held - 1] and code < n_bins[place] - 1
             )
             last -= is_pooled and masses[code] > 0 and held > 0 and kept[held - 1]
-            own[code], held, mass = 0 if is_pooled else last, held + (masses[code] > 0), mass + masses[code]
+            own[code] = 0 if is_pooled else last
+            held = held + (masses[code] > 0)
+            mass = mass + masses[code]
             if mass > most and not is_category[place]:
-                commonest, most = last, mass
+                commonest = last
+                most = mass
         has_blanks[place] = masses[BLANK_BIN] > 0 and n_held > 0
         own[BLANK_BIN] = last + 1 if has_blanks[place] else commonest
         starts[place + 1] = starts[place] + last + 1 + has_blanks[place]
@@ -90,7 +108,9 @@ def _mark_cuts(cumulative: np.ndarray, kept: np.ndarray, cut_price: float) -> No
         while stop < len(kept) and not kept[stop - 1]:
             stop += 1
         weight, entropy, n_classes = _entropy(cumulative, start, stop)
-        best, best_gain, price = -1, 1e-12, 0.0
+        best = -1
+        best_gain = 1e-12
+        price = 0.0
         for cut in range(start + 1, stop):
             low_weight, low, n_low = _entropy(cumulative, start, cut)
             high_weight, high, n_high = _entropy(cumulative, cut, stop)
@@ -98,7 +118,8 @@ def _mark_cuts(cumulative: np.ndarray, kept: np.ndarray, cut_price: float) -> No
             if gain > best_gain + 1e-10 * weight:
                 # Capped below overflow; past a few dozen classes the 2 no longer shows.
                 naming = np.log2(3.0 ** min(n_classes, 40) - 2) + max(n_classes - 40, 0) * np.log2(3.0)
-                best, best_gain = cut, gain
+                best = cut
+                best_gain = gain
                 price = np.log2(stop - start - 1.0) + naming - n_classes * entropy + n_low * low + n_high * high
         if best > 0 and best_gain > cut_price * price:
             kept[best - 1] = True

@@ -62,10 +62,13 @@ class _KNN(Learner):
 
     def _store(self, data: Dataset, k: int) -> Neighbours:
         features = learn_features(data, reference_level=False)
-        points, mapping, distance = features.squashed(data.matrix), None, self.distance
+        points = features.squashed(data.matrix)
+        mapping = None
+        distance = self.distance
         if distance == "learned":
             matrix = learn_map(points, data.y, data.weights, self.seed) if len(features) else np.empty((0, 0))
-            mapping, distance = Layer(matrix, np.zeros(matrix.shape[1])), "euclidean"
+            mapping = Layer(matrix, np.zeros(matrix.shape[1]))
+            distance = "euclidean"
             points = mapping.apply(points)
         votes = data.y, data.weights, len(data.target.classes), min(k, len(data))
         return Neighbours(features, points.T, *votes, distance, bool(self.by_distance), mapping)

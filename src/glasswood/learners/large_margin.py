@@ -15,7 +15,9 @@ ANCHOR = 0.5
 def learn_map(points: np.ndarray, labels: np.ndarray, weights: np.ndarray, seed: int) -> np.ndarray:
     """A matrix after which each point's nearest of its own class are close, and other classes a margin further off."""
     rows = np.random.default_rng(seed).permutation(len(points))[:MOST_ROWS]
-    points, labels, weights = points[rows], labels[rows], weights[rows] / weights[rows].mean()
+    points = points[rows]
+    labels = labels[rows]
+    weights = weights[rows] / weights[rows].mean()
     basis = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[2][:MOST_DIMENSIONS].T
     points = points @ basis
     is_other = labels[:, None] != labels
@@ -43,13 +45,18 @@ class MarginLoss:
     """Half the squared distances to the targets, and half the hinge on each other class's point within their margin."""
 
     def __init__(self, points: np.ndarray, targets: np.ndarray, weights: np.ndarray, is_other: np.ndarray) -> None:
-        self._points, self._targets, self._weights, self._is_other = points, targets, weights, is_other
+        self._points = points
+        self._targets = targets
+        self._weights = weights
+        self._is_other = is_other
 
     def __call__(self, matrix: np.ndarray) -> tuple[float, np.ndarray]:
-        mapped, rows = self._points @ matrix, np.arange(len(self._points))
+        mapped = self._points @ matrix
+        rows = np.arange(len(self._points))
         lengths = np.square(mapped).sum(axis=1)
         squares = lengths[:, None] + lengths - 2 * mapped @ mapped.T
-        pulls, n_margins = np.zeros(squares.shape), 0.0
+        pulls = np.zeros(squares.shape)
+        n_margins = 0.0
         for targets, weights in zip(self._targets.T, self._weights.T, strict=True):
             intruders = (self._is_other & (squares < 1 + squares[rows, targets, None])) * weights[:, None]
             pulls -= intruders

@@ -53,7 +53,8 @@ class _Linear(Learner):
         penalty = max(1.0, n_terms / 10) if self.penalty is None else self.penalty
         for _ in range(EVIDENCE_ROUNDS if self.penalty is None else 1):
             fit = fit_cumulative(features, data, penalty)
-            earlier, penalty = penalty, _next_penalty(fit.curvature, 1, fit.weights, penalty)
+            earlier = penalty
+            penalty = _next_penalty(fit.curvature, 1, fit.weights, penalty)
             if 2 / 3 < penalty / earlier < 3 / 2:
                 break
         return -fit.cuts, fit.weights[:, None]
@@ -108,7 +109,8 @@ class LinearClassifier(_Linear, Classifier):
         penalty = max(1.0, n_terms / 10) if self.penalty is None else max(self.penalty, 1e-8)
         for _ in range(EVIDENCE_ROUNDS if self.penalty is None else 1):
             solver.set_params(alpha=penalty).fit(features, data.y, sample_weight=data.weights)
-            earlier, penalty = penalty, _logistic_evidence_penalty(solver, features, data, penalty)
+            earlier = penalty
+            penalty = _logistic_evidence_penalty(solver, features, data, penalty)
             if 2 / 3 < penalty / earlier < 3 / 2:
                 break
         return solver.intercept_, solver.coef_.T

@@ -36,7 +36,8 @@ class _LinearSVM(Learner):
 
     def _margins(self, data: Dataset) -> Additive:
         """The standardised target, or a margin for each class (one for two classes)."""
-        design, squared = learn_features(data), self.loss == "L2"
+        design = learn_features(data)
+        squared = self.loss == "L2"
         features = design.scaled(data.matrix)
         means = np.average(features, axis=0, weights=data.weights)
         features -= means
@@ -85,7 +86,8 @@ class LinearSVMClassifier(_LinearSVM, Classifier):
         if not len(learn_features(data)):
             return constant(data)
         found = self._margins(data)
-        rows, margins = [np.empty(0, np.intp)], [np.empty((0, len(found.intercept)))]
+        rows = [np.empty(0, np.intp)]
+        margins = [np.empty((0, len(found.intercept)))]
         for train, test in inner_splits(data, 3, self.seed, enough_rows=VALIDATION_ROWS):
             if len(learn_features(part := data.take(train))):
                 rows.append(test)
@@ -96,8 +98,10 @@ class LinearSVMClassifier(_LinearSVM, Classifier):
 
 def _log_odds(margins: np.ndarray, data: Dataset, rows: np.ndarray) -> tuple[float, np.ndarray]:
     """One scale, and a bias for each margin, after Platt (1999). A slight pull keeps a flawless hold-out finite."""
-    n_classes, n_margins = data.target.n_outputs, margins.shape[1]
-    wanted, weights = np.eye(n_classes)[data.y[rows]], data.weights[rows] / data.weights.mean()
+    n_classes = data.target.n_outputs
+    n_margins = margins.shape[1]
+    wanted = np.eye(n_classes)[data.y[rows]]
+    weights = data.weights[rows] / data.weights.mean()
     usual = np.array([MARGIN_LOG_ODDS, *np.zeros(n_margins)])
 
     def loss(settings: np.ndarray) -> tuple[float, np.ndarray]:

@@ -60,7 +60,8 @@ class Lines:
         return BoostedRows(values, labels, plain(data.weights, np.float64))
 
     def start(self, data: Dataset) -> np.ndarray:
-        line, logs = np.zeros((self.n_scores, 1 + len(self.features))), np.log(data.prior)
+        line = np.zeros((self.n_scores, 1 + len(self.features)))
+        logs = np.log(data.prior)
         line[:, 0] = logs[-self.n_scores :] - logs[0]
         return line
 
@@ -100,7 +101,10 @@ def _add_line(
 def _respond(
     labels: np.ndarray, weights: np.ndarray, label: int, odds: np.ndarray, totals: np.ndarray, work: np.ndarray
 ) -> tuple[float, float]:
-    pulls, masses, pull, mass = work[0], work[1], 0.0, 1e-12
+    pulls = work[0]
+    masses = work[1]
+    pull = 0.0
+    mass = 1e-12
     for row in range(len(labels)):
         chance = odds[row] / totals[row]
         error = (labels[row] == label) - chance
@@ -137,12 +141,16 @@ def boost_rows(
 
     `work` has five more rows than there are scores.
     """
-    n_scores, n_features = len(line), line.shape[1] - 1
-    totals, is_done, is_absent = work[2, : stop - start], work[3], work[-1]
+    n_scores = len(line)
+    n_features = line.shape[1] - 1
+    totals = work[2, : stop - start]
+    is_done = work[3]
+    is_absent = work[-1]
     for row in range(len(totals)):
         totals[row] = n_scores == 1
     for score in range(n_scores):
-        odds, is_done[score] = work[4 + score, : len(totals)], 0
+        odds = work[4 + score, : len(totals)]
+        is_done[score] = 0
         for row in range(len(totals)):
             odds[row] = 0.0
         _add_line(cases.values[0, start:stop], 0.0, 0.0, scores[score, start:stop], odds, totals)
@@ -155,21 +163,28 @@ def boost_rows(
         for score in range(n_scores):
             if is_done[score] > 1:
                 continue
-            odds, label = work[4 + score, : len(totals)], score + (n_scores == 1)
+            odds = work[4 + score, : len(totals)]
+            label = score + (n_scores == 1)
             pull, mass = _respond(cases.labels[start:stop], cases.weights[start:stop], label, odds, totals, work)
             level = pull * pull / mass / 2 - stopping.refit_price
-            best, chosen, slope, intercept = level, -1, 0.0, pull / mass
+            best = level
+            chosen = -1
+            slope = 0.0
+            intercept = pull / mass
             for feature in range(n_features):
                 is_new = not line[score, 1 + feature]
                 if is_absent[feature] or (is_new and n_terms >= stopping.most_terms and not _is_used(line, feature)):
                     continue
                 first, second, cross = _moments(cases.values[feature, start:stop], work[0], work[1])
                 is_absent[feature] = not second  # Deep in a tree, most levels are.
-                spread, along = second - first * first / mass, cross - first * pull / mass
+                spread = second - first * first / mass
+                along = cross - first * pull / mass
                 if spread > 1e-7 * second + 1e-9:
                     merit = level + along * along / spread / 2 - is_new * (stopping.new_price - stopping.refit_price)
                     if merit > best + 1e-6 * abs(best):
-                        best, chosen, slope = merit, feature, along / spread
+                        best = merit
+                        chosen = feature
+                        slope = along / spread
                         intercept = (pull - slope * first) / mass
             # A class rests for good after two idle turns; the others' steps may wake it after one.
             is_done[score] = 0 if best > 0 else is_done[score] + 1
@@ -216,7 +231,8 @@ def boost_down(
 
 def boost(cases: BoostedRows, stopping: Stopping, line: np.ndarray, scores: np.ndarray | None = None) -> np.ndarray:
     """The improved line. `scores`, if given, are the line's on these cases and are kept in step; else it is flat."""
-    n_rows, lines = len(cases.labels), line[None].copy()
+    n_rows = len(cases.labels)
+    lines = line[None].copy()
     scores = np.repeat(line[:, :1], n_rows, axis=1) if scores is None else scores
     boost_down(cases, np.array([[0, n_rows]]), np.zeros(1, np.int64), stopping, lines, scores)
     return lines[0]

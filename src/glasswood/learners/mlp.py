@@ -55,10 +55,12 @@ class _MLP(Learner):
         splits = inner_splits(data, 6, self.seed)
         # With nothing to hold out, it runs until the training loss stalls.
         train_rows, test_rows = splits[0] if splits else (np.arange(len(data)),) * 2
-        train, test = data.take(train_rows), data.take(test_rows)
+        train = data.take(train_rows)
+        test = data.take(test_rows)
         features = learn_features(train, strongest_columns(train), reference_level=False)
         if not len(features):
-            train, features = data, learn_features(data, reference_level=False)
+            train = data
+            features = learn_features(data, reference_level=False)
         solver = (neural_network.MLPRegressor if data.target.is_numeric else neural_network.MLPClassifier)(
             hidden_layer_sizes=self.hidden,
             activation="logistic" if self.activation == "sigmoid" else self.activation,
@@ -71,7 +73,8 @@ class _MLP(Learner):
         outcome = train.standard_y.astype(np.float32) if data.target.is_numeric else train.y
         classes = {} if data.target.is_numeric else {"classes": np.arange(data.target.n_outputs)}
         passes = -(-STEPS_PER_ROUND * solver.batch_size // len(train))
-        best_loss, waited = np.inf, 0
+        best_loss = np.inf
+        waited = 0
         for index in range(MOST_ROUNDS * passes):
             solver.partial_fit(inputs, outcome, sample_weight=train.uneven_weights, **classes)
             if len(solver.loss_curve_) <= index:
@@ -81,7 +84,9 @@ class _MLP(Learner):
             loss = _loss(outputs, test)
             waited = 0 if loss < best_loss * (1 - LEAST_GAIN) else waited + 1
             if loss < best_loss:
-                best, best_outputs, best_loss = network, outputs, loss
+                best = network
+                best_outputs = outputs
+                best_loss = loss
             if waited >= PATIENCE * passes:
                 break
         n_held_out = len(test_rows) if splits else 0

@@ -40,7 +40,8 @@ class Categories:
         most_levels: int = BLANK_BIN,
         cut_price: float = 1.0,
     ) -> Categories:
-        labels, weights = plain(data.y, np.int64), plain(data.weights, np.float64)
+        labels = plain(data.y, np.int64)
+        weights = plain(data.weights, np.float64)
         n_classes = data.target.n_outputs
         return cls(
             bins,
@@ -53,7 +54,8 @@ class Categories:
 
     def conditions(self, place: int) -> list[Condition]:
         """One for each category after the first. For a number, each holds from its category up."""
-        column, own = int(self.bins.columns[place]), self.of_code[place, : self.bins.n_bins[place]].tolist()
+        column = int(self.bins.columns[place])
+        own = self.of_code[place, : self.bins.n_bins[place]].tolist()
         conditions: list[Condition]
         if place in self.bins.levels:
             levels = self.bins.levels[place].tolist()
@@ -67,7 +69,8 @@ class Categories:
 
     def as_weights(self, place: int, by_category: np.ndarray) -> np.ndarray:
         """Amounts for each category, along the first axis, as a start and a weight for each condition."""
-        weights, n_known = by_category - by_category[0], len(by_category) - self.has_blanks[place]
+        weights = by_category - by_category[0]
+        n_known = len(by_category) - self.has_blanks[place]
         weights[0] = by_category[0]
         if place not in self.bins.levels:
             weights[1:n_known] = by_category[1:n_known] - by_category[: n_known - 1]

@@ -56,7 +56,8 @@ class PARTClassifier(Classifier):
 
         def within(limit: float) -> RuleList:
             n_kept = int(np.searchsorted(sizes, min(limit, self.max_size or np.inf), side="right")) - 1
-            covered, before = np.vstack([totals[:n_kept], left[n_kept]]), left[: n_kept + 1]
+            covered = np.vstack([totals[:n_kept], left[n_kept]])
+            before = left[: n_kept + 1]
             # A rule's shares lean towards those of the rows that were left when it was made, and of all rows.
             leaning = covered + PARENT_WEIGHT * before / before.sum(axis=1, keepdims=True) + PRIOR_WEIGHT * data.prior
             values = leaning / leaning.sum(axis=1, keepdims=True)
@@ -69,9 +70,12 @@ class PARTClassifier(Classifier):
         min_leaf = self.min_leaf or max(2, data.weights.sum() * _class_burden(data) / ROWS_PER_LEAF_CASE)
         matrix, lanes, rows, rule, scratch = workspace(data, c45=True, min_leaf=min_leaf)
         growth = room(MOST_NODES + 4 * len(scratch.runs.weights), data.target.n_outputs)
-        master, is_left, bound = lanes.entries.copy(), np.ones(len(data), bool), confidence_bound(self.confidence)
+        master = lanes.entries.copy()
+        is_left = np.ones(len(data), bool)
+        bound = confidence_bound(self.confidence)
         paths: list[list[tuple[list[int], list[list[int]], int]]] = []
-        gaps, totals = [], []
+        gaps = []
+        totals = []
         while not paths or paths[-1]:
             path = next_rule(matrix, master, is_left, lanes, rows, rule, bound, growth, scratch)
             tests = growth.nodes[path[:-1]].tolist()

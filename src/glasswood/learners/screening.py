@@ -53,9 +53,11 @@ def _coarse_codes(data: Dataset) -> np.ndarray:
 
 def _association(data: Dataset, codes: np.ndarray, rows: np.ndarray) -> np.ndarray:
     weights = plain(data.weights[rows], np.float64)
-    slots, amounts = data.y[rows], weights
+    slots = data.y[rows]
+    amounts = weights
     if data.target.is_numeric:
-        slots, amounts = np.zeros(len(rows)), weights * data.standard_y[rows]
+        slots = np.zeros(len(rows))
+        amounts = weights * data.standard_y[rows]
     shares = np.empty(len(codes))
     _explained(codes.take(rows, axis=1), plain(slots, np.int64), amounts, weights, data.target.n_outputs, shares)
     return shares
@@ -71,7 +73,8 @@ def _explained(
     slots, amounts, weights: (rows,), as in the trees' split search.
     shares: (columns,), filled.
     """
-    totals, cases = np.zeros((BLANK_BIN + 1, n_slots)), np.zeros(BLANK_BIN + 1)
+    totals = np.zeros((BLANK_BIN + 1, n_slots))
+    cases = np.zeros(BLANK_BIN + 1)
     weight = squares = pooled = 0.0
     for row in range(len(slots)):
         totals[0, slots[row]] += amounts[row]
@@ -84,11 +87,13 @@ def _explained(
         for row in range(len(slots)):
             totals[codes[place, row], slots[row]] += amounts[row]
             cases[codes[place, row]] += weights[row]
-        between, n_held = -pooled, 0
+        between = -pooled
+        n_held = 0
         for code in range(len(cases)):
             if cases[code]:
                 for slot in range(n_slots):
                     between += totals[code, slot] * totals[code, slot] / cases[code]
                     totals[code, slot] = 0.0
-                cases[code], n_held = 0.0, n_held + 1
+                cases[code] = 0.0
+                n_held = n_held + 1
         shares[place] = between / (squares - pooled) - (n_held - 1) / weight

@@ -66,7 +66,8 @@ class _Combiner(Learner):
 
     def _fitted_members(self, data: Dataset) -> tuple[tuple[str, ...], tuple[Any, ...], Dataset, np.ndarray]:
         """Their names and forms, the rows that were held out, and each member's outputs for those."""
-        members, splits = self._members(), inner_splits(data, self.n_folds, self.seed, enough_rows=VALIDATION_ROWS)
+        members = self._members()
+        splits = inner_splits(data, self.n_folds, self.seed, enough_rows=VALIDATION_ROWS)
         keys = [member.key for member in members]
         names = tuple(key if keys.count(key) == 1 else f"{key}#{index + 1}" for index, key in enumerate(keys))
         tested = [held_out(data, splits, partial(_form, member)) for member in members]
@@ -84,11 +85,13 @@ class _Stacking(_Combiner):
     def search(self, data: Dataset) -> Stack:
         names, forms, tested, outputs = self._fitted_members(data)
         if data.target.is_numeric:
-            outputs, wanted = (outputs - data.prior) / data.spread, (tested.y[:, None] - data.prior) / data.spread
+            outputs = (outputs - data.prior) / data.spread
+            wanted = (tested.y[:, None] - data.prior) / data.spread
         else:
             wanted = tested.y[:, None] == np.arange(data.target.n_outputs)
         # One made-up case for each member pulls towards an even blend, which settles a rare class.
-        roots, even = np.sqrt(tested.weights), np.full(len(forms), 1 / len(forms))
+        roots = np.sqrt(tested.weights)
+        even = np.full(len(forms), 1 / len(forms))
         weights = np.transpose(
             [
                 nnls(np.vstack([own * roots[:, None], np.eye(len(forms))]), np.append(truth * roots, even))[0]
@@ -121,14 +124,17 @@ class MetaTreeClassifier(_Combiner, Classifier):
     def search(self, data: Dataset) -> Switch:
         names, forms, tested, outputs = self._fitted_members(data)
         if not len(tested):
-            tested, outputs = data, np.array([form.outputs(data.matrix) for form in forms])
+            tested = data
+            outputs = np.array([form.outputs(data.matrix) for form in forms])
         is_right = outputs.argmax(axis=2) == tested.y
         # A row teaches the tree, once for each member that is right, only if some member is wrong.
         members, rows = np.nonzero(is_right & ~is_right.all(axis=0))
         if not len(rows):
             best = outputs[:, np.arange(len(tested)), tested.y].sum(axis=1).argmax()
-            members, rows = np.array([best]), np.array([0])
-        schema, matrix = confidence_schema(names), confidences(outputs)
+            members = np.array([best])
+            rows = np.array([0])
+        schema = confidence_schema(names)
+        matrix = confidences(outputs)
         shares = tested.weights[rows] / np.bincount(rows)[rows]
         lesson = Dataset(schema, Target("trusted", names), matrix[:, rows], members, shares)
         tree = grow(lesson, c45=False, min_leaf=max(LEAST_LEAF_SHARE * shares.sum(), 5))

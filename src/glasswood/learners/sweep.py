@@ -11,10 +11,13 @@ def sweep(matrix: np.ndarray, term: int, is_in: bool) -> None:
 
     That column comes to hold weights for the terms that are in, and residual products for the rest.
     """
-    sign, own, inverse = -1.0 if is_in else 1.0, matrix[term], 1 / matrix[term, term]
+    sign = -1.0 if is_in else 1.0
+    own = matrix[term]
+    inverse = 1 / matrix[term, term]
     for index in range(len(matrix)):
         if index != term:
-            other, factor = matrix[index], matrix[index, term] * inverse
+            other = matrix[index]
+            factor = matrix[index, term] * inverse
             for column in range(len(own)):
                 other[column] -= factor * own[column]
             other[term] = sign * factor

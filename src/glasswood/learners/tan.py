@@ -38,9 +38,11 @@ class TANClassifier(Classifier):
 
     def search(self, data: Dataset) -> Additive:
         bins = learn_bins(data, columns=strongest_columns(data, MOST_COLUMNS))
-        codes, n_classes = bins.codes(data.matrix), data.target.n_outputs
+        codes = bins.codes(data.matrix)
+        n_classes = data.target.n_outputs
         categories = Categories.of(bins, codes, data, np.arange(len(data)), MOST_LEVELS)
-        cells, sizes = np.take_along_axis(categories.of_code, codes, axis=1), np.diff(categories.starts)
+        cells = np.take_along_axis(categories.of_code, codes, axis=1)
+        sizes = np.diff(categories.starts)
 
         def joint(child: int, parent: int) -> np.ndarray:
             slots = (cells[child].astype(np.int64) * sizes[parent] + cells[parent]) * n_classes + data.y
@@ -53,14 +55,13 @@ class TANClassifier(Classifier):
             gains[first, second] = max(round(_information(joint(first, second)) - n_parameters, 6), 0)
         parents = _parents(gains)
 
-        intercept, conditions = (
-            np.log(data.prior),
-            {place: categories.conditions(place) for place in categories.varying},
-        )
+        intercept = np.log(data.prior)
+        conditions = {place: categories.conditions(place) for place in categories.varying}
         singles = {place: np.zeros((len(own), n_classes)) for place, own in conditions.items()}
         pairs: dict[Term, np.ndarray] = {}
         for place in categories.varying:
-            shares, parent = categories.shares(place, 1.0)[:, None], int(parents[place])
+            shares = categories.shares(place, 1.0)[:, None]
+            parent = int(parents[place])
             if parent >= 0:
                 counts = joint(place, parent) + self.smoothing * shares
                 shares = counts / counts.sum(axis=0)
@@ -70,7 +71,8 @@ class TANClassifier(Classifier):
                 singles[parent] += table[0, 1:]
                 for own, row in zip(conditions[place], table[1:, 1:], strict=True):
                     pairs |= {(other, own): weights for other, weights in zip(conditions[parent], row, strict=True)}
-            intercept, singles[place] = intercept + table[0, 0], singles[place] + table[1:, 0]
+            intercept = intercept + table[0, 0]
+            singles[place] = singles[place] + table[1:, 0]
         terms = (*((each,) for own in conditions.values() for each in own), *pairs)
         return class_scores(intercept, terms, np.vstack([np.empty((0, n_classes)), *singles.values(), *pairs.values()]))
 
@@ -84,7 +86,8 @@ def _information(counts: np.ndarray) -> float:
 
 def _parents(gains: np.ndarray) -> np.ndarray:
     """Each column's parent in the forest of greatest gain (Chow and Liu 1968), or a negative number."""
-    forest, parents = minimum_spanning_tree(-gains), np.full(len(gains), -1)
+    forest = minimum_spanning_tree(-gains)
+    parents = np.full(len(gains), -1)
     for root in range(len(gains)):
         if parents[root] < 0:
             parents = np.maximum(parents, breadth_first_order(forest, root, directed=False)[1])

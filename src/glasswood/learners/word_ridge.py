@@ -60,9 +60,12 @@ def _scales(is_word: np.ndarray, penalty: float) -> np.ndarray:
 
 def _best_penalty(solver: Any, features: Any, is_word: np.ndarray, data: Dataset) -> float:
     """From the heaviest down, until the held-out loss rises."""
-    splits, best, least = inner_splits(data, 4, 0, enough_rows=1000), USUAL_PENALTY, np.inf
+    splits = inner_splits(data, 4, 0, enough_rows=1000)
+    best = USUAL_PENALTY
+    least = np.inf
     for penalty in WORD_PENALTIES if splits else ():
-        scaled, loss = features.multiply(_scales(is_word, penalty)).tocsr(), 0.0
+        scaled = features.multiply(_scales(is_word, penalty)).tocsr()
+        loss = 0.0
         for train, test in splits:
             solver.fit(scaled[train], data.standard_y[train], sample_weight=data.weights[train])
             if data.target.is_numeric:
@@ -71,5 +74,6 @@ def _best_penalty(solver: Any, features: Any, is_word: np.ndarray, data: Dataset
                 loss -= data.weights[test] @ solver.predict_log_proba(scaled[test])[np.arange(len(test)), data.y[test]]
         if loss >= least:
             break
-        best, least = penalty, loss
+        best = penalty
+        least = loss
     return best

@@ -11,7 +11,8 @@ from glasswood.models.summaries import Histogram
 
 FALSE_ALARMS = 0.01
 """The chance that sampling alone puts any of an evaluation's indices above its `chance`."""
-MODERATE, LARGE = 0.1, 0.25
+MODERATE = 0.1
+LARGE = 0.25
 
 
 class Shift(NamedTuple):
@@ -34,8 +35,10 @@ def shift(before: np.ndarray, now: np.ndarray, n_tests: int) -> Shift:
     held = before + now > 0
     if not (before.any() and now.any()):
         return Shift(np.nan, np.nan)
-    n_before, n_now = before.sum(), now.sum()
-    old, new = before[held] / n_before, now[held] / n_now
+    n_before = before.sum()
+    n_now = now.sum()
+    old = before[held] / n_before
+    new = now[held] / n_now
     # An empty bin gets half a row, but no more than the other side's share: a rare bin is expected to be empty.
     old, new = (
         np.where(own > 0, own, np.minimum(0.5 / n_rows, other))

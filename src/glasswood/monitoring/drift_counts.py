@@ -21,7 +21,9 @@ MOST_NAMED_LEVELS = 3
 class Survey:
     def __init__(self, model: Model, frame: pd.DataFrame, segment: np.ndarray | None, n_segments: int) -> None:
         """The frame is aligned, and the model has no policy rules."""
-        self.model, self.record, self.watched = model, model.record or Record(), watched(model)
+        self.model = model
+        self.record = model.record or Record()
+        self.watched = watched(model)
         self.watched.count_only(self.record.counted_words)
         self.outputs = np.empty((len(frame), model.target.n_outputs))
         self.counts: dict[str, np.ndarray] = {}
@@ -71,7 +73,8 @@ class Survey:
         return table.drop(columns="is_shifted").set_index("column")
 
     def bins(self) -> dict[str, pd.DataFrame]:
-        columns, places = self.model.schema.columns, self.watched.places
+        columns = self.model.schema.columns
+        places = self.watched.places
         return {
             name: _shares(
                 self.record.columns[name], counts, columns[places[name]] if name in places else Column(name, "number")
@@ -91,7 +94,8 @@ class Survey:
         return set(self.model.panel.sources) if self.model.panel else set()
 
     def _count_oddities(self, index: int, cells: np.ndarray) -> None:
-        column, profile = self.model.schema.columns[index], self.model.profiles.get(index)
+        column = self.model.schema.columns[index]
+        profile = self.model.profiles.get(index)
         odd = self.oddities[column.name]
         odd["blank"] += int(np.count_nonzero(cells != cells))
         if column.kind == "category":
@@ -103,7 +107,8 @@ class Survey:
     def _name_new_levels(self, frame: pd.DataFrame) -> None:
         """A new level of an ordered column is encoded as a blank, so those are looked at too."""
         for name, index in self.watched.places.items():
-            column, odd = self.model.schema.columns[index], self.oddities[name]
+            column = self.model.schema.columns[index]
+            odd = self.oddities[name]
             if column.derived or not (odd["unseen"] or (column.kind == "ordered" and odd["blank"])):
                 continue
             codes, texts = distinct_levels(frame[name])

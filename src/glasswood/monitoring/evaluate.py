@@ -81,7 +81,8 @@ def evaluate(
         notes.append(_rules_note(whole, frame, tested, rows))
     notes += _what_is_not_stored(whole.record, bool(len(rows)))
 
-    drift, positive = survey.table(), model.decision.positive
+    drift = survey.table()
+    positive = model.decision.positive
     score_drift = survey.shift(None) if record.score else None
     failures = _psi_failures(max_psi, score_drift, drift) + _score_failures(max_drop or {}, metrics, scores)
     before = record.held_out and pd.DataFrame(record.held_out.calibration, columns=["predicted", "observed", "cases"])
@@ -118,7 +119,9 @@ def _groups(frame: pd.DataFrame, record: Record, rows: np.ndarray) -> np.ndarray
 
 def _tested(model: Model, y: np.ndarray, outputs: np.ndarray, weights: np.ndarray | None, rows: np.ndarray) -> Tested:
     if len(rows) < len(y):
-        y, outputs, weights = y[rows], outputs[rows], None if weights is None else weights[rows]
+        y = y[rows]
+        outputs = outputs[rows]
+        weights = None if weights is None else weights[rows]
     one_fold = np.zeros(len(y), np.int8)
     if model.target.is_numeric:
         return Tested(y, one_fold, outputs, weights=weights)
@@ -157,7 +160,8 @@ def _verdict(metric: Metric, now: Estimate, before: Estimate, n_rows: int) -> st
 
 
 def _bias(tested: Tested, positive: int, groups: np.ndarray | None) -> dict[str, float]:
-    (predicted, observed), weights = claims(tested, positive), tested.relative_weights
+    (predicted, observed) = claims(tested, positive)
+    weights = tested.relative_weights
     means = float(predicted @ weights / len(weights)), float(observed @ weights / len(weights))
     gap = means[1] - means[0]
     _, low, high = mean_of_rows(gap + (observed - predicted - gap) * weights, groups)
@@ -167,7 +171,9 @@ def _bias(tested: Tested, positive: int, groups: np.ndarray | None) -> dict[str,
 def _by_segment(
     survey: Survey, segment: np.ndarray, names: list[str], metrics: dict[str, Metric], tested: Tested, rows: np.ndarray
 ) -> pd.DataFrame:
-    positive, n_rows, table = survey.model.decision.positive, np.bincount(segment), []
+    positive = survey.model.decision.positive
+    n_rows = np.bincount(segment)
+    table = []
     scored = segment[rows].astype(np.int16)
     parts = np.split(np.argsort(scored, kind="stable"), np.cumsum(np.bincount(scored, minlength=len(names)))[:-1])
     outputs = survey.outputs
@@ -180,7 +186,8 @@ def _by_segment(
             means = (np.average(each, weights=own.weights) for each in claims(own, positive))
             row |= dict(zip(("predicted", "observed"), means, strict=True))
             row |= {key: metric.overall(own) for key, metric in metrics.items()}
-        score, shifts = survey.shift(None, index), {name: survey.shift(name, index) for name in survey.counts}
+        score = survey.shift(None, index)
+        shifts = {name: survey.shift(name, index) for name in survey.counts}
         shifted = sorted((name for name in shifts if shifts[name].exceeds(MODERATE)), key=lambda at: -shifts[at].psi)
         table.append(row | {"psi": score.psi, "chance": score.chance, "shifted": shifted})
     columns = ["rows", "scored", "predicted", "observed", *metrics, "psi", "chance", "shifted"]
@@ -233,7 +240,8 @@ def _score_failures(limits: Mapping[str, float], metrics: dict[str, Metric], sco
             raise GlasswoodError("--max-drop cannot be checked: no row has an outcome. See --target, or use --max-psi.")
         if key not in metrics:
             raise GlasswoodError(f"There is no metric {key!r} for this model. {suggest(key, metrics)}")
-        metric, (now, before, verdict) = metrics[key], scores.loc[key, ["now", "training", "verdict"]]
+        metric = metrics[key]
+        (now, before, verdict) = scores.loc[key, ["now", "training", "verdict"]]
         if verdict == "not compared":
             cause = "the model holds no such score from training" if np.isnan(before) else "the outcome does not vary"
             raise GlasswoodError(f"--max-drop cannot be checked for {key}: {cause}.")

@@ -60,7 +60,8 @@ def least_squares(points: np.ndarray, scores: np.ndarray, data: Dataset) -> Like
 def cumulative(points: np.ndarray, estimates: np.ndarray, ranked: Dataset) -> LikelihoodFit:
     """`estimates` are the weights of the points, then the cuts. statsmodels' ordered model takes no weights."""
     likelihood = Likelihood(points, ranked)
-    (on_scores, on_cuts, information), deviance = likelihood.slopes(estimates), 2 * likelihood.loss(estimates)
+    (on_scores, on_cuts, information) = likelihood.slopes(estimates)
+    deviance = 2 * likelihood.loss(estimates)
     return LikelihoodFit(
         _inverse(information, ranked),
         np.hstack([points * on_scores[:, None], on_cuts.toarray()]),
@@ -79,7 +80,8 @@ def _inverse(information: np.ndarray, data: Dataset) -> np.ndarray:
 def logistic(points: np.ndarray, scores: np.ndarray, data: Dataset) -> LikelihoodFit:
     """`scores` are each class's log-odds against the first. statsmodels' multinomial model takes no weights."""
     logs = log_softmax(np.column_stack([np.zeros(len(data)), scores]), axis=1)
-    chances, others = np.exp(logs[:, 1:]), range(scores.shape[1])
+    chances = np.exp(logs[:, 1:])
+    others = range(scores.shape[1])
     blocks = [
         [
             (points.T * (data.weights * chances[:, one] * ((one == other) - chances[:, other]))) @ points

@@ -85,7 +85,8 @@ def summarise(model: Model, data: Dataset) -> Summary:
         raise GlasswoodError(f"{data.target.name!r} is the same in every row, so there is nothing to estimate.")
     rows = within_order(data) if data.target.is_ordinal else data
     basis = Basis.of(rows, learn_features(data, classical=True))
-    n_scores, n_kept = 1 if data.target.is_ordinal else max(data.target.n_outputs - 1, 1), len(basis.kept)
+    n_scores = 1 if data.target.is_ordinal else max(data.target.n_outputs - 1, 1)
+    n_kept = len(basis.kept)
     if n_scores * n_kept > MOST_ESTIMATES:
         raise GlasswoodError(
             f"The table would have {n_scores * n_kept:,} estimates; the limit is {MOST_ESTIMATES:,}. Use fewer terms."
@@ -124,7 +125,8 @@ def _fitted(
 
 def _summary(fit: LikelihoodFit, coordinates: np.ndarray, basis: Basis, data: Dataset) -> Summary:
     n_kept, n_scores = coordinates.shape
-    is_numeric, df_residual = data.target.is_numeric, n_scores * (len(data) - n_kept)
+    is_numeric = data.target.is_numeric
+    df_residual = n_scores * (len(data) - n_kept)
     n_groups, covariance = _groups_and_covariance(fit, data, df_residual)
     to_weights = basis.weights(np.eye(n_kept))
     errors = _standard_errors(covariance, to_weights)
@@ -159,9 +161,12 @@ def _ordered_summary(
     fit: LikelihoodFit, estimates: np.ndarray, basis: Basis, ranked: Dataset, data: Dataset
 ) -> Summary:
     """As MASS::polr: the terms, then the cut points, which take the intercept's place."""
-    levels, n_terms = tuple(data.target.classes[index] for index in data.target.order), len(basis.kept) - 1
-    to_weights, to_shown = basis.weights(np.eye(n_terms + 1))[:, 1:], np.eye(len(estimates))
-    to_shown[:n_terms, :n_terms], to_shown[n_terms:, :n_terms] = to_weights[1:], -to_weights[0]
+    levels = tuple(data.target.classes[index] for index in data.target.order)
+    n_terms = len(basis.kept) - 1
+    to_weights = basis.weights(np.eye(n_terms + 1))[:, 1:]
+    to_shown = np.eye(len(estimates))
+    to_shown[:n_terms, :n_terms] = to_weights[1:]
+    to_shown[n_terms:, :n_terms] = -to_weights[0]
     df_residual = max(len(ranked) - len(estimates), 0)
     n_groups, covariance = _groups_and_covariance(fit, ranked, df_residual)
     errors = _standard_errors(covariance, to_shown)

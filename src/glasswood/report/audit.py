@@ -54,7 +54,8 @@ def _difference_tables(found: pd.DataFrame) -> list[tuple[str, list[list[str]]]]
 
 def audit_parts(audit: "Audit") -> dict[str, Any]:
     """The sentences, and each table with its caption as rows of cells."""
-    tables, extra = [], [name for name in _TITLES if name in audit.table]
+    tables = []
+    extra = [name for name in _TITLES if name in audit.table]
     for attribute, groups in audit.table.groupby("attribute", sort=False):
         rows = [
             [

@@ -14,7 +14,9 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
-INK, MUTED, RULE = "#1d2a2f", "#5d6b70", "#d9e0e2"
+INK = "#1d2a2f"
+MUTED = "#5d6b70"
+RULE = "#d9e0e2"
 PALETTE = ("#0b6e75", "#c8551b", "#6a4c9c", "#4c8a2b", "#b0336b", "#2f6fbf", "#94700a", "#5d6b70")
 ACCENT = PALETTE[0]
 

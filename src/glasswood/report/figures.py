@@ -21,9 +21,13 @@ _LINE_STYLES: list[dict] = [{"color": ACCENT, "lw": 1.8, "zorder": 3}, {"color":
 
 @figure("Score against size for each readable model", 7.2, 3.5, (0.85, 0.5, 1.75, 0.2))
 def frontier(axes: Axes, result: "Comparison") -> None:
-    metric, key, table = result.metrics[result.metric], result.metric, result.versions
-    readable, boxes = table[table["readable"]], table[~table["readable"]]
-    chosen, baseline = table.loc[result.verdict.recommended], table.loc["baseline", key]
+    metric = result.metrics[result.metric]
+    key = result.metric
+    table = result.versions
+    readable = table[table["readable"]]
+    boxes = table[~table["readable"]]
+    chosen = table.loc[result.verdict.recommended]
+    baseline = table.loc["baseline", key]
     # A model far worse than the baseline would squeeze the rest together, so it is drawn at the edge.
     sign = -1 if metric.higher_is_better else 1
     reach = np.nanmax(np.abs([baseline - table[key].iloc[0], chosen[f"{key}_high"] - chosen[key], 1e-3 * baseline]))
@@ -32,7 +36,8 @@ def frontier(axes: Axes, result: "Comparison") -> None:
     for index, (family, rows) in enumerate(readable.groupby(families, sort=False)):
         marker = _MARKERS[(index + index // len(PALETTE)) % len(_MARKERS)]
         style: dict = {"color": PALETTE[index % len(PALETTE)], "marker": marker}
-        name, beyond = clipped(printable(family), _LEGEND_LETTERS), sign * (rows[key] - edge) > 0
+        name = clipped(printable(family), _LEGEND_LETTERS)
+        beyond = sign * (rows[key] - edge) > 0
         axes.plot(rows["size"], rows[key].mask(beyond), ls="", ms=5, label=name, **style)
         axes.plot(rows["size"][beyond], np.full(beyond.sum(), edge), ls="", ms=5, mfc="none", **style)
     steps = readable[readable["on_frontier"]].sort_values("size")
@@ -91,7 +96,8 @@ def roc(axes: Axes, result: "Comparison") -> None:
         if curve is not None
     ]
     # Given outright, since Matplotlib hides labels that start with an underscore.
-    names, backing = [str(line.get_label()) for line in drawn], {"frameon": True, "edgecolor": "none"}
+    names = [str(line.get_label()) for line in drawn]
+    backing = {"frameon": True, "edgecolor": "none"}
     axes.legend(drawn, names, loc="lower right", fontsize=8.5, labelspacing=0.25, **backing)
 
 

@@ -39,7 +39,8 @@ def scales_text(result: "Scales") -> str:
 
 
 def factors_text(result: "Factors") -> str:
-    loadings, found = result.loadings, counted(result.suggested, "factor")
+    loadings = result.loadings
+    found = counted(result.suggested, "factor")
     found = found if result.suggested else "no factor: the items relate no more than by chance"
     title = f"{len(loadings)} items, {counted(result.n_rows, 'row')}; sampling adequacy (KMO) {fixed(result.kmo)}."
     shown = result.parallel.head(max(result.suggested, result.n_factors) + 2)

@@ -25,7 +25,8 @@ def summary_text(summary: "Summary") -> str:
         blocks.append(["Residuals:", *aligned(quartiles)])
     parts = [("", summary.table)]
     if summary.family == "multinomial":
-        size, first = len(summary.table) // (len(summary.classes) - 1), label(summary.classes[0])
+        size = len(summary.table) // (len(summary.classes) - 1)
+        first = label(summary.classes[0])
         parts = [
             (f", {label(each)} against {first}", summary.table.iloc[index * size : (index + 1) * size].droplevel(0))
             for index, each in enumerate(summary.classes[1:])
@@ -44,7 +45,8 @@ def summary_text(summary: "Summary") -> str:
 
 
 def _title(summary: "Summary") -> str:
-    target, rows = printable(summary.target), counted(summary.n_rows, "row")
+    target = printable(summary.target)
+    rows = counted(summary.n_rows, "row")
     if summary.family == "ordered":
         return f"Ordered logistic regression on {rows}: {target} is {' < '.join(map(label, summary.classes))}."
     if summary.family == "logistic":

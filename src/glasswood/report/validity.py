@@ -13,7 +13,8 @@ _TITLES = {"r": "r", "r2": "R²", "auc": "AUC"}
 
 
 def validity_text(result: "Validity") -> str:
-    table, keys = result.table, [key for key in _TITLES if key in result.table]
+    table = result.table
+    keys = [key for key in _TITLES if key in result.table]
     base = named(result.predictors) if result.predictors else "no predictor"
     verdict = f"Predictions from {base} correlate {with_interval(table.loc['base'], 'r', 3)} with "
     verdict += f"{printable(result.target)} on held-out rows."

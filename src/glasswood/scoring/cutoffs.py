@@ -29,9 +29,11 @@ class Separation:
 def separation(tested: Tested, decision: Decision, auc: float) -> Separation | None:
     if tested.outputs.shape[1] != 2:
         return None
-    positive, negative = decision.positive, 1 - decision.positive
+    positive = decision.positive
+    negative = 1 - decision.positive
     weights = np.ones(len(tested.y)) if tested.weights is None else tested.weights
-    chances, is_case = tested.outputs[:, positive], tested.y == positive
+    chances = tested.outputs[:, positive]
+    is_case = tested.y == positive
     prices = 1 - np.eye(2) if decision.costs is None else np.array(decision.costs)
     own = _break_even(prices, positive) if decision.cutoff is None else decision.cutoff
     spaced = np.quantile(chances, 1 - np.array(SELECTED_SHARES), method="lower")
@@ -39,9 +41,12 @@ def separation(tested: Tested, decision: Decision, auc: float) -> Separation | N
 
     distinct, rank = np.unique(chances, return_inverse=True)
     cases, others = (np.append(0, np.cumsum(np.bincount(rank, weights * side))) for side in (is_case, ~is_case))
-    n_below, total = np.searchsorted(distinct, cutoffs), weights.sum()
-    missed, passed = cases[n_below], others[n_below]
-    caught, flagged = cases[-1] - missed, others[-1] - passed
+    n_below = np.searchsorted(distinct, cutoffs)
+    total = weights.sum()
+    missed = cases[n_below]
+    passed = others[n_below]
+    caught = cases[-1] - missed
+    flagged = others[-1] - passed
     cost = caught * prices[positive, positive] + missed * prices[positive, negative]
     cost += flagged * prices[negative, positive] + passed * prices[negative, negative]
     with np.errstate(invalid="ignore"):

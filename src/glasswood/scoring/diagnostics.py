@@ -60,7 +60,8 @@ def claims(tested: Tested, positive: int) -> tuple[np.ndarray, np.ndarray]:
 
 def calibration(tested: Tested, positive: int) -> pd.DataFrame:
     """The mean `predicted` and `observed`, and the `cases`, in bands of the prediction."""
-    (predicted, observed), weights = claims(tested, positive), tested.relative_weights
+    (predicted, observed) = claims(tested, positive)
+    weights = tested.relative_weights
     band = _bands(predicted)
     means = [np.bincount(band, each * weights) / np.bincount(band, weights) for each in (predicted, observed)]
     return pd.DataFrame({"predicted": means[0], "observed": means[1], "cases": np.bincount(band)})
@@ -69,7 +70,9 @@ def calibration(tested: Tested, positive: int) -> pd.DataFrame:
 def _bands(values: np.ndarray) -> np.ndarray:
     """Bands of about equal count. Ties stay together, and a band too small to be a summary joins its neighbour."""
     n_bands = int(np.clip(len(values) // LEAST_ROWS_PER_BAND, 1, MOST_BANDS))
-    ordered, edges, start = np.sort(values), [], 0
+    ordered = np.sort(values)
+    edges = []
+    start = 0
     for edge in ordered[np.arange(1, n_bands) * (len(values) - 1) // n_bands]:
         stop = int(np.searchsorted(ordered, edge, side="right"))
         if min(stop - start, len(values) - stop) >= LEAST_ROWS_PER_BAND:

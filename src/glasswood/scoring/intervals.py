@@ -70,7 +70,8 @@ class Folds:
         if not known.any():
             return np.nan, np.nan, 0
         means = np.bincount(self.folds[known], values[known])[counts > 0] / counts[counts > 0]
-        mean, n_folds = float(values[known].mean()), len(means)
+        mean = float(values[known].mean())
+        n_folds = len(means)
         if n_folds == 1:
             units = np.arange(len(values)) if self.groups is None else self.groups
             departures = np.bincount(np.unique(units[known], return_inverse=True)[1], values[known] - mean)

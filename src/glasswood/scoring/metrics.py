@@ -98,7 +98,8 @@ def _correct(tested: Tested) -> np.ndarray:
 
 
 def _balanced(tested: Tested) -> np.ndarray:
-    correct, weights = _correct(tested), tested.relative_weights
+    correct = _correct(tested)
+    weights = tested.relative_weights
     counts = np.bincount(tested.y, weights)
     recalls = np.bincount(tested.y, correct * weights) / np.where(counts > 0, counts, 1)
     influence = (correct - recalls[tested.y]) * len(correct) / (np.count_nonzero(counts) * counts[tested.y])
@@ -107,7 +108,8 @@ def _balanced(tested: Tested) -> np.ndarray:
 
 def _auc(tested: Tested) -> np.ndarray:
     """Within each fold, since folds' probabilities do not share a scale; one class against the rest, averaged."""
-    values, weights = np.full(len(tested.y), np.nan), tested.relative_weights
+    values = np.full(len(tested.y), np.nan)
+    weights = tested.relative_weights
     for fold in np.unique(tested.folds):
         rows = np.flatnonzero(tested.folds == fold)
         y = tested.y[rows]
@@ -124,7 +126,8 @@ def _placements(chances: np.ndarray, is_case: np.ndarray, weights: np.ndarray) -
     rank = np.unique(chances, return_inverse=True)[1]
     cases, others = (np.bincount(rank, side) / side.sum() for side in (weights * is_case, weights * ~is_case))
     beaten = np.where(is_case, (np.cumsum(others) - others / 2)[rank], (1 - np.cumsum(cases) + cases / 2)[rank])
-    auc, share = np.average(beaten, weights=weights * is_case), np.average(is_case, weights=weights)
+    auc = np.average(beaten, weights=weights * is_case)
+    share = np.average(is_case, weights=weights)
     return auc + (beaten - auc) / np.where(is_case, share, 1 - share)
 
 
@@ -147,7 +150,8 @@ def _absolute_error(tested: Tested) -> np.ndarray:
 
 def _r2(tested: Tested) -> np.ndarray:
     mean = partial(np.average, weights=tested.weights)
-    errors, variations = _squared_error(tested), (tested.y - mean(tested.y)) ** 2
+    errors = _squared_error(tested)
+    variations = (tested.y - mean(tested.y)) ** 2
     if tested.y.min() == tested.y.max():
         return np.full(len(errors), np.nan)
     unexplained = mean(errors) / mean(variations)
@@ -156,14 +160,18 @@ def _r2(tested: Tested) -> np.ndarray:
 
 def _kappa(target: Target, tested: Tested) -> np.ndarray:
     """On every row whose level is in the order. A decision outside it counts as the likeliest level within it."""
-    ranks, values = np.argsort(target.ranked), np.full(len(tested.y), np.nan)
+    ranks = np.argsort(target.ranked)
+    values = np.full(len(tested.y), np.nan)
     rows = ranks[tested.y] < len(target.order)
     if not rows.any():
         return values
     own = tested.take(rows)
-    actual, decided, mean = ranks[own.y], ranks[own.decided], partial(np.average, weights=own.weights)
+    actual = ranks[own.y]
+    decided = ranks[own.decided]
+    mean = partial(np.average, weights=own.weights)
     decided = np.where(decided < len(target.order), decided, own.outputs[:, target.order].argmax(axis=1))
-    errors, centres = (actual - decided) ** 2, (mean(actual), mean(decided))
+    errors = (actual - decided) ** 2
+    centres = (mean(actual), mean(decided))
     by_chance = (actual - centres[1]) ** 2 + (decided - centres[0]) ** 2 - (centres[0] - centres[1]) ** 2
     if (expected := mean(by_chance)) > 0:
         ratio = mean(errors) / expected
@@ -173,7 +181,8 @@ def _kappa(target: Target, tested: Tested) -> np.ndarray:
 
 def _ranked_probability(target: Target, tested: Tested) -> np.ndarray:
     """On the same rows, with the chances of the order's levels scaled to add up to 1."""
-    actual, running = np.argsort(target.ranked)[tested.y], tested.outputs[:, target.order].cumsum(axis=1)
+    actual = np.argsort(target.ranked)[tested.y]
+    running = tested.outputs[:, target.order].cumsum(axis=1)
     misses = running[:, :-1] / running[:, -1:] - (actual[:, None] <= np.arange(len(target.order) - 1))
     return np.where(actual < len(target.order), (misses**2).mean(axis=1), np.nan)
 

@@ -37,19 +37,25 @@ class Prequential:
     def add(self, found: Answers) -> None:
         if not len(found.actual):
             return
-        is_right, end = found.classes == found.actual, self.n_rows + len(found.actual)
+        is_right = found.classes == found.actual
+        end = self.n_rows + len(found.actual)
         spans = np.array(self.right_by_span, np.int64)
         while end > self.span * MOST_POINTS:
-            spans, self.span = np.pad(spans, (0, len(spans) % 2)).reshape(-1, 2).sum(axis=1), 2 * self.span
+            spans = np.pad(spans, (0, len(spans) % 2)).reshape(-1, 2).sum(axis=1)
+            self.span = 2 * self.span
         added = np.bincount((self.n_rows + np.flatnonzero(is_right)) // self.span, minlength=-(-end // self.span))
         added[: len(spans)] += spans
         classes = np.bincount(found.actual, minlength=len(self.class_rows))
         classes[: len(self.class_rows)] += np.array(self.class_rows, np.int64)
         drifts = (self.n_rows + 1 + np.flatnonzero(found.alarms)).tolist()
         self.n_repeats += int(np.count_nonzero(np.diff(found.actual, prepend=self.last_class) == 0))
-        self.right_by_span, self.class_rows, self.last_class = added.tolist(), classes.tolist(), int(found.actual[-1])
-        self.n_drifts, self.drifts = self.n_drifts + len(drifts), (self.drifts + drifts)[-MOST_LISTED_DRIFTS:]
-        self.n_rows, self.n_right = end, self.n_right + int(np.count_nonzero(is_right))
+        self.right_by_span = added.tolist()
+        self.class_rows = classes.tolist()
+        self.last_class = int(found.actual[-1])
+        self.n_drifts += len(drifts)
+        self.drifts = (self.drifts + drifts)[-MOST_LISTED_DRIFTS:]
+        self.n_rows = end
+        self.n_right += int(np.count_nonzero(is_right))
 
     @property
     def accuracy(self) -> float:

@@ -82,8 +82,12 @@ class StreamRun:
         exclude: Callable[[list[str]], Sequence[str]] = lambda names: (),
         resume: bool | None = None,
     ) -> None:
-        self.chunks, self.target, self.learner, self.checkpoint = chunks, target, learner, checkpoint
-        self.kinds, self.exclude = dict(kinds or {}), exclude
+        self.chunks = chunks
+        self.target = target
+        self.learner = learner
+        self.checkpoint = checkpoint
+        self.kinds = dict(kinds or {})
+        self.exclude = exclude
         self.left_out: dict[str, str] = {}
         reading = chunks.reading
         how = ("header_row", "separator", "encoding", "decimal", "day_first", "sheet")
@@ -114,14 +118,18 @@ class StreamRun:
         self, goes_on: Callable[[StreamRun], bool] = lambda run: True, checkpoint_seconds: float = CHECKPOINT_SECONDS
     ) -> Streamed:
         """`goes_on` is asked after each chunk, and often while none comes."""
-        progress, saved_at, n_saved, is_finished = self.progress, time.monotonic(), self.n_resumed, False
+        progress = self.progress
+        saved_at = time.monotonic()
+        n_saved = self.n_resumed
+        is_finished = False
         with closing(ahead(self._rows())) as batches:
             for batch in batches:
                 if batch:
                     self._learn(*batch)
                 if progress.account.n_rows > n_saved and time.monotonic() - saved_at >= checkpoint_seconds:
                     self.save()
-                    saved_at, n_saved = time.monotonic(), progress.account.n_rows
+                    saved_at = time.monotonic()
+                    n_saved = progress.account.n_rows
                 if not goes_on(self):
                     break
             else:
@@ -160,7 +168,8 @@ class StreamRun:
             )
         if saved.is_piped and not self.chunks.is_piped:
             raise GlasswoodError(f"{self.checkpoint} was made from standard input, not from a file. {_START_AGAIN}")
-        self.stream, self.progress = stream, replace(saved, is_piped=self.chunks.is_piped)
+        self.stream = stream
+        self.progress = replace(saved, is_piped=self.chunks.is_piped)
 
     def _rows(self) -> Iterator[tuple[pd.DataFrame, pd.Series, int]]:
         """Each chunk's inputs and outcomes, and the number of its rows that had no outcome."""
@@ -176,7 +185,8 @@ class StreamRun:
             yield known[wanted[:-1]], whole_where_possible(known[self.target]), int(is_blank.sum())
 
     def _candidates(self, names: list[str]) -> set[str]:
-        empty, excluded = pd.DataFrame(columns=names), self.exclude(names)
+        empty = pd.DataFrame(columns=names)
+        excluded = self.exclude(names)
         require_columns(empty, [self.target], "named as the target")
         require_columns(empty, list(self.kinds), "given a kind")
         require_columns(empty, list(excluded), "to be excluded")
@@ -186,7 +196,8 @@ class StreamRun:
         return set(names) - set(excluded)
 
     def _settle_columns(self, first: pd.DataFrame) -> list[str]:
-        outcomes, coder = first[self.target].dropna(), self.stream.coder
+        outcomes = first[self.target].dropna()
+        coder = self.stream.coder
         if len(outcomes) and self.target not in self.kinds and infer_task(outcomes) == "regression":
             raise GlasswoodError(
                 f"The target {self.target!r} holds amounts, and a stream learns classes. If each number is a class, "
@@ -214,7 +225,9 @@ class StreamRun:
         return list(kinds)
 
     def _learn(self, inputs: pd.DataFrame, outcomes: pd.Series, n_without_target: int) -> None:
-        coder, progress, n_old = self.stream.coder, self.progress, min(self.n_to_skip, len(outcomes))
+        coder = self.stream.coder
+        progress = self.progress
+        n_old = min(self.n_to_skip, len(outcomes))
         if n_old:
             try:
                 self._digest(coder.matrix(inputs.iloc[:n_old], learns=False), coder.labels(outcomes.iloc[:n_old]))
@@ -224,7 +237,8 @@ class StreamRun:
             if not self.n_to_skip and self._digests != progress.digests:
                 raise self._of_other_rows()
         if len(outcomes) > n_old:
-            matrix, labels = coder.matrix(inputs.iloc[n_old:]), coder.labels(outcomes.iloc[n_old:])
+            matrix = coder.matrix(inputs.iloc[n_old:])
+            labels = coder.labels(outcomes.iloc[n_old:])
             progress.account.add(self.stream.learn(matrix, labels, np.ones(len(labels))))
             progress.digests = self._digest(matrix, labels)
             self._began = self._began or (time.monotonic(), progress.account.n_rows)
@@ -246,7 +260,9 @@ class StreamRun:
         )
 
     def _result(self, is_finished: bool, rate: float) -> Streamed:
-        self.learner.stream_, reading, coder = self.stream, self.chunks.reading, self.stream.coder
+        self.learner.stream_ = self.stream
+        reading = self.chunks.reading
+        coder = self.stream.coder
         model = self.learner.model_
         assert model.record
         stated = {word: None if value is None else float(value) for word, value in reading.as_number.items()}

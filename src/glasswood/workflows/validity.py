@@ -189,12 +189,14 @@ def _correlation_values(tested: Tested, prepared: Prepared, splits: Sequence[Spl
     A fold with high outcomes leaves low ones to train on, which would make noise correlate negatively. So each
     prediction is taken from its own training mean. In time order, both sides are taken from their period's mean.
     """
-    predicted, actual = pd.Series(tested.outputs[:, -1]), pd.Series(tested.y, dtype=float)
+    predicted = pd.Series(tested.outputs[:, -1])
+    actual = pd.Series(tested.y, dtype=float)
     by_fold = predicted.groupby(tested.folds)
     if prepared.time is None:
         origins = np.array([prepared.data.y[train].mean() for train, _ in splits])[tested.folds]
     else:
-        origins, actual = by_fold.transform("mean"), actual - actual.groupby(tested.folds).transform("mean")
+        origins = by_fold.transform("mean")
+        actual = actual - actual.groupby(tested.folds).transform("mean")
     # A constant tells no rows apart, though smoothing may set it a little off the training mean.
     is_flat = by_fold.transform("max") == by_fold.transform("min")
     departures = predicted - origins

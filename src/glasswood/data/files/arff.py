@@ -49,7 +49,8 @@ def load(reading: Reading) -> pd.DataFrame:
             attributes.append(_attribute(number, line))
     omitted = [attribute.omitted for attribute in attributes]
     data = dict(lines)
-    n_sparse, remedy = sum(line[0] == "{" for line in data.values()), "Keep fewer attributes or rows."
+    n_sparse = sum(line[0] == "{" for line in data.values())
+    remedy = "Keep fewer attributes or rows."
     require_cells_within(MOST_SPARSE_CELLS, n_sparse, len(omitted), f"The sparse data of {reading.path.name}", remedy)
     rows = {number: _row(number, line, omitted, reading) for number, line in data.items()}
     names = unique_names({index: attribute.name for index, attribute in enumerate(attributes)}, reading)

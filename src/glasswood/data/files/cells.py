@@ -21,7 +21,8 @@ SAMPLED_COLUMNS = 200
 # R's blank is the one placeholder that large, clean files are full of.
 BLANKS = pa.array(["", "NA"], TEXT)
 # As serial dates: 1927 to 2064 under a name that speaks of a date, and otherwise 2000 to 2039.
-NAMED_SERIALS, UNNAMED_SERIALS = (10_000, 60_000), (36_526, 51_135)
+NAMED_SERIALS = (10_000, 60_000)
+UNNAMED_SERIALS = (36_526, 51_135)
 TYPES = {"i": "number", "f": "number", "M": "date", "b": "boolean"}
 DATE_WORDS = {"date", "dob", "born", "birthday", "timestamp", "datum", "fecha"}
 

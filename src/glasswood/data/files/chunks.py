@@ -29,7 +29,8 @@ FIRST_ROWS = 20_000
 CHUNK_BYTES = 1 << 22
 PIPE_BYTES = 1 << 16
 # Rows that trickle are handed on this often, and the first chunk waits this long to fill.
-TRICKLE_SECONDS, FIRST_SECONDS = 0.2, 2.0
+TRICKLE_SECONDS = 0.2
+FIRST_SECONDS = 2.0
 
 type Chunk = Table | pd.DataFrame
 
@@ -54,7 +55,10 @@ class Chunks:
     ) -> None:
         self.is_piped = os.fspath(path) == STANDARD_INPUT
         self.reading = Reading(Path("standard input" if self.is_piped else path), kinds, **options)
-        self.is_whole, self.least_first, self.n_first, self.n_bytes = is_whole, least_first, n_first, n_bytes
+        self.is_whole = is_whole
+        self.least_first = least_first
+        self.n_first = n_first
+        self.n_bytes = n_bytes
         self._format = "delimited" if self.is_piped else reader_of(self.reading)
 
     def __iter__(self) -> Iterator[Chunk]:
@@ -65,7 +69,8 @@ class Chunks:
 
     def typed(self, chunk: Chunk, names: Container[str]) -> pd.DataFrame:
         """These columns alone, so that nothing in the others can stop the reading."""
-        named, searched = with_expected_names(chunk, self.reading), set()
+        named = with_expected_names(chunk, self.reading)
+        searched = set()
         while True:
             try:
                 frame = typed_frame(named, self.reading, names)
@@ -96,12 +101,14 @@ class Chunks:
 
     def _look_ahead(self, name: str) -> None:
         """Find the cell that shows a column's order of day and month, or its decimal mark."""
-        other, held = replace(self.reading), self.reading.held[name]
+        other = replace(self.reading)
+        held = self.reading.held[name]
         for chunk in self._chunks(other):
             with suppress(UndecidedError):
                 typed_frame(with_expected_names(chunk, other), other, [name])
             if (found := other.held[name]).day_orders or found.marks:
-                held.day_orders, held.marks = found.day_orders, found.marks
+                held.day_orders = found.day_orders
+                held.marks = found.marks
                 return
 
     def _chunks(self, reading: Reading, *, to_the_end: bool = True) -> Iterator[Chunk]:
@@ -151,7 +158,9 @@ class Chunks:
         """Full blocks while the input is fast. Otherwise what has come, and then an empty block to say so."""
         if sys.stdin is None:
             raise GlasswoodError("Standard input is closed. Pipe a table in, or name a file.")
-        pieces, n_held, since = list[bytes](), 0, time.monotonic()
+        pieces = list[bytes]()
+        n_held = 0
+        since = time.monotonic()
         with self.reading.parsing("text"):
             source = iter(partial(os.read, sys.stdin.fileno(), min(PIPE_BYTES, self.n_bytes)), b"")
             for piece in ahead(source, CHUNK_BYTES // PIPE_BYTES):
@@ -161,7 +170,9 @@ class Chunks:
                     yield b"".join(pieces)
                     if n_held < self.n_bytes:
                         yield b""
-                    pieces, n_held, since = [], 0, time.monotonic()
+                    pieces = []
+                    n_held = 0
+                    since = time.monotonic()
         yield b"".join(pieces)
 
 

@@ -55,7 +55,9 @@ def narrowed(numbers: np.ndarray) -> np.ndarray:
 
 class TextColumn:
     def __init__(self, name: str, table: Table, reading: Reading) -> None:
-        self.name, self.table, self.reading = name, table, reading
+        self.name = name
+        self.table = table
+        self.reading = reading
         self.held = reading.held[name]
         self.kind = reading.kinds.get(name) or self.held.type
         written = table.columns[name].dictionary_encode()
@@ -107,11 +109,13 @@ class TextColumn:
                 )
             return None
         self._note_placeholders()
-        values, is_missing = as_numpy(pc.equal(words, "true"))[self.codes], self.is_missing[self.codes]
+        values = as_numpy(pc.equal(words, "true"))[self.codes]
+        is_missing = self.is_missing[self.codes]
         return pd.arrays.BooleanArray(values, is_missing) if is_missing.any() else values
 
     def numbers(self, file_mark: str | None) -> np.ndarray | None:
-        stored, asked = self.table.source.stored_numbers, self.reading.decimal
+        stored = self.table.source.stored_numbers
+        asked = self.reading.decimal
 
         def parse(text: str) -> Number | None:
             if text in self.stated:
@@ -187,7 +191,8 @@ class TextColumn:
         if not strays:
             self._note_placeholders()
             return found
-        n_strays, n_found = self.counts[strays].sum(), self.counts[list(found)].sum()
+        n_strays = self.counts[strays].sum()
+        n_found = self.counts[list(found)].sum()
         is_rare = n_strays <= max(1, SLIP_SHARE * n_found) and n_found > 3 * n_strays
         is_slip = is_rare and len(found) > min(FEW_LEVELS, n_found / 2)
         is_repeated_header = is_rare and self.levels[strays[0]].as_py() == self.name
@@ -251,7 +256,8 @@ class TextColumn:
         doubtful = next((level for level, number in numbers.items() if number.is_ambiguous), None)
         mark = next(iter(shown)) if len(shown) == 1 else None if shown else file_mark
         if doubtful is not None and not mark:
-            separator, has_point = self.table.source.separator, "." in numbers[doubtful].digits
+            separator = self.table.source.separator
+            has_point = "." in numbers[doubtful].digits
             # Semicolons are how places with a decimal comma save CSV; commas are how the others do.
             if shown or separator == ";" or not (separator == "," or has_point):
                 readings = " or ".join(f"{value:g}" for value in sorted(numbers[doubtful].values.values()))

@@ -26,7 +26,9 @@ def text_of(reading: Reading) -> str:
 
 def texts_of(blocks: Iterable[bytes], reading: Reading) -> Iterator[str]:
     """Blocks that end where lines do, as text. The first that is not plain ASCII shows the encoding."""
-    encoding, decoder, n_lines = reading.encoding, None, 0
+    encoding = reading.encoding
+    decoder = None
+    n_lines = 0
     for block in blocks:
         # Plain letters in UTF-16 are ASCII too, with a zero byte beside each.
         is_wide = not n_lines and b"\0" in block[:UTF32_BYTES]

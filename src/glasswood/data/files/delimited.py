@@ -42,7 +42,10 @@ def grids_of(texts: Iterable[str], reading: Reading, is_late: Callable[[], bool]
 
     An empty piece is a pause, which is passed on as None. `is_late` ends the wait for a full sample of the dialect.
     """
-    splitter, rest, n_rows, n_tried = None, "", 0, 0
+    splitter = None
+    rest = ""
+    n_rows = 0
+    n_tried = 0
     for piece in chain(texts, [None]):
         rest += piece or ""
         if piece == "":
@@ -67,7 +70,8 @@ def grids_of(texts: Iterable[str], reading: Reading, is_late: Callable[[], bool]
         if grid.columns:
             done = text[: len(text) - n_tried]
             rest = rest[len(done) - (n_tried and (2 if done.endswith("\r\n") else 1)) :]
-            grid.rows_above, n_rows = n_rows, n_rows + grid.height
+            grid.rows_above = n_rows
+            n_rows += grid.height
             yield grid
     if not n_rows:
         raise GlasswoodError(f"{reading.path.name} is empty. Export it again.")
@@ -124,8 +128,10 @@ def _fields_of_any_length() -> Iterator[None]:
 
 class _Splitter:
     def __init__(self, start: str, reading: Reading) -> None:
-        self.separator, self.reading = reading.separator or _sniff(start, reading), reading
-        self.n_lines, self.has_padded_quotes = 0, False
+        self.separator = reading.separator or _sniff(start, reading)
+        self.reading = reading
+        self.n_lines = 0
+        self.has_padded_quotes = False
 
     def split(self, text: str, *, is_last: bool) -> tuple[CellGrid, str]:
         """The rows, and the text of a last one whose quotation mark is still open."""
@@ -142,7 +148,8 @@ class _Splitter:
             rows = csv.reader(lines, delimiter=self.separator, skipinitialspace=skips, strict=True)
             try:
                 for row in rows:
-                    n_lines, n_characters = rows.line_num, lines.tell()
+                    n_lines = rows.line_num
+                    n_characters = lines.tell()
                     yield row or [""]
             except csv.Error as error:
                 if is_last or lines.tell() < len(text):

@@ -69,7 +69,8 @@ class Table:
 
 def joined(grids: Sequence[CellGrid]) -> CellGrid:
     """Consecutive parts of a text file as one."""
-    width, widths = max(len(grid.columns) for grid in grids), None
+    width = max(len(grid.columns) for grid in grids)
+    widths = None
     if any(grid.widths is not None or len(grid.columns) < width for grid in grids):
         widths = np.concatenate(
             [np.full(grid.height, len(grid.columns)) if grid.widths is None else grid.widths for grid in grids]
@@ -86,13 +87,15 @@ def joined(grids: Sequence[CellGrid]) -> CellGrid:
 
 def columns_of(rows: Iterable[Sequence[str]]) -> tuple[list[pa.Array], np.ndarray]:
     """Rows turned into columns, padded to the widest, and each row's own width."""
-    rows, n_fields = iter(rows), 0
+    rows = iter(rows)
+    n_fields = 0
     widths: list[int] = []
     pieces: list[list[pa.Array]] = []
     # In batches, because a Python string takes several times the memory of an Arrow one.
     while batch := list(islice(rows, BATCH_ROWS)):
         own = list(map(len, batch))
-        width, n_fields = max(*own, len(pieces)), n_fields + sum(own)
+        width = max(*own, len(pieces))
+        n_fields = n_fields + sum(own)
         _require_little_padding(len(widths) + len(batch), width, n_fields)
         columns = list(zip_longest(*batch, fillvalue=""))
         pieces += [[pa.array([""] * len(widths), TEXT)] for _ in columns[len(pieces) :]]

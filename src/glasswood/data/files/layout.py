@@ -123,13 +123,16 @@ def _value_columns(rows: Iterable[Row], share: float = 1) -> list[int]:
 
 
 def _span(rows: np.ndarray) -> str:
-    first, last = rows[0] + 1, rows[-1] + 1
+    first = rows[0] + 1
+    last = rows[-1] + 1
     return f"Row {first:,} was" if first == last else f"Rows {first:,} to {last:,} were"
 
 
 class Layout:
     def __init__(self, grid: CellGrid, reading: Reading) -> None:
-        self.grid, self.filled, self.reading = grid, grid.filled(), reading
+        self.grid = grid
+        self.filled = grid.filled()
+        self.reading = reading
         self.fill = self.filled.sum(axis=0)
         self.occupied = np.flatnonzero(self.fill[: reading.last_row])
         self.edge = np.flatnonzero(self.filled.any(axis=1))[:EDGE_COLUMNS]
@@ -164,7 +167,8 @@ class Layout:
 
     def _likeliest_header(self, top: np.ndarray) -> int:
         """The fullest row of words above the values; failing that, the first row that spans the table."""
-        rows, fill = self.cells(top), self.fill[top]
+        rows = self.cells(top)
+        fill = self.fill[top]
         widths = self.grid.widths
         if widths is not None:
             # A row with a field too many is a fault to report, not the one row wide enough to be the header.
@@ -206,7 +210,8 @@ class Layout:
         return header, self._without_units(rows) if reading.header_row is None else rows
 
     def heading(self, header: int, rows: np.ndarray) -> Heading:
-        grid, model = self.grid, header if header >= 0 else int(rows[0])
+        grid = self.grid
+        model = header if header >= 0 else int(rows[0])
         names = [unicodedata.normalize("NFC", name) if header >= 0 else "" for name in grid.row(model)]
         has_data = np.asarray(self.filled[:, rows].any(axis=1))
         used = {index: name for index, name in enumerate(names) if name or has_data[index]}

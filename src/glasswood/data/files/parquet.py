@@ -27,14 +27,17 @@ def frames(reading: Reading, n_first: int, n_bytes: int) -> Iterator[pd.DataFram
         schema = source.schema_arrow
         indexes = (schema.pandas_metadata or {}).get("index_columns", [])
         counter = next((each for each in indexes if isinstance(each, dict) and each["name"]), None)
-        n_wanted, n_later = head_rows(n_first, len(schema)), max(n_bytes // (BYTES_OF_A_CELL * len(schema)), 1)
-        waiting, n_done = schema.empty_table(), 0
+        n_wanted = head_rows(n_first, len(schema))
+        n_later = max(n_bytes // (BYTES_OF_A_CELL * len(schema)), 1)
+        waiting = schema.empty_table()
+        n_done = 0
         for batch in chain(source.iter_batches(n_later, use_threads=False), [None]):
             if batch is not None:
                 waiting = pyarrow.concat_tables([waiting, pyarrow.Table.from_batches([batch])])
             while len(waiting) >= (1 if batch is None or n_done else n_wanted):
                 count = len(waiting) if n_done else n_wanted
-                frame, waiting = waiting.slice(0, count).to_pandas(use_threads=False), waiting.slice(count)
+                frame = waiting.slice(0, count).to_pandas(use_threads=False)
+                waiting = waiting.slice(count)
                 if counter:  # pandas stores an evenly spaced index as its ends alone.
                     whole = pd.RangeIndex(counter["start"], counter["stop"], counter["step"], name=counter["name"])
                     if len(whole) == source.metadata.num_rows:

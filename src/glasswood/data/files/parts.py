@@ -51,7 +51,8 @@ class _Ending(Layout):
 
     def __init__(self, grid: CellGrid, reading: Reading, n_given: int, tally: Callable[[], _Tally]) -> None:
         super().__init__(grid, reading)
-        self.n_given, self.tally = n_given, tally
+        self.n_given = n_given
+        self.tally = tally
 
     def _holds(self, column: int, rows: np.ndarray, text: str) -> bool:
         return super()._holds(column, rows, text) or text in self.tally().labels[self.edge[column]]
@@ -75,7 +76,8 @@ def tables_of(
     """
     grids = _up_to(grids, reading.last_row)
     first: list[CellGrid] = []
-    n_rows, n_above = 0, max(reading.header_row or 1, 1)
+    n_rows = 0
+    n_above = max(reading.header_row or 1, 1)
     for grid in grids:
         if grid is not None:
             first.append(grid)
@@ -96,12 +98,17 @@ def tables_of(
         require_rows(reading, head.height)
     top = Layout(head, reading)
     header, rows = top.top()
-    heading, width, is_one_column = top.heading(header, rows), top.width, top.is_one_column
+    heading = top.heading(header, rows)
+    width = top.width
+    is_one_column = top.is_one_column
     later = chain(
         [head.between(int(rows[0]))], ([start.between(n_wanted)] if n_rows > n_wanted else []), filter(None, grids)
     )
     tally = _Tally((), heading)
-    given, waiting, n_data, first_row = head.between(0, 0), None, 0, int(rows[0]) + 1
+    given = head.between(0, 0)
+    waiting = None
+    n_data = 0
+    first_row = int(rows[0]) + 1
     last_row = first_row - 1
     del start, head, top
 
@@ -109,7 +116,8 @@ def tables_of(
         nonlocal n_data, last_row
         table = heading.table(layout.grid, layout.filled, rows, reading)
         _refuse_unnamed(layout, rows, heading)
-        n_data, last_row = n_data + len(rows), int(table.row_numbers[-1])
+        n_data = n_data + len(rows)
+        last_row = int(table.row_numbers[-1])
         return table
 
     for grid in later:

@@ -84,7 +84,8 @@ class Reading:
         present = dict.fromkeys(names)
         absent = [name for name in self.kinds if name not in present]
         spare = [name for name in present if name not in self.kinds] if absent else []
-        n_absent, n_spare = Counter(map(folded, absent)), Counter(map(folded, spare))
+        n_absent = Counter(map(folded, absent))
+        n_spare = Counter(map(folded, spare))
         expected = {folded(name): name for name in absent}
         return {name: expected[folded(name)] for name in spare if n_absent[folded(name)] == n_spare[folded(name)] == 1}
 

@@ -35,7 +35,8 @@ def merge_spellings(name: str, levels: pa.Array, counts: np.ndarray, reading: Re
         return _as_held(name, levels, reading)
     if reading.kinds.get(name, "ordered") != "ordered" or len(levels) > max(MANY_LEVELS, counts.sum() / 2):
         return levels
-    texts, held = levels.to_pylist(), reading.held[name]
+    texts = levels.to_pylist()
+    held = reading.held[name]
     spellings = defaultdict(list)
     for index in np.argsort(-counts, kind="stable"):
         if text := texts[index]:
@@ -61,7 +62,8 @@ def merge_spellings(name: str, levels: pa.Array, counts: np.ndarray, reading: Re
 
 
 def _as_held(name: str, levels: pa.Array, reading: Reading) -> pa.Array:
-    held, texts = reading.held[name], []
+    held = reading.held[name]
+    texts = []
     if held.spellings is None:
         return levels
     for text in levels.to_pylist():

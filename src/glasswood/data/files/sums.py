@@ -20,7 +20,8 @@ class Sums:
 
     def plus(self, cells: pa.Array) -> Sums:
         distinct, counts = pc.value_counts(cells).flatten()
-        distinct, counts = trim(distinct), as_numpy(counts)
+        distinct = trim(distinct)
+        counts = as_numpy(counts)
         values = {mark: np.zeros(len(distinct)) for mark in DIGITS}
         is_left = as_numpy(pc.match_substring_regex(distinct, COULD_BE_NUMBER))
         for mark, other in (".,", ",.") if is_left.any() else ():

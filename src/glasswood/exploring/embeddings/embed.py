@@ -110,7 +110,8 @@ def embed(
         landmarks: The most rows that set the layout. The others are placed among them.
     """
     require_methods([method])
-    dimensions, seed = require_count("dimensions", dimensions, 1, MOST_COMPONENTS), require_count("seed", seed, 0)
+    dimensions = require_count("dimensions", dimensions, 1, MOST_COMPONENTS)
+    seed = require_count("seed", seed, 0)
     most = METHODS[method].landmarks if landmarks is None else require_count("landmarks", landmarks, 10, MOST_LANDMARKS)
     frame, notes = prepared_frame(table, kinds)
     require_columns(frame, as_list(exclude), "to leave out")
@@ -135,20 +136,25 @@ class Embedder:
     """Draws the same rows by any method, and judges each on the same pairs of them."""
 
     def __init__(self, space: DistanceSpace, rows: np.ndarray, seed: int) -> None:
-        self.space, self.rows, self.seed = space, rows, seed
+        self.space = space
+        self.rows = rows
+        self.seed = seed
         # Drawn apart from the landmarks, which a layout suits better than it does other rows.
         self.judged = sampled(len(rows), JUDGED_ROWS, seed + 1)
         self.distances = among(space, rows[self.judged])
         self.judge = Judge(self.distances)
 
     def embed(self, method: str, dimensions: int, neighbours: int | None, most_landmarks: int) -> Embedding:
-        space, tables, notes = self.space, dict[str, pd.DataFrame](), []
+        space = self.space
+        tables = dict[str, pd.DataFrame]()
+        notes = []
         if isinstance(space, Cloud) and METHODS[method].lay_out is layouts.classical:
             # Between points, classical scaling is principal components, which need no landmarks.
             parts = [space.components(block)[:, :dimensions].copy() for block in blocks(self.rows, space.width)]
             points = np.pad(np.concatenate(parts), [(0, 0), (0, dimensions - parts[0].shape[1])])
             figures = {"variance": space.pca.explained_variance_ratio_[:dimensions].sum()}
-            n_fitted, tables = len(space.component_rows), _component_tables(space, dimensions)
+            n_fitted = len(space.component_rows)
+            tables = _component_tables(space, dimensions)
             if n_fitted < len(space.index):
                 notes.append(f"The principal components are those of a random {n_fitted:,} rows.")
         else:
@@ -181,14 +187,16 @@ class Embedder:
             raise GlasswoodError(f"The {len(landmarks):,} rows that were sampled are all alike. Drop duplicates first.")
         if method.by_neighbours:  # Twins would use up each other's links.
             distinct = np.unique((distances == 0).argmax(axis=1))
-            landmarks, distances = landmarks[distinct], distances[np.ix_(distinct, distinct)]
+            landmarks = landmarks[distinct]
+            distances = distances[np.ix_(distinct, distinct)]
             if len(distinct) < dimensions + 3:
                 raise GlasswoodError(f"{method.title} needs {dimensions + 3} distinct rows, and has {len(distinct)}.")
         usual = min(NEIGHBOURS, max(len(landmarks) // 4, 2))
         count = usual if neighbours is None else require_count("neighbours", neighbours, 1)
         layout = method.lay_out(distances / unit, Request(dimensions, min(count, len(landmarks) - 1), self.seed))
 
-        points, is_placed = np.empty((len(self.rows), dimensions)), ~np.isin(self.rows, landmarks)
+        points = np.empty((len(self.rows), dimensions))
+        is_placed = ~np.isin(self.rows, landmarks)
         points[~is_placed] = layout.points[(distances == 0).argmax(axis=1)]
         ruler = self.space.ruler(landmarks) if is_placed.any() else None
         for block in blocks(np.flatnonzero(is_placed), max(len(landmarks), self.space.width // 4)):
@@ -200,7 +208,8 @@ class Embedder:
 
 
 def _component_tables(cloud: Cloud, dimensions: int) -> dict[str, pd.DataFrame]:
-    pca, count = cloud.pca, min(max(LISTED_COMPONENTS, dimensions), cloud.pca.n_components_)
+    pca = cloud.pca
+    count = min(max(LISTED_COMPONENTS, dimensions), cloud.pca.n_components_)
     names = pd.Index([f"PC{each + 1}" for each in range(count)], name="component")
     shares = pca.explained_variance_ratio_[:count]
     variance = {"variance": pca.explained_variance_[:count], "share": shares, "cumulative": shares.cumsum()}

@@ -31,7 +31,8 @@ class Judge:
         self.nearness = rankdata(distances + np.diag(np.full(len(distances), np.inf)), "min", axis=1)
 
     def figures(self, points: np.ndarray, method: str) -> dict[str, float]:
-        drawn, true = pdist(points / self.unit), self.pairs
+        drawn = pdist(points / self.unit)
+        true = self.pairs
         with np.errstate(invalid="ignore", divide="ignore"):
             figures = {
                 "trustworthiness": self._trustworthiness(drawn),
@@ -48,7 +49,8 @@ class Judge:
 
     def shepard(self, points: np.ndarray) -> pd.DataFrame:
         """For bands of true distance, the median and the outer deciles of the drawn distance."""
-        true, drawn = self.pairs[self.ranked], pdist(points / self.unit)[self.ranked]
+        true = self.pairs[self.ranked]
+        drawn = pdist(points / self.unit)[self.ranked]
         band = (true * SHEPARD_BANDS).astype(int)
         rows = [
             (np.median(true[band == each]), *np.quantile(drawn[band == each], [0.1, 0.5, 0.9]))
@@ -58,7 +60,8 @@ class Judge:
 
     def _trustworthiness(self, drawn: np.ndarray) -> float:
         """Venna and Kaski (2001): 1 if each row's neighbours in the layout are its true ones."""
-        n_rows, square = len(self.nearness), squareform(drawn)
+        n_rows = len(self.nearness)
+        square = squareform(drawn)
         count = min(NEIGHBOURS, max(n_rows // 4, 1))
         np.fill_diagonal(square, np.inf)
         ranks = np.take_along_axis(self.nearness, np.argpartition(square, count - 1, axis=1)[:, :count], axis=1)

@@ -40,8 +40,10 @@ class Configuration(NamedTuple):
 def classical(distances: np.ndarray, request: Request) -> Configuration:
     """Torgerson's scaling. Other rows are placed by Gower's formula, which is exact for flat distances."""
     halves = -0.5 * np.square(distances)
-    centring, n_rows = KernelCenterer().fit(halves), len(distances)
-    products, wanted = centring.transform(halves), min(request.dimensions, n_rows)
+    centring = KernelCenterer().fit(halves)
+    n_rows = len(distances)
+    products = centring.transform(halves)
+    wanted = min(request.dimensions, n_rows)
     values, vectors = (each[..., ::-1] for each in eigh(products, driver="evd"))
     real = values[:wanted] > 1e-12 * values[0]
     axes = svd_flip(vectors[:, :wanted].copy(), None)[0] * real / np.sqrt(np.where(real, values[:wanted], 1))
@@ -59,7 +61,8 @@ def metric(distances: np.ndarray, request: Request) -> Configuration:
 
 
 def nonmetric(distances: np.ndarray, request: Request) -> Configuration:
-    points, pairs = _smacof(distances, request, is_metric=False), squareform(distances, checks=False)
+    points = _smacof(distances, request, is_metric=False)
+    pairs = squareform(distances, checks=False)
     drawn = pdist(points)
     stretch = (pairs @ drawn) / (drawn @ drawn)  # The method has no scale of its own.
     curve = IsotonicRegression(out_of_bounds="clip").fit(pairs, stretch * drawn)
@@ -106,7 +109,8 @@ def _tolerance(distances: np.ndarray) -> float:
 
 
 def _smacof(distances: np.ndarray, request: Request, is_metric: bool) -> np.ndarray:
-    start, eps = classical(distances, request).points, _tolerance(distances)
+    start = classical(distances, request).points
+    eps = _tolerance(distances)
     return smacof(distances, metric=is_metric, init=start, n_init=1, eps=eps, normalized_stress=False)[0]
 
 
@@ -131,14 +135,17 @@ def _settler(
     distances: np.ndarray, points: np.ndarray, lengths: Placer = np.asarray, by_nearness: bool = False
 ) -> Placer:
     """A row starts among its nearest landmarks, then moves downhill on its own stress against a spread of them."""
-    blend, every = _blender(distances, points), -(-len(points) // MOST_ANCHORS)
+    blend = _blender(distances, points)
+    every = -(-len(points) // MOST_ANCHORS)
     anchors = points[::every]
 
     def place(reach: np.ndarray) -> np.ndarray:
-        placed, wanted = blend(reach), lengths(reach[:, ::every])
+        placed = blend(reach)
+        wanted = lengths(reach[:, ::every])
         weights = 1 / np.maximum(wanted, 1e-12) if by_nearness else np.ones_like(wanted)
         weights /= weights.sum(axis=1, keepdims=True)
-        centres, pushes = weights @ anchors, weights * wanted
+        centres = weights @ anchors
+        pushes = weights * wanted
         for _ in range(SETTLING_STEPS):
             ratios = pushes / np.maximum(cdist(placed, anchors), 1e-12)
             placed = centres + ratios.sum(axis=1, keepdims=True) * placed - ratios @ anchors

@@ -22,7 +22,8 @@ def sammon(distances: np.ndarray, start: np.ndarray, tolerance: float, seed: int
     unit = distances.max()
     point_of_row = connected_components(distances <= TWINS * unit, directed=False)[1]
     _, firsts, counts = np.unique(point_of_row, return_index=True, return_counts=True)
-    wanted, pairs = distances[np.ix_(firsts, firsts)] / unit, np.outer(counts, counts)
+    wanted = distances[np.ix_(firsts, firsts)] / unit
+    pairs = np.outer(counts, counts)
     weights = np.divide(pairs, wanted, out=np.zeros_like(wanted), where=wanted > 0) / (pairs * wanted).sum()
     # Near pairs weigh so much that plain descent crawls. In the basis of the weights' Laplacian, it does not.
     basis = cholesky(np.diag(weights.sum(axis=1)) - weights + 1 / np.square(wanted).sum())

@@ -60,7 +60,10 @@ class Cloud:
         require_choice("scale", scale, SCALES)
         features = features_of(data)
         self.features = Features(features.terms, np.ones(len(features))) if scale == "none" else features
-        self.data, self.index, self.scale, self.seed = data, index, scale, seed
+        self.data = data
+        self.index = index
+        self.scale = scale
+        self.seed = seed
         self.width = max(len(features), len(data.matrix))
         self.component_rows = sampled(len(data), max(COMPONENT_CELLS // self.width, 500), seed)
 
@@ -159,7 +162,8 @@ def _read_distances(frame: pd.DataFrame) -> Distances:
         )
     index = frame.index
     if n_columns > n_rows:
-        index, frame = pd.Index(frame.iloc[:, 0].map(level_text), name=frame.columns[0]), frame.iloc[:, 1:]
+        index = pd.Index(frame.iloc[:, 0].map(level_text), name=frame.columns[0])
+        frame = frame.iloc[:, 1:]
     elif isinstance(index, pd.RangeIndex) and list(frame.columns[:2]) not in (["x0", "x1"], ["0", "1"]):
         index = frame.columns
     if sorted(names := [level_text(name) for name in index]) == sorted(frame.columns):

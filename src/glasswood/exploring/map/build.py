@@ -165,7 +165,8 @@ def _as_trained(data: Dataset, train: Dataset) -> Dataset:
 
 def _with_all_rows(graph: Graph, data: Dataset, train_rows: np.ndarray) -> Graph:
     """The other rows are routed into the nodes, which they do not change."""
-    values, is_other = lens_values(graph.atlas.space, graph.atlas.lenses, data.matrix), np.ones(len(data), bool)
+    values = lens_values(graph.atlas.space, graph.atlas.lenses, data.matrix)
+    is_other = np.ones(len(data), bool)
     is_other[train_rows] = False
     routed = zip(graph.members, graph.atlas.members(data.matrix, values), strict=True)
     members = [np.sort(np.concatenate([train_rows[own], rows[is_other[rows]]])) for own, rows in routed]
@@ -188,7 +189,8 @@ def _described(
             "No row is in a node: the lens is blank, or the clusterer calls every row noise. Choose another."
         )
     links, pieces, loops = nerve(membership(built.members, len(built.values)))
-    held, index = membership(whole.members, len(data)), pd.RangeIndex(1, 1 + len(built.members), name="node")
+    held = membership(whole.members, len(data))
+    index = pd.RangeIndex(1, 1 + len(built.members), name="node")
     lens_means = node_means(held, whole.values)
     apart, means = traits(held, built.atlas.space, data.schema, data.matrix)
     columns = {
@@ -233,7 +235,8 @@ def _as_used(graph: Graph, settings: MapperSettings) -> dict[str, Any]:
 
 
 def _notes(data: Dataset, graph: Graph, settings: MapperSettings, n_unplaced: int, has_target: bool) -> list[str]:
-    notes, read = [], {data.schema.source(index) for index in graph.atlas.columns}
+    notes = []
+    read = {data.schema.source(index) for index in graph.atlas.columns}
     unread = [each for at, each in enumerate(data.schema.given) if at not in read and at not in data.hidden]
     if names := [each.name for each in unread if not has_target or each.kind == "text"]:
         notes.append(f"Not in the graph, as text, identifiers or the same in every row: {named(names)}.")

@@ -26,7 +26,10 @@ LEAST_TESTED = 10
 LEAST_RUNS = 30
 """Rows in time are cut into this many runs or more, unless the outcome moves too slowly for that."""
 MEMORIES_PER_RUN = 2
-HELPS, HURTS, UNCLEAR, NO_SIGNAL = "helps", "hurts", "no clear difference", "no better than guessing"
+HELPS = "helps"
+HURTS = "hurts"
+UNCLEAR = "no clear difference"
+NO_SIGNAL = "no better than guessing"
 _SCORES = ["global", "local", "baseline", "gain", "gain_low", "gain_high", "verdict"]
 
 
@@ -91,7 +94,8 @@ def compare_locally(bases: dict[str, Learner], trials: list[Trial], validation: 
     # Folds share training rows, which Nadeau and Bengio (2003) make up for.
     overlap = n_held_out / sum(len(each.train) for each in trials) * len(trials) * (len(trials) > 1)
     in_all = _Judge(metric, joint_quantile(len(bases)) * np.sqrt(1 + overlap))
-    overall, by_node = {}, {}
+    overall = {}
+    by_node = {}
     for name, own in held.items():
         for node in nodes:
             rows = routed[node]
@@ -161,7 +165,8 @@ class _Losses:
 
 def _losses(outputs: np.ndarray, train: Dataset, data: Dataset, metric: Metric, rows: Any = slice(None)) -> np.ndarray:
     codes = np.array([data.target.classes.index(each) for each in train.target.classes], np.intp)
-    y, decided = data.y[rows], codes[outputs.argmax(axis=1)] if len(codes) else None
+    y = data.y[rows]
+    decided = codes[outputs.argmax(axis=1)] if len(codes) else None
     values = metric.row_values(Tested(y, np.zeros(len(y), np.intp), outputs, decided))
     return 1 - values if metric.higher_is_better else values
 
@@ -172,7 +177,8 @@ def _baseline(train: Dataset, test: Dataset, metric: Metric) -> np.ndarray:
 
 def _units(trials: list[Trial]) -> list[np.ndarray]:
     """What counts as one piece of evidence: a group, a run of rows in time, or a row."""
-    found, first = [], 0
+    found = []
+    first = 0
     for train, test, _ in trials:
         own = np.arange(len(test))
         if test.times is not None and test.groups is None:
@@ -214,7 +220,8 @@ class _Judge:
         return self.errors * error / len(own)
 
     def judged(self, overall: np.ndarray, local: np.ndarray, guess: np.ndarray, units: np.ndarray) -> dict[str, Any]:
-        gain, margin = self.gain(overall, local), self.margin(overall, local, units)
+        gain = self.gain(overall, local)
+        margin = self.margin(overall, local, units)
         verdict = HURTS if gain < -margin else UNCLEAR
         if gain > margin:
             # On noise, a blend beats an overfitted global model by being duller. That is no finding.

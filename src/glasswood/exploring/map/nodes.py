@@ -29,7 +29,8 @@ def node_means(held: sparse.sparray, values: np.ndarray) -> np.ndarray:
 def outcome_columns(held: sparse.csr_array, data: Dataset) -> dict[str, np.ndarray]:
     if data.target.is_numeric:
         return {"mean_outcome": node_means(held, data.y)}
-    names, sizes = [level_text(each) for each in data.target.classes], held.sum(axis=1)
+    names = [level_text(each) for each in data.target.classes]
+    sizes = held.sum(axis=1)
     of_class = sparse.csr_array((np.ones(len(data)), (np.arange(len(data)), data.y)), (len(data), len(names)))
     shares = (held @ of_class).toarray() / sizes[:, None]
     labels = pd.Series(data.target.classes).to_numpy()
@@ -39,9 +40,12 @@ def outcome_columns(held: sparse.csr_array, data: Dataset) -> dict[str, np.ndarr
 
 def traits(held: sparse.csr_array, space: Space, schema: Schema, matrix: np.ndarray) -> tuple[list[str], pd.DataFrame]:
     """For each node, the columns in which it differs most from all rows; and its means of those that vary most."""
-    factors, n_rows = [term[0] for term in space.features.terms], matrix.shape[1]
+    factors = [term[0] for term in space.features.terms]
+    n_rows = matrix.shape[1]
     by_row = sparse.csc_array(sparse.vstack([held, sparse.csr_array(np.ones((1, n_rows), np.int32))]))
-    sums, squares, sizes = np.zeros((by_row.shape[0], len(factors))), np.zeros(len(factors)), by_row.sum(axis=1)
+    sums = np.zeros((by_row.shape[0], len(factors)))
+    squares = np.zeros(len(factors))
+    sizes = by_row.sum(axis=1)
     for rows in space.batches(np.arange(n_rows)):
         points = space.features.squashed(matrix.take(rows, axis=1))
         sums += by_row[:, rows] @ points
@@ -84,10 +88,13 @@ def _name(factor: Factor, schema: Schema, verb: str = "is") -> str:
 
 
 def _trait(factor: Factor, schema: Schema, own: float, usual: float) -> str:
-    column, name = schema.columns[factor.column], _name(factor, schema)
+    column = schema.columns[factor.column]
+    name = _name(factor, schema)
     if not isinstance(factor, Value):
         if own < usual:
-            name, own, usual = _name(factor, schema, "is not"), 1 - own, 1 - usual
+            name = _name(factor, schema, "is not")
+            own = 1 - own
+            usual = 1 - usual
         return f"{name} ({percent(round(own, 9))} against {percent(round(usual, 9))})"
     if np.isnan(own):
         return f"{name} is blank"

@@ -20,7 +20,8 @@ from glasswood.exploring.network.result import NetworkAnalysis
 from glasswood.exploring.questionnaires.items import Answering, choose_items
 from glasswood.models.phrases import printable
 
-LEAST_BOOTSTRAPS, MOST_BOOTSTRAPS = 20, 10_000
+LEAST_BOOTSTRAPS = 20
+MOST_BOOTSTRAPS = 10_000
 
 
 def network(
@@ -73,7 +74,8 @@ def network(
     frame = intake.frame
     require_either("correlation", correlation, "pearson", "spearman")
     require_either("missing", missing, "pairwise", "complete")
-    gamma, threshold = require_number("gamma", gamma, 0, 1), require_number("threshold", threshold, 0, 1)
+    gamma = require_number("gamma", gamma, 0, 1)
+    threshold = require_number("threshold", threshold, 0, 1)
     if bootstraps not in (None, 0):
         bootstraps = require_count("bootstraps", bootstraps, LEAST_BOOTSTRAPS, MOST_BOOTSTRAPS)
     n_jobs = n_jobs if n_jobs == -1 else require_count("n_jobs", n_jobs, 1, 1024)
@@ -99,7 +101,9 @@ def network(
 
 def _listed_network(listing: Listing, threshold: float, domains: Any, between: Any) -> NetworkAnalysis:
     kind, nodes, entries, stated, notes = listing
-    size, first, given = len(nodes), nodes.get_indexer(entries["first"]), entries["weight"].to_numpy(float)
+    size = len(nodes)
+    first = nodes.get_indexer(entries["first"])
+    given = entries["weight"].to_numpy(float)
     weights = np.zeros((size, size))
     if kind == "edges":
         require_few_edges(len(entries))

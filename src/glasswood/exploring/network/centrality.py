@@ -11,12 +11,14 @@ _TIE = 1e-11
 
 def centralities(weights: np.ndarray, groups: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """With the distances between nodes. Group 0 is no group."""
-    sizes, size = np.abs(weights), len(weights)
+    sizes = np.abs(weights)
+    size = len(weights)
     lengths = csr_array(sizes)
     lengths.data = 1 / lengths.data
     distances = plain(dijkstra(lengths), np.float64)
     is_reached = np.isfinite(distances)
-    n_reached, degrees = is_reached.sum(axis=1) - 1, np.count_nonzero(sizes, axis=1)
+    n_reached = is_reached.sum(axis=1) - 1
+    degrees = np.count_nonzero(sizes, axis=1)
     betweenness = np.zeros(size)
     starts, ends, order = (plain(each, np.int64) for each in (lengths.indptr, lengths.indices, distances.argsort()))
     _count_paths(starts, ends, lengths.data, distances, order, betweenness, np.zeros((2, size)))
@@ -61,17 +63,21 @@ def _count_paths(
     for source in range(size):
         n_reached = 0
         while n_reached < size and distances[source, order[source, n_reached]] < np.inf:
-            node, n_paths = order[source, n_reached], 0.0
+            node = order[source, n_reached]
+            n_paths = 0.0
             for edge in range(starts[node], starts[node + 1]):
-                before, here = distances[source, ends[edge]], distances[source, node]
+                before = distances[source, ends[edge]]
+                here = distances[source, node]
                 if before < here and before + lengths[edge] <= here * (1 + _TIE):
                     n_paths += work[0, ends[edge]]
-            work[0, node], work[1, node] = max(n_paths, 1.0), 0.0
+            work[0, node] = max(n_paths, 1.0)
+            work[1, node] = 0.0
             n_reached += 1
         for rank in range(n_reached - 1, 0, -1):
             node = order[source, rank]
             for edge in range(starts[node], starts[node + 1]):
-                before, here = distances[source, ends[edge]], distances[source, node]
+                before = distances[source, ends[edge]]
+                here = distances[source, node]
                 if before < here and before + lengths[edge] <= here * (1 + _TIE):
                     work[1, ends[edge]] += work[0, ends[edge]] / work[0, node] * (1 + work[1, node])
             betweenness[node] += work[1, node] / 2

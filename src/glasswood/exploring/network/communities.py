@@ -13,14 +13,16 @@ from scipy.sparse.csgraph import connected_components
 from glasswood.jit import kernel, plain
 
 STEPS = 4
-_LEAST_HALVED, _TIE = 4, 1e-9
+_LEAST_HALVED = 4
+_TIE = 1e-9
 
 
 def communities(weights: np.ndarray, *, is_split: bool = True) -> np.ndarray:
     """Numbered from 1 in the nodes' order, with 0 for a node without edges. Unless split, each piece is one."""
     sizes = np.abs(weights) / (np.abs(weights).max(initial=0) or 1)
     n_pieces, pieces = connected_components(csr_array(sizes), directed=False)
-    leaders, total = np.full(len(sizes), -1), sizes.sum()
+    leaders = np.full(len(sizes), -1)
+    total = sizes.sum()
     for piece in range(n_pieces):
         own = np.flatnonzero(pieces == piece)
         if len(own) > 1:
@@ -46,8 +48,11 @@ def _leaders(sizes: np.ndarray, total: float) -> np.ndarray:
     squares = np.diag(products) + np.diag(products)[:, None] - 2 * products
     merges = linkage(np.sqrt(squares[np.triu_indices(len(sizes), 1)].clip(0)), "ward")
     excess = plain(sizes - np.outer(strengths, strengths) / total, np.float64)
-    leaders, firsts, between = np.arange(len(sizes)), list(range(len(sizes))), excess.copy()
-    cuts, gains = [], []
+    leaders = np.arange(len(sizes))
+    firsts = list(range(len(sizes)))
+    between = excess.copy()
+    cuts = []
+    gains = []
     for pair in merges[:, :2].astype(int).tolist():
         kept, gone = sorted(firsts[each] for each in pair)
         firsts.append(kept)
@@ -65,7 +70,8 @@ def _leaders(sizes: np.ndarray, total: float) -> np.ndarray:
 def _mended(excess: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Halve each group by its leading eigenvector (Newman 2006), let nodes move, and keep what raises modularity."""
     pulls = np.zeros(len(groups))
-    score, waiting = _settle(excess, groups, pulls), np.unique(groups).tolist()
+    score = _settle(excess, groups, pulls)
+    waiting = np.unique(groups).tolist()
     while waiting:
         own = np.flatnonzero(groups == (label := waiting.pop()))
         if len(own) < _LEAST_HALVED:
@@ -74,10 +80,12 @@ def _mended(excess: np.ndarray, groups: np.ndarray) -> np.ndarray:
         values, vectors = np.linalg.eigh(inner - np.diag(inner.sum(axis=1)))
         if values[-1] < _TIE:
             continue
-        trial, unused = groups.copy(), int(np.argmin(np.bincount(groups, minlength=len(groups))))
+        trial = groups.copy()
+        unused = int(np.argmin(np.bincount(groups, minlength=len(groups))))
         trial[own[vectors[:, -1] * vectors[0, -1] < 0]] = unused
         if (tried := _settle(excess, trial, pulls)) > score + _TIE:
-            groups, score = trial, tried
+            groups = trial
+            score = tried
             waiting += [label, unused]
     return groups
 
@@ -90,9 +98,11 @@ def _settle(excess: np.ndarray, groups: np.ndarray, pulls: np.ndarray) -> float:
     groups: (nodes,), changed in place.
     pulls: (nodes,). Room for one node's excess towards each group.
     """
-    is_moving, score = True, 0.0
+    is_moving = True
+    score = 0.0
     while is_moving:
-        is_moving, score = False, 0.0
+        is_moving = False
+        score = 0.0
         for node in range(len(groups)):
             for other in range(len(groups)):
                 pulls[other] = 0.0
@@ -101,6 +111,7 @@ def _settle(excess: np.ndarray, groups: np.ndarray, pulls: np.ndarray) -> float:
                     pulls[groups[other]] += excess[node, other]
             for other in range(len(groups)):
                 if pulls[groups[other]] > pulls[groups[node]] + _TIE:
-                    groups[node], is_moving = groups[other], True
+                    groups[node] = groups[other]
+                    is_moving = True
             score += pulls[groups[node]]
     return score

@@ -28,7 +28,8 @@ class NodeGroups:
         names = pd.Series(domains).reindex(nodes) if domains else _numbered(found, nodes)
         if between is None:
             return cls(names, None, bool(domains))
-        known, wanted = {str(each): each for each in names.dropna().unique()}, list(map(str, as_list(between)))
+        known = {str(each): each for each in names.dropna().unique()}
+        wanted = list(map(str, as_list(between)))
         if len(wanted) != 2 or wanted[0] == wanted[1]:
             raise GlasswoodError(f"between is {between!r}. Name two different domains or communities.")
         for name in wanted:
@@ -59,7 +60,8 @@ def describe(
         domains = _domain_table(edges, grouping.names)
         if homeless := list(names[grouping.names.isna()]):
             remarks.append(f"In no domain: {named(homeless)}.")
-    sizes, is_same = np.abs(weights), found == found[:, None]
+    sizes = np.abs(weights)
+    is_same = found == found[:, None]
     parts = nodes.assign(inside=sizes.sum(axis=1, where=is_same), members=names).groupby("community")
     communities = pd.DataFrame(
         {
@@ -70,7 +72,8 @@ def describe(
         }
     )
     edges = edges.sort_values("weight", key=np.abs, ascending=False, kind="stable")
-    matrix, quality = pd.DataFrame(weights, names, names), modularity(weights, found)
+    matrix = pd.DataFrame(weights, names, names)
+    quality = modularity(weights, found)
     return NetworkAnalysis(kind, nodes, edges, matrix, communities, quality, domains, links, [], [*notes, *remarks])
 
 
@@ -84,6 +87,8 @@ def _domain_table(edges: pd.DataFrame, domains: pd.Series) -> pd.DataFrame:
     ends = np.sort([codes[domains.index.get_indexer(edges[end])] for end in ("source", "target")], axis=0)
     table = pd.DataFrame({"first": ends[0], "second": ends[1], "size": edges["weight"].abs()})[ends[0] >= 0]
     table = table.groupby(["first", "second"], as_index=False)["size"].agg(edges="size", strength="sum")
-    first, second, counts = table["first"].to_numpy(), table["second"].to_numpy(), np.bincount(codes[codes >= 0])
+    first = table["first"].to_numpy()
+    second = table["second"].to_numpy()
+    counts = np.bincount(codes[codes >= 0])
     possible = np.where(first == second, counts[first] * (counts[first] - 1) / 2, counts[first] * counts[second])
     return table.assign(first=names[first], second=names[second], density=table["edges"] / possible)

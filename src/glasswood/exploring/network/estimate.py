@@ -41,7 +41,8 @@ class Estimator:
 
     def __call__(self, sums: np.ndarray) -> GaussianGraph | None:
         """From `pair_sums`. None if a correlation is undefined."""
-        matrix, counts = correlations(sums), sums[0]
+        matrix = correlations(sums)
+        counts = sums[0]
         if np.isnan(matrix).any() or counts.min() < LEAST_PAIRS:
             return None
         np.fill_diagonal(matrix, 1)

@@ -20,7 +20,8 @@ def missing_links(
     Two groups' nearness is the mean of 1 / distance from the nodes of one to those of the other, where a link of the
     median weight has length 1. Each candidate is added alone, with that weight.
     """
-    sizes, notes = groups.value_counts(), []
+    sizes = groups.value_counts()
+    notes = []
     if between is None and len(sizes) > MOST_GROUPS:
         notes.append(
             f"Missing links are sought among the {MOST_GROUPS} largest groups. For others: --between A,B "
@@ -28,18 +29,23 @@ def missing_links(
         )
     pairs = list(combinations(between or sorted(sizes.index[:MOST_GROUPS]), 2))
     typical = np.median(np.abs(weights[weights != 0])) if weights.any() else 1.0
-    steps, rows, is_shortlisted = distances * typical, [], False
+    steps = distances * typical
+    rows = []
+    is_shortlisted = False
     for pair in pairs:
         first, second = (np.flatnonzero(groups.isin([name])) for name in pair)
-        across, is_open = steps[np.ix_(first, second)], weights[np.ix_(first, second)] == 0
+        across = steps[np.ix_(first, second)]
+        is_open = weights[np.ix_(first, second)] == 0
         candidates = np.argwhere(is_open)
         most = max(_BUDGET // (len(pairs) * across.size), 10 * LINKS_A_PAIR)
         if len(candidates) > most:
             promise = np.outer(*((1 / (1 + steps[np.ix_(own, own)])).sum(axis=1) for own in (first, second)))
             promise *= 1 - 1 / np.maximum(across, 1)
-            candidates, is_shortlisted = candidates[np.argsort(-promise[is_open], kind="stable")[:most]], True
+            candidates = candidates[np.argsort(-promise[is_open], kind="stable")[:most]]
+            is_shortlisted = True
         ends = np.column_stack([first[candidates[:, 0]], second[candidates[:, 1]]])
-        before, after = (1 / across).mean(), _nearness(steps[:, first], steps[:, second], across, ends)
+        before = (1 / across).mean()
+        after = _nearness(steps[:, first], steps[:, second], across, ends)
         for best in np.argsort(-after.round(12), kind="stable")[:LINKS_A_PAIR]:
             if (gain := after[best] - before) > 1e-12:
                 rows.append([*groups.index[ends[best]], *pair, before, after[best], gain])

@@ -12,8 +12,10 @@ from glasswood.jit import inner_step, kernel, plain, vector_step
 
 N_PENALTIES = 100
 LOWEST_SHARE = 0.01
-_PATH_TOLERANCE, _FINAL_TOLERANCE = 2e-5, 1e-8
-_MOST_SWEEPS, _MOST_PASSES = 2000, 200
+_PATH_TOLERANCE = 2e-5
+_FINAL_TOLERANCE = 1e-8
+_MOST_SWEEPS = 2000
+_MOST_PASSES = 200
 _LASTING_SHARE = 0.8
 """A few edges leave as the penalty falls. The early stop counts on this share of them to stay."""
 
@@ -32,11 +34,13 @@ def lasso_path(correlations: np.ndarray, n_rows: float, gamma: float, *, is_whol
 
     A singular matrix has no best fit. Its path ends in its second half, once it trails by an edge for every item.
     """
-    matrix, size = plain(correlations, np.float64), len(correlations)
+    matrix = plain(correlations, np.float64)
+    size = len(correlations)
     highest = max(np.abs(matrix - np.eye(size)).max(), 1e-12)
     penalties = highest * LOWEST_SHARE ** (np.arange(N_PENALTIES) / (N_PENALTIES - 1))
     price = np.log(n_rows) + 4 * gamma * np.log(size)
-    n_edges, ebic = np.zeros(N_PENALTIES, np.int64), np.zeros(N_PENALTIES)
+    n_edges = np.zeros(N_PENALTIES, np.int64)
+    ebic = np.zeros(N_PENALTIES)
     work = np.zeros((7, size, size))
     chosen, length = _walk(matrix, penalties, float(n_rows), price, is_whole, n_edges, ebic, work, np.zeros(size))
     slopes = work[-1]
@@ -132,25 +136,36 @@ def _walk(
     price: what EBIC charges for an edge.
     work, implied: (7, items, items) and (items,), zeros.
     """
-    fitted, slopes, last_fitted, last_slopes = work[0], work[1], work[2], work[3]
-    root, best_fitted, best_slopes = work[4], work[5], work[6]
-    size, chosen, length = len(matrix), 0, 0
+    fitted = work[0]
+    slopes = work[1]
+    last_fitted = work[2]
+    last_slopes = work[3]
+    root = work[4]
+    best_fitted = work[5]
+    best_slopes = work[6]
+    size = len(matrix)
+    chosen = 0
+    length = 0
     is_regular, perfect = _log_determinant(matrix, root)
     for item in range(size):
         fitted[item, item] = last_fitted[item, item] = 1.0
     for position in range(len(penalties)):
-        penalty, length = penalties[position], position + 1
+        penalty = penalties[position]
+        length = position + 1
         if position:
             # Start where the last two solutions point, or else from a blend that is sure to be positive definite.
             ratio = penalty / penalties[position - 1]
             for item in range(size):
                 for other in range(size):
-                    now, slope, seen = fitted[item, other], slopes[item, other], matrix[item, other]
+                    now = fitted[item, other]
+                    slope = slopes[item, other]
+                    seen = matrix[item, other]
                     ahead = now + ratio * (now - last_fitted[item, other])
                     fitted[item, other] = min(max(ahead, seen - penalty), seen + penalty)
                     ahead = slope + ratio * (slope - last_slopes[item, other])
                     slopes[item, other] = ahead if ahead * slope > 0 else 0.0
-                    last_fitted[item, other], last_slopes[item, other] = now, slope
+                    last_fitted[item, other] = now
+                    last_slopes[item, other] = slope
             if not _log_determinant(fitted, root)[0]:
                 for item in range(size):
                     for other in range(size):
@@ -169,7 +184,8 @@ def _walk(
             chosen = position
             for item in range(size):
                 for other in range(size):
-                    best_fitted[item, other], best_slopes[item, other] = fitted[item, other], slopes[item, other]
+                    best_fitted[item, other] = fitted[item, other]
+                    best_slopes[item, other] = slopes[item, other]
         if is_regular:
             is_hopeless = n_rows * (perfect + size) + price * _LASTING_SHARE * n_edges[position] > ebic[chosen]
         else:

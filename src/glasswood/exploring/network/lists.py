@@ -12,7 +12,8 @@ from glasswood.data.frames import as_frame, require_columns
 from glasswood.errors import GlasswoodError
 from glasswood.models.phrases import counted, named, printable
 
-MOST_NODES, MOST_EDGES = 3000, 200_000
+MOST_NODES = 3000
+MOST_EDGES = 200_000
 _WIDEST_RATIO = 1e12
 _ENDS = {
     "constructs": [("construct", "measure"), ("constructs", "measures"), ("construct", "item")],

@@ -16,8 +16,10 @@ from glasswood.exploring.network.stability import Stability, default_bootstraps,
 from glasswood.exploring.questionnaires.items import BLANK_RULE, Items, centred, correlation_matrix, pair_sums
 from glasswood.models.phrases import counted, named
 
-LEAST_ITEMS, LEAST_ROWS = 3, 10
-STEADY_MEMBER, STEADY_CENTRALITY = 0.7, 0.25
+LEAST_ITEMS = 3
+LEAST_ROWS = 10
+STEADY_MEMBER = 0.7
+STEADY_CENTRALITY = 0.25
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,9 @@ def measure_network(
 ) -> NetworkAnalysis:
     values, notes = _values(items, settings)
     correlations, counts = correlation_matrix(values)
-    rows, estimator, names = centred(values), Estimator(settings.gamma, settings.screen), values.columns
+    rows = centred(values)
+    estimator = Estimator(settings.gamma, settings.screen)
+    names = values.columns
     stated = {} if domains is None else read_domains(domains, names)
     whole = estimator(pair_sums(rows))
     assert whole is not None  # correlation_matrix has refused what is undefined.
@@ -56,7 +60,8 @@ def measure_network(
 
 
 def _values(items: Items, settings: NetworkSettings) -> tuple[pd.DataFrame, list[str]]:
-    values, notes = items.values, list(items.notes)
+    values = items.values
+    notes = list(items.notes)
     if values.shape[1] < LEAST_ITEMS:
         raise GlasswoodError(
             " ".join([f"A network needs {LEAST_ITEMS} items or more, and there are {values.shape[1]}.", *notes])
@@ -88,7 +93,8 @@ def _notes(whole: GaussianGraph, names: pd.Index, settings: NetworkSettings) -> 
 
 
 def _warnings(whole: GaussianGraph, counts: pd.DataFrame) -> list[str]:
-    warnings, n_items = [], len(counts)
+    warnings = []
+    n_items = len(counts)
     if whole.n_rows < 5 * n_items:
         warnings.append(
             f"{whole.n_rows:,.0f} rows are few for {n_items} items. Only strong edges can show, and an absent edge "
@@ -113,7 +119,8 @@ def _warnings(whole: GaussianGraph, counts: pd.DataFrame) -> list[str]:
 
 def _with_stability(result: NetworkAnalysis, fit: dict[str, Any], found: Stability) -> NetworkAnalysis:
     nodes = result.nodes.assign(stability=found.membership)
-    warnings, count = list(result.warnings), fit["bootstraps"]
+    warnings = list(result.warnings)
+    count = fit["bootstraps"]
     if found.failed or found.failed_subsets:
         warnings.append(
             f"{found.failed:,} of {count:,} resamples and {found.failed_subsets:,} of {count:,} subsets failed, since "

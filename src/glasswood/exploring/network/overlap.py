@@ -20,7 +20,8 @@ class Overlap(NamedTuple):
 
 def overlap(size: int, owners: np.ndarray, members: np.ndarray, weights: np.ndarray, mutual: np.ndarray) -> Overlap:
     """`mutual` is the weight of the edge between two nodes, which is no part of their comparison."""
-    common, n_shared = np.zeros((size, size)), np.zeros((size, size), int)
+    common = np.zeros((size, size))
+    n_shared = np.zeros((size, size), int)
     for rows in pd.Series(members).groupby(members).indices.values():
         block = np.ix_(owners[rows], owners[rows])
         common[block] += np.minimum.outer(weights[rows], weights[rows])
@@ -37,12 +38,15 @@ def pair_table(found: Overlap, nodes: pd.Index, threshold: float, kind: str) -> 
     """The most similar first. Of each pair, `first` is the narrower."""
     first, second = np.nonzero(np.triu(found.n_shared >= (_LEAST_SHARED_NEIGHBOURS if kind == "edges" else 1), 1))
     order = np.argsort(-found.similarity[first, second], kind="stable")[:MOST_EDGES]
-    first, second = first[order], second[order]
+    first = first[order]
+    second = second[order]
     is_wider = found.containment[first, second] < found.containment[second, first]
     first, second = np.where(is_wider, second, first), np.where(is_wider, first, second)
     similarity = found.similarity[first, second]
-    inside, around = found.containment[first, second], found.containment[second, first]
-    is_twin, is_within = similarity >= threshold, (inside >= threshold) & (around < threshold)
+    inside = found.containment[first, second]
+    around = found.containment[second, first]
+    is_twin = similarity >= threshold
+    is_within = (inside >= threshold) & (around < threshold)
     return pd.DataFrame(
         {
             "first": nodes[first],

@@ -15,8 +15,10 @@ from glasswood.scoring.intervals import TAILS
 
 DROPPED = (0.05, 0.15, 0.25, 0.35, 0.45, 0.5, 0.55, 0.6, 0.7, 0.75)
 INDICES = ("strength", "expected_influence", "betweenness", "closeness", "bridge_strength", "bridging")
-LEAST_CORRELATION, CERTAINTY = 0.7, 0.95
-_N_BLOCKS, _MOST_BLOCKED_ITEMS = 500, 100
+LEAST_CORRELATION = 0.7
+CERTAINTY = 0.95
+_N_BLOCKS = 500
+_MOST_BLOCKED_ITEMS = 100
 
 
 class Stability(NamedTuple):
@@ -45,7 +47,8 @@ def stability(
 ) -> Stability:
     """Each of so many resamples, and as many subsets, chooses its own penalty."""
     n_units, sums_of = _units(values, seed)
-    edges, original = np.nonzero(np.triu(whole.weights)), centralities(whole.weights, groups)[0]
+    edges = np.nonzero(np.triu(whole.weights))
+    original = centralities(whole.weights, groups)[0]
 
     def resample(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray] | None:
         fit = estimator(sums_of(random.integers(n_units, size=n_units)))
@@ -57,7 +60,8 @@ def stability(
         own = centralities(fit.weights, groups)[0]
         return [_correlation(original[name], own[name]) for name in INDICES]
 
-    randoms, shares = np.random.default_rng(seed).spawn(2 * bootstraps), np.resize(DROPPED, bootstraps)
+    randoms = np.random.default_rng(seed).spawn(2 * bootstraps)
+    shares = np.resize(DROPPED, bootstraps)
     with Parallel(n_jobs, backend="threading") as workers:
         draws = [each for each in workers(map(delayed(resample), randoms[:bootstraps])) if each]
         subsets = workers(map(delayed(subset), randoms[bootstraps:], shares, strict=True))
@@ -92,19 +96,22 @@ def _stays(original: np.ndarray, again: np.ndarray) -> np.ndarray:
     np.add.at(shared, (original, again), 1)
     old, new = linear_sum_assignment(shared[1:, 1:], maximize=True)
     counterparts = np.full(len(shared), -1)
-    counterparts[0], counterparts[old + 1] = 0, new + 1
+    counterparts[0] = 0
+    counterparts[old + 1] = new + 1
     return counterparts[original] == again
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:
-    first, second = first - first.mean(), second - second.mean()
+    first = first - first.mean()
+    second = second - second.mean()
     return float(first @ second / (np.sqrt((first @ first) * (second @ second)) or 1))
 
 
 def _coefficients(correlations: pd.DataFrame) -> pd.DataFrame:
     """The CS coefficient, and the mean correlation at each share dropped."""
     by_share = correlations.groupby(level=0)
-    n_worked, n_high = by_share.count(), (correlations >= LEAST_CORRELATION).groupby(level=0).sum()
+    n_worked = by_share.count()
+    n_high = (correlations >= LEAST_CORRELATION).groupby(level=0).sum()
     holds = (n_high >= CERTAINTY * n_worked) & n_worked.ge(by_share.size() / 2, axis=0)
     table = by_share.mean().T.rename(columns="dropping_{:.0%}".format)
     table.insert(0, "cs", holds.cummin().mul(holds.index, axis=0).max())

@@ -29,7 +29,8 @@ class Outcome(NamedTuple):
 
 def association_tables(data: Dataset, columns: list[int], rows: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The matrix, and its pairs from the strongest. Each pair uses the rows that have both values."""
-    own, cells = [data.schema.columns[index] for index in columns], data.matrix[np.ix_(np.array(columns), rows)]
+    own = [data.schema.columns[index] for index in columns]
+    cells = data.matrix[np.ix_(np.array(columns), rows)]
     codes = {
         place: pooled_levels(each, cells[place], MOST_LEVELS)[0]
         for place, each in enumerate(own)
@@ -37,15 +38,18 @@ def association_tables(data: Dataset, columns: list[int], rows: np.ndarray) -> t
     }
     amounts = [place for place in range(len(own)) if place not in codes]
     ranked = pd.DataFrame(cells[amounts].T).rank()
-    matrix, ranks = np.eye(len(own)), ranked.to_numpy().T
+    matrix = np.eye(len(own))
+    ranks = ranked.to_numpy().T
     matrix[np.ix_(amounts, amounts)] = ranked.corr()
     for place, levels in codes.items():
         matrix[place, amounts] = matrix[amounts, place] = [_correlation_ratio(levels, each) for each in ranks]
     for one, other in combinations(codes, 2):
         matrix[one, other] = matrix[other, one] = _cramers_v(codes[one], codes[other])
 
-    names, known = [each.name for each in own], (~np.isnan(cells)).astype(float)
-    shared, measures = known @ known.T, ("spearman", "correlation_ratio", "cramers_v")
+    names = [each.name for each in own]
+    known = (~np.isnan(cells)).astype(float)
+    shared = known @ known.T
+    measures = ("spearman", "correlation_ratio", "cramers_v")
     matrix[shared < min(FEWEST_PAIRED, len(rows))] = np.nan
     np.fill_diagonal(matrix, 1)
     pairs = [
@@ -72,10 +76,12 @@ def _adjusted(share: np.ndarray, n_rows: int, n_groups: np.ndarray | int) -> np.
 
 def _correlation_ratio(codes: np.ndarray, values: np.ndarray) -> float:
     both = (codes >= 0) & ~np.isnan(values)
-    codes, values = codes[both], values[both]
+    codes = codes[both]
+    values = values[both]
     if not len(values) or not np.ptp(values) or not np.ptp(codes):
         return np.nan
-    values, counts = values - values.mean(), np.bincount(codes)
+    values = values - values.mean()
+    counts = np.bincount(codes)
     between = (np.square(np.bincount(codes, values)) / np.maximum(counts, 1)).sum()
     return float(_adjusted(between / (values @ values), len(values), int(np.count_nonzero(counts))))
 
@@ -85,7 +91,8 @@ def _cramers_v(one: np.ndarray, other: np.ndarray) -> float:
     width = MOST_LEVELS + 1
     counts = np.bincount((one + 1) * width + other + 1, minlength=width**2).reshape(width, width)[1:, 1:]
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
-    n_rows, freedom = counts.sum(), np.array(counts.shape) - 1
+    n_rows = counts.sum()
+    freedom = np.array(counts.shape) - 1
     if freedom.min() < 1 or freedom.max() >= n_rows - 1:
         return np.nan
     phi = (np.square(counts) / np.outer(counts.sum(axis=1), counts.sum(axis=0))).sum() - 1
@@ -108,7 +115,9 @@ def related_columns(data: Dataset, outcome: Outcome, rows: np.ndarray, seed: int
     Bands find a rise and fall that a correlation misses. A blank is a band of its own. The variance of a number is that
     of its ranks, and that of classes is Gini's.
     """
-    n_rows, cells, rng = len(rows), outcome.cells[rows], np.random.default_rng(seed)
+    n_rows = len(rows)
+    cells = outcome.cells[rows]
+    rng = np.random.default_rng(seed)
     if is_classes := outcome.column.kind == "category":
         values = pooled_levels(outcome.column, cells, MOST_LEVELS)[0]
     else:
@@ -146,7 +155,8 @@ def related_columns(data: Dataset, outcome: Outcome, rows: np.ndarray, seed: int
 def against_target(column: Column, cells: np.ndarray, outcome: Outcome) -> pd.DataFrame:
     """The target within each band or level of a column."""
     has_target = ~np.isnan(outcome.cells)
-    cells, outcome = cells[has_target], Outcome(outcome.column, outcome.cells[has_target])
+    cells = cells[has_target]
+    outcome = Outcome(outcome.column, outcome.cells[has_target])
     if column.kind == "category" or (column.has_levels and len(column.levels) <= MOST_BANDS):
         codes, levels = pooled_levels(column, cells, MOST_BANDS)
         names = dict(enumerate(levels))
@@ -161,7 +171,8 @@ def against_target(column: Column, cells: np.ndarray, outcome: Outcome) -> pd.Da
 def outcome_by(codes: np.ndarray, outcome: Outcome) -> pd.DataFrame:
     """For each code, the rows that have a target, and each class's share or the target's mean and quartiles."""
     known = ~np.isnan(outcome.cells)
-    codes, cells = codes[known], outcome.cells[known]
+    codes = codes[known]
+    cells = outcome.cells[known]
     groups = pd.Series(cells).groupby(codes)
     if outcome.column.has_levels:
         classes, names = pooled_levels(outcome.column, cells, PLOTTED_CLASSES)

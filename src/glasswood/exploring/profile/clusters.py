@@ -30,7 +30,9 @@ FITTED_ROWS = 5000
 SILHOUETTE_ROWS = 1000
 TREE_CELLS = 3_000_000
 TREE_SIZE = 7
-CLEAR_SILHOUETTE, CLEAR_LEAD, WEAK_LEAD = 0.5, 0.1, 0.05
+CLEAR_SILHOUETTE = 0.5
+CLEAR_LEAD = 0.1
+WEAK_LEAD = 0.05
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -75,7 +77,8 @@ def find_clusters(space: DistanceSpace, k: int | None, seed: int) -> Clusters:
     tried = sorted({*range(2, max(min(MOST_TRIED, most, n_rows // 3), 2) + 1), k or 2})
     fits = {count: _k_means(points, count, seed) for count in tried}
     scored = sampled(len(points), SILHOUETTE_ROWS, seed)
-    distances, total = among(space, fitted[scored]), np.square(points - points.mean(axis=0)).sum()
+    distances = among(space, fitted[scored])
+    total = np.square(points - points.mean(axis=0)).sum()
     choices = pd.DataFrame(
         [(_silhouette(distances, fit.labels_[scored]), 1 - fit.inertia_ / total) for fit in fits.values()],
         pd.Index(tried, name="k"),
@@ -97,7 +100,8 @@ def find_clusters(space: DistanceSpace, k: int | None, seed: int) -> Clusters:
         )
     else:
         table["members"] = [named(list(space.index[labels == each])) for each in table.index]
-    silhouette, even = choices.at[k, "silhouette"], _even_silhouette(points[scored], k, seed)
+    silhouette = choices.at[k, "silhouette"]
+    even = _even_silhouette(points[scored], k, seed)
     is_clear = silhouette >= max(CLEAR_SILHOUETTE, even + CLEAR_LEAD)
     separation = "clear" if is_clear else "weak" if silhouette >= even + WEAK_LEAD else "none"
     notes = []
@@ -140,7 +144,8 @@ def _tree_rows(data: Dataset) -> int:
 
 def _trees(data: Dataset, labels: np.ndarray, seed: int) -> dict[int, Model]:
     rows = sampled(len(data), _tree_rows(data), seed)
-    sample, trees = replace(data, texts={}).take(rows), {}
+    sample = replace(data, texts={}).take(rows)
+    trees = {}
     for cluster in range(1, labels.max() + 1):
         inside = labels[rows] == cluster
         # A split must earn a share of this cluster's own impurity, however small the cluster is.
@@ -156,7 +161,8 @@ def _rule(model: Model, data: Dataset, inside: np.ndarray) -> dict[str, Any]:
     tree = model.form
     if not isinstance(tree, Tree) or tree.n_leaves == 1:
         return {"rule": "", "precision": np.nan, "recall": np.nan}
-    leaves, routes = tree.leaves(data.matrix), tree.routes
+    leaves = tree.leaves(data.matrix)
+    routes = tree.routes
     members = np.bincount(leaves, inside)
     purity = members / np.maximum(np.bincount(leaves), 1)
     chosen = np.flatnonzero((purity > 0.5) | (purity == purity.max()))

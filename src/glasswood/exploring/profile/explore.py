@@ -56,7 +56,8 @@ def explore(
     """
     wanted = list(METHODS) if methods is None else list(dict.fromkeys(as_list(methods)))
     require_methods(wanted)
-    seed, k = require_count("seed", seed, 0), optional_count("k", k, 2, MOST_CLUSTERS)
+    seed = require_count("seed", seed, 0)
+    k = optional_count("k", k, 2, MOST_CLUSTERS)
     neighbours = optional_count("neighbours", neighbours, 1)
     frame, notes = prepared_frame(table, kinds)
     require_columns(frame, as_list(exclude), "to leave out")
@@ -90,7 +91,8 @@ def explore(
 
 def _outcome(data: Dataset, name: str, kinds: Kinds | None) -> Outcome:
     index = data.schema.positions[name]
-    column, cells = data.schema.columns[index], data.matrix[index]
+    column = data.schema.columns[index]
+    cells = data.matrix[index]
     if not column.is_usable or column.kind == "date":
         raise GlasswoodError(
             f"The target {name!r} is of kind {column.kind}. Choose a number or a category, or state its kind with "
@@ -111,7 +113,8 @@ def _association_rows(n_rows: int, n_columns: int, seed: int) -> np.ndarray:
 
 
 def _with_target(result: Exploration, data: Dataset, outcome: Outcome, seed: int) -> Exploration:
-    known, name = np.flatnonzero(~np.isnan(outcome.cells)), printable(outcome.column.name)
+    known = np.flatnonzero(~np.isnan(outcome.cells))
+    name = printable(outcome.column.name)
     rows = known[_association_rows(len(known), len(data.usable), seed)]
     if len(known) < len(data):
         result.notes.append(f"What concerns {name} leaves out the {counted(len(data) - len(known), 'row')} without it.")
@@ -129,7 +132,8 @@ def _with_target(result: Exploration, data: Dataset, outcome: Outcome, seed: int
 def _with_columns(
     result: Exploration, data: Dataset, frame: pd.DataFrame, cloud: Cloud | None, seed: int
 ) -> Exploration:
-    blank, detailed = profiles.blank_matrix(data, frame), data.usable.tolist()
+    blank = profiles.blank_matrix(data, frame)
+    detailed = data.usable.tolist()
     if len(detailed) > DETAILED_COLUMNS:
         which = "that come first"
         if result.related is not None:
@@ -168,13 +172,15 @@ def _with_shape(
     seed: int,
 ) -> Exploration:
     """A part that this table does not allow becomes a note, unless it was asked for."""
-    notes, rows = result.notes, sampled(result.n_rows, JUDGED_ROWS, seed)
+    notes = result.notes
+    rows = sampled(result.n_rows, JUDGED_ROWS, seed)
     notes += space.notes
     if len(rows) < result.n_rows:
         notes.append(f"The embeddings draw a random {len(rows):,} rows. In Python, gw.embed places every row.")
     if isinstance(space, Cloud) and len(space.component_rows) < result.n_rows:
         notes.append(f"The principal components are those of a random {len(space.component_rows):,} rows.")
-    embedder, drawn = Embedder(space, rows, seed), pd.DataFrame({"row": rows + 1}, space.index[rows])
+    embedder = Embedder(space, rows, seed)
+    drawn = pd.DataFrame({"row": rows + 1}, space.index[rows])
     for method in methods:
         with _noting(notes):
             result.embeddings[method] = embedder.embed(method, 2, neighbours, METHODS[method].landmarks // 2)

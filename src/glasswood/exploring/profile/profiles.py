@@ -13,7 +13,8 @@ from glasswood.models.phrases import amount, named, rounded
 QUANTILES = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
 MOST_BARS = 20
 MOST_PATTERNS = 8
-OTHERS, BLANK = "(others)", "(blank)"
+OTHERS = "(others)"
+BLANK = "(blank)"
 
 
 def blank_matrix(data: Dataset, frame: pd.DataFrame) -> np.ndarray:
@@ -25,12 +26,15 @@ def blank_matrix(data: Dataset, frame: pd.DataFrame) -> np.ndarray:
 
 
 def column_statistics(data: Dataset, frame: pd.DataFrame, blank: np.ndarray) -> pd.DataFrame:
-    columns, n_blank = data.schema.columns, blank.sum(axis=1)
-    n_known, distinct = len(data) - n_blank, np.zeros(len(columns), np.int64)
+    columns = data.schema.columns
+    n_blank = blank.sum(axis=1)
+    n_known = len(data) - n_blank
+    distinct = np.zeros(len(columns), np.int64)
     figures = np.full((len(columns), 2 + len(QUANTILES)), np.nan)
     amounts = np.flatnonzero(np.array([each.kind in ("number", "date") for each in columns]) & (n_known > 0))
     for block in blocks(amounts, len(data)):
-        cells, count = np.sort(data.matrix[block], axis=1), n_known[block]
+        cells = np.sort(data.matrix[block], axis=1)
+        count = n_known[block]
         distinct[block] = 1 + (cells[:, 1:] > cells[:, :-1]).sum(axis=1)
         places = np.outer(count - 1, list(QUANTILES.values()))
         low, high = (np.take_along_axis(cells, end(places).astype(np.intp), axis=1) for end in (np.floor, np.ceil))
@@ -45,7 +49,8 @@ def column_statistics(data: Dataset, frame: pd.DataFrame, blank: np.ndarray) -> 
         column = columns[index]
         if column.has_levels:
             counts = level_counts(column, data.matrix[index])
-            distinct[index], shares[index] = np.count_nonzero(counts), counts.max() / n_known[index]
+            distinct[index] = np.count_nonzero(counts)
+            shares[index] = counts.max() / n_known[index]
             commonest[index] = column.levels[counts.argmax()]
         elif column.kind == "date":
             earliest[index], latest[index] = (
@@ -98,7 +103,8 @@ def distributions(data: Dataset, columns: list[int]) -> pd.DataFrame:
     """A row for each bar. Bars are equally wide; a number's bar holds its `low`, and only the last holds its `high`."""
     rows: list[tuple[object, ...]] = []
     for index in columns:
-        column, cells = data.schema.columns[index], data.matrix[index]
+        column = data.schema.columns[index]
+        cells = data.matrix[index]
         known = cells[~np.isnan(cells)]
         if not len(known):
             continue
@@ -109,7 +115,8 @@ def distributions(data: Dataset, columns: list[int]) -> pd.DataFrame:
                 for name, count in zip(names, np.bincount(codes), strict=True)
             ]
             continue
-        low, span = known.min(), np.ptp(known)
+        low = known.min()
+        span = np.ptp(known)
         is_whole = not (known % 1).any()  # Bars that held unequal numbers of values would look like a comb.
         width = np.ceil((span + 1) / MOST_BARS) if is_whole else span / MOST_BARS
         counts = np.bincount(np.minimum((known - low) / (width or 1), MOST_BARS - 1).astype(np.intp))
@@ -122,7 +129,8 @@ def distributions(data: Dataset, columns: list[int]) -> pd.DataFrame:
 
 def blank_patterns(blank: np.ndarray, names: list[str]) -> pd.DataFrame:
     """The commonest sets of columns that are blank together."""
-    gappy, rows = np.flatnonzero(blank.any(axis=1)), []
+    gappy = np.flatnonzero(blank.any(axis=1))
+    rows = []
     if len(gappy):
         packed = np.ascontiguousarray(np.packbits(blank[gappy][:, blank.any(axis=0)], axis=0).T)
         patterns, counts = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_counts=True)

@@ -118,10 +118,13 @@ def factors(
             "The correlations are not positive definite, from uneven blanks or items that others determine. "
             "They were smoothed."
         )
-    loadings, between, communalities = np.empty((n_items, 0)), np.empty((0, 0)), np.zeros(n_items)
+    loadings = np.empty((n_items, 0))
+    between = np.empty((0, 0))
+    communalities = np.zeros(n_items)
     if wanted:
         axes = principal_axes(matrix, wanted)
-        (loadings, between), communalities = rotated(axes, rotation, seed), (axes**2).sum(axis=1)
+        (loadings, between) = rotated(axes, rotation, seed)
+        communalities = (axes**2).sum(axis=1)
         warnings += _doubts(matrix, axes, names, wanted)
     titles = pd.Index([f"F{number + 1}" for number in range(loadings.shape[1])], name="factor")
     is_isolated = (np.abs(loadings) < SALIENT).all(axis=1)
@@ -152,7 +155,9 @@ def _unrelated(values: pd.DataFrame, counts: np.ndarray, seed: int) -> Iterator[
 
     In a long table these are as good as normal items', which are drawn directly, each pair with its own count.
     """
-    random, shuffled, identity = np.random.default_rng(seed), centred(values).copy(), np.eye(len(counts))
+    random = np.random.default_rng(seed)
+    shuffled = centred(values).copy()
+    identity = np.eye(len(counts))
     known = ~np.isnan(shuffled)
     for _ in range(DRAWS):
         if values.size > MOST_SHUFFLED_CELLS:

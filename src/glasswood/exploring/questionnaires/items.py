@@ -20,7 +20,9 @@ MOST_RATINGS = 12
 LEAST_PAIRS = 3
 FEW_DIFFER = 5
 BLANK_RULE = "Each pair of items uses the rows that answer both."
-_SEARCHED_ROWS, _MOST_PARTS, _SPARE_ROWS = 5000, 30, 15
+_SEARCHED_ROWS = 5000
+_MOST_PARTS = 30
+_SPARE_ROWS = 15
 _CODES_FOR_BLANKS = (8, 9, 77, 88, 97, 98, 99, 888, 997, 998, 999, 9999)
 
 
@@ -43,7 +45,8 @@ class Items(NamedTuple):
 
 def expanded(frame: pd.DataFrame, names: str | Sequence[str]) -> list[str]:
     """A1:A5 stands for those two columns and all between."""
-    columns, found = list(frame.columns), []
+    columns = list(frame.columns)
+    found = []
     for name in map(str, as_list(names)):
         ends = [name] if name in frame else name.split(":", 1)
         require_columns(frame, ends, "an item")
@@ -96,7 +99,8 @@ def pair_sums(values: np.ndarray) -> np.ndarray:
 
     They add over sets of rows. Centre the values first, lest the squares swamp their differences.
     """
-    known, filled = (~np.isnan(values)).astype(float), np.nan_to_num(values)
+    known = (~np.isnan(values)).astype(float)
+    filled = np.nan_to_num(values)
     return np.array([known.T @ known, filled.T @ known, (filled**2).T @ known, filled.T @ filled])
 
 
@@ -121,7 +125,8 @@ def centred(values: pd.DataFrame) -> np.ndarray:
 
 def correlation_matrix(values: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Pearson's correlations, and the number of rows behind each. An undefined one is refused by name."""
-    sums, names = pair_sums(centred(values)), values.columns
+    sums = pair_sums(centred(values))
+    names = values.columns
     matrix = correlations(sums)
     if len(constant := names[np.isnan(np.diag(matrix))]):
         name = constant[0]
@@ -143,12 +148,16 @@ def _numbers(frame: pd.DataFrame, names: Sequence[str], answering: Answering, *,
     columns = {name: _without(frame[name], {loose(level_text(each)) for each in given}) for name in names}
     worded = [each for each in columns.values() if each.dtype.kind not in "fiub"]
     known = codings(worded, answering.levels)
-    numbers, limits, legends, unanswered = {}, {}, dict[str, list[str]](), set()
+    numbers = {}
+    limits = {}
+    legends = dict[str, list[str]]()
+    unanswered = set()
     for name, column in columns.items():
         if column.dtype.kind in "fiub":
             numbers[name] = encode_numbers(column)
         elif name in known:
-            coding, (codes, texts) = known[name], distinct_levels(column)
+            coding = known[name]
+            (codes, texts) = distinct_levels(column)
             numbers[name] = np.array([*(coding.get(loose(text), np.nan) for text in texts), np.nan])[codes]
             unanswered |= {text for text in texts if text.strip() and loose(text) not in coding}
             if words := sorted((number, text) for text, number in coding.items() if any(map(str.isalpha, text))):
@@ -218,7 +227,8 @@ def _redundant(values: pd.DataFrame) -> tuple[str, list[str]] | None:
         own = nearest[n_complete >= 2 * np.arange(len(nearest)) + _SPARE_ROWS]
         if found := _dependent(values.iloc[:, np.sort(own)].dropna()):
             return found
-    totals, counts = values.sum(axis=1), values.count(axis=1)
+    totals = values.sum(axis=1)
+    counts = values.count(axis=1)
     for name, column in values.items():
         for summary in (totals - column, (totals - column) / (counts - 1)):
             sums = pair_sums(centred(pd.DataFrame({"own": column, "rest": summary})))

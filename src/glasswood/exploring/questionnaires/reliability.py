@@ -12,7 +12,8 @@ JACKKNIFE_CELLS = 40_000
 
 
 def alpha(covariance: np.ndarray) -> float:
-    n_items, total = len(covariance), covariance.sum()
+    n_items = len(covariance)
+    total = covariance.sum()
     is_defined = n_items > 1 and total > 1e-12 * np.trace(covariance)
     return float(n_items / (n_items - 1) * (1 - np.trace(covariance) / total)) if is_defined else np.nan
 
@@ -30,7 +31,8 @@ def mostly_positive(loadings: np.ndarray) -> np.ndarray:
 
 def omega(sums: np.ndarray) -> float:
     """McDonald's, for the items in their own units and as keyed, so that a wrong key lowers it."""
-    loadings, variances = np.clip(one_factor(correlations(sums)), -1, 1), np.diag(covariances(sums))
+    loadings = np.clip(one_factor(correlations(sums)), -1, 1)
+    variances = np.diag(covariances(sums))
     common = (loadings @ np.sqrt(np.maximum(variances, 0))) ** 2
     total = common + (1 - loadings**2) @ variances
     return float(common / total) if total > 0 else np.nan
@@ -46,10 +48,13 @@ def reliabilities(values: np.ndarray, seed: int) -> tuple[Estimate, Estimate]:
         return np.array([alpha(covariances(sums)), omega(sums)])
 
     n_parts = min(len(values), int(np.clip(JACKKNIFE_CELLS // values.shape[1] ** 2, 20, JACKKNIFE_PARTS)))
-    whole, parts = pair_sums(values), np.array_split(np.random.default_rng(seed).permutation(len(values)), n_parts)
-    found, others = both(whole), np.array([both(whole - pair_sums(values[part])) for part in parts])
+    whole = pair_sums(values)
+    parts = np.array_split(np.random.default_rng(seed).permutation(len(values)), n_parts)
+    found = both(whole)
+    others = np.array([both(whole - pair_sums(values[part])) for part in parts])
     errors = np.log(np.maximum(1 - others, 1e-12)).std(axis=0) * np.sqrt(n_parts - 1)
     spread = np.exp(np.minimum(t_quantile(n_parts - 1) * errors, 50))
-    low, high = np.maximum(1 - (1 - found) * spread, [-np.inf, 0]), 1 - (1 - found) / spread
+    low = np.maximum(1 - (1 - found) * spread, [-np.inf, 0])
+    high = 1 - (1 - found) / spread
     first, second = np.column_stack([found, low, high]).tolist()
     return Estimate(*first), Estimate(*second)

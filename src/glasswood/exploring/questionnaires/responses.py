@@ -83,7 +83,8 @@ def _usual(columns: list[set[str]]) -> list[Coding]:
         pairs = [(f"{degree} {low}".strip(), f"{degree} {high}".strip()) for degree in _DEGREES]
         words = middles.union(*pairs)
         seen = set().union(*(own for own in columns if own <= words and own - middles))
-        pairs, middle = [pair for pair in pairs if seen.intersection(pair)], sorted(seen & middles)
+        pairs = [pair for pair in pairs if seen.intersection(pair)]
+        middle = sorted(seen & middles)
         coding = _counted([*(pair[0] for pair in reversed(pairs)), *middle[:1], *(pair[1] for pair in pairs)])
         usual.append(coding | dict.fromkeys(middle, len(pairs) + 1.0))
     return usual

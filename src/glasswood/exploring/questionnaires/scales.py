@@ -84,7 +84,10 @@ def scales(
         raise GlasswoodError('Name each scale and its items, such as {"Extraversion": ["-E1", "E2", "E3"]}.')
     require_either("score", score, "mean", "sum")
     require_number("min_answered", min_answered, 0, 1)
-    scores, rows, tables, warnings = {}, {}, {}, []
+    scores = {}
+    rows = {}
+    tables = {}
+    warnings = []
     notes = [printable(note) for note in intake.notes]
     for name, key in keys.items():
         reverse = _reversals(frame, name, key)
@@ -135,14 +138,16 @@ def _seen_range(items: Items) -> tuple[float, float]:
 
 
 def _item_rest(covariance: np.ndarray) -> np.ndarray:
-    own, with_all = np.diag(covariance), covariance.sum(axis=1)
+    own = np.diag(covariance)
+    with_all = covariance.sum(axis=1)
     rest = covariance.sum() - 2 * with_all + own
     return np.clip((with_all - own) / np.sqrt(own * np.where(rest > 1e-12 * own, rest, np.nan)), -1, 1)
 
 
 def _item_table(keyed: pd.DataFrame, reverse: pd.Series) -> tuple[pd.DataFrame, float]:
     """With the alpha that the scale would have if the items that run against it were turned."""
-    matrix, covariance = correlation_matrix(keyed)[0].to_numpy(), covariances(pair_sums(centred(keyed)))
+    matrix = correlation_matrix(keyed)[0].to_numpy()
+    covariance = covariances(pair_sums(centred(keyed)))
     # With several wrong keys, sound items too have low item-rest correlations; the first component tells them apart.
     signs = np.where(mostly_positive(np.linalg.eigh(matrix)[1][:, -1]) < 0, -1, 1)
     is_clear = _item_rest(covariance * np.outer(signs, signs)) >= WEAK_ITEM

@@ -56,7 +56,8 @@ class _Boosting(Learner):
         )
 
     def _boost(self, train: Dataset, test: Dataset | None, n_scores: int) -> Ensemble:
-        numeric, coding = train.target.is_numeric, Coding(train, strongest_columns(train))
+        numeric = train.target.is_numeric
+        coding = Coding(train, strongest_columns(train))
         solver = (HistGradientBoostingRegressor if numeric else HistGradientBoostingClassifier)(
             learning_rate=self.learning_rate,
             max_iter=UNVALIDATED_ROUNDS if test is None else max(min(MOST_TREES // n_scores, 1000), 30),
@@ -85,13 +86,17 @@ class _Boosting(Learner):
 
 
 def _average(members: list[Ensemble]) -> Ensemble:
-    nodes, trees, n_nodes, n_listed = [], [], 0, 0
+    nodes = []
+    trees = []
+    n_nodes = 0
+    n_listed = 0
     for member in members:
         shift = np.zeros(fields.N_FIELDS, np.int32)
         shift[[fields.FIRST_CHILD, fields.LEVELS_START, fields.LEVELS_STOP]] = n_nodes, n_listed, n_listed
         nodes.append(member.routes.nodes + shift)
         trees.append(member.trees + np.array([n_nodes, 0]))
-        n_nodes, n_listed = n_nodes + len(member.routes), n_listed + len(member.routes.levels)
+        n_nodes = n_nodes + len(member.routes)
+        n_listed = n_listed + len(member.routes.levels)
     thresholds = np.concatenate([member.routes.thresholds for member in members])
     routes = Routes(np.vstack(nodes), thresholds, np.vstack([member.routes.levels for member in members]))
     values = np.vstack([member.values for member in members]) / len(members)

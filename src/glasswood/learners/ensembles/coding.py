@@ -68,14 +68,19 @@ class Coding:
         first_child = len(trees) + 2 * np.arange(len(tests))
         place = np.empty(len(left), np.int64)
         place[roots] = np.arange(len(trees))
-        place[own_root + left[tests]], place[own_root + right[tests]] = first_child, first_child + 1
+        place[own_root + left[tests]] = first_child
+        place[own_root + right[tests]] = first_child + 1
 
-        feature, at = feature[tests].astype(np.int64), place[tests]
+        feature = feature[tests].astype(np.int64)
+        at = place[tests]
         cut = np.minimum(threshold[tests], self._bins.n_bins[feature] - 1).astype(np.int64)
-        nodes, thresholds = np.zeros((len(left), fields.N_FIELDS), np.int32), np.full(len(left), np.inf)
+        nodes = np.zeros((len(left), fields.N_FIELDS), np.int32)
+        thresholds = np.full(len(left), np.inf)
         nodes[:, fields.COLUMN] = fields.LEAF
-        nodes[at, fields.COLUMN], nodes[at, fields.FIRST_CHILD] = self._bins.columns[feature], first_child
-        nodes[at, fields.N_BRANCHES], nodes[at, fields.BLANK_BRANCH] = 2, blank_left[tests] == 0
+        nodes[at, fields.COLUMN] = self._bins.columns[feature]
+        nodes[at, fields.FIRST_CHILD] = first_child
+        nodes[at, fields.N_BRANCHES] = 2
+        nodes[at, fields.BLANK_BRANCH] = blank_left[tests] == 0
         by_level = np.isin(feature, list(self._bins.levels))
         thresholds[at[~by_level]] = self._bins.cuts[feature[~by_level], cut[~by_level]]
         keys, key_of = np.unique(feature[by_level] * BLANK_BIN + cut[by_level], return_inverse=True)
@@ -89,7 +94,9 @@ class Coding:
     def _level_tests(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The listed levels of each distinct column and cut, and its other branch and slice of them."""
         ranks_of = dict(zip(self._bins.levels, self._ranks, strict=True))
-        listed, described, start = [np.empty((0, 2), np.int64)], np.empty((len(keys), 3), np.int64), 0
+        listed = [np.empty((0, 2), np.int64)]
+        described = np.empty((len(keys), 3), np.int64)
+        start = 0
         for index, (place, cut) in enumerate(zip(*np.divmod(keys, BLANK_BIN), strict=True)):
             levels = self._bins.levels[place]
             *branches, other = ranks_of[place][: len(levels) + 1] > cut
@@ -101,7 +108,8 @@ class Coding:
 
 
 def _without_rare_levels(bins: Bins, data: Dataset) -> Bins:
-    levels, n_bins = dict(bins.levels), bins.n_bins.copy()
+    levels = dict(bins.levels)
+    n_bins = bins.n_bins.copy()
     for place, held in bins.levels.items():
         if len(held) > MANY_LEVELS:
             cells = np.nan_to_num(data.matrix[bins.columns[place]], nan=held.max() + 1).astype(np.intp)

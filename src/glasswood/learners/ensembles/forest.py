@@ -45,15 +45,21 @@ class _Forest(Learner):
 
     def _grow(self, data: Dataset, n_voted: int = 0) -> tuple[Ensemble, np.ndarray]:
         """Also, for about `n_voted` of the rows, the votes of the trees that never drew them."""
-        numeric, n_drawn, n_slots = data.target.is_numeric, min(len(data), MOST_ROWS_PER_TREE), data.target.n_outputs
-        coding, random, n_columns = Coding(data, data.usable), np.random.default_rng(self.seed), len(data.usable)
-        ranks, votes = coding.byte_ranks(data.matrix), np.zeros((len(data), n_slots))
+        numeric = data.target.is_numeric
+        n_drawn = min(len(data), MOST_ROWS_PER_TREE)
+        n_slots = data.target.n_outputs
+        coding = Coding(data, data.usable)
+        random = np.random.default_rng(self.seed)
+        n_columns = len(data.usable)
+        ranks = coding.byte_ranks(data.matrix)
+        votes = np.zeros((len(data), n_slots))
         least = max(n_drawn // ROWS_PER_LEAF_CASE, n_drawn * n_slots // SHARES_PER_LEAF_CASE)
         min_leaf = int(self.min_leaf or 1 + numeric + least)
         n_tried = max(int(0.4 * n_columns if numeric and n_columns <= 100 else n_columns**0.5), 1)
         slots = np.zeros(len(data), np.uint32) if numeric else data.y.astype(np.uint32)
         amounts = data.standard_y if numeric else np.ones(len(data))
-        voted, trees = np.sort(random.permutation(len(data))[:n_voted]), []
+        voted = np.sort(random.permutation(len(data))[:n_voted])
+        trees = []
         for _ in range(int(self.n_trees)):
             copies = np.bincount(random.integers(len(data), size=n_drawn), minlength=len(data))
             rows = np.flatnonzero(copies)

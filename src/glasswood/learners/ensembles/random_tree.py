@@ -35,12 +35,14 @@ def _count(cells: np.ndarray, drawn: Drawn, start: int, stop: int, bins: np.ndar
         bins[cell, 0] += 1
         bins[cell, 1] += drawn.weights[place]
         bins[cell, np.uint64(2) + drawn.slots[place]] += drawn.amounts[place]
-        bit, word = _ONE << (cell & np.uint64(63)), cell >> np.uint64(6)
+        bit = _ONE << (cell & np.uint64(63))
+        word = cell >> np.uint64(6)
         first |= bit * np.uint64(word == 0)
         second |= bit * np.uint64(word == 1)
         third |= bit * np.uint64(word == 2)
         fourth |= bit * np.uint64(word == 3)
-    n_held, offset = np.uint64(0), 0
+    n_held = np.uint64(0)
+    offset = 0
     for marks in (first, second, third, fourth):
         rest = marks
         while rest:
@@ -67,7 +69,9 @@ def _best_cut(
         for field in range(len(left)):
             left[field] = bins[BLANK_BIN, field] * blanks_left
         for place in range(n_known - 1 if blanks_left else len(held) - 1):
-            cell, near, far = held[place], 0.0, 0.0
+            cell = held[place]
+            near = 0.0
+            far = 0.0
             left[0] += bins[cell, 0]
             left[1] += bins[cell, 1]
             for field in range(2, len(left)):
@@ -101,13 +105,22 @@ def grow_tree(
     Returns (nodes, 6), with the fields from LEFT to STOP, and (nodes, slots).
     """
     most = 2 * (len(drawn.rows) // min_leaf) + 1
-    nodes, values = np.zeros((most, 6), np.int64), np.empty((most, n_slots))
-    bins, (totals, left) = np.zeros((BLANK_BIN + 1, 2 + n_slots)), np.empty((2, 2 + n_slots))
-    held, features, state = np.empty(BLANK_BIN + 1, np.uint8), np.arange(len(ranks)), np.uint64(seed) | _ONE
-    nodes[0, STOP], node, n_nodes = len(drawn.rows), 0, 1
+    nodes = np.zeros((most, 6), np.int64)
+    values = np.empty((most, n_slots))
+    bins = np.zeros((BLANK_BIN + 1, 2 + n_slots))
+    (totals, left) = np.empty((2, 2 + n_slots))
+    held = np.empty(BLANK_BIN + 1, np.uint8)
+    features = np.arange(len(ranks))
+    state = np.uint64(seed) | _ONE
+    nodes[0, STOP] = len(drawn.rows)
+    node = 0
+    n_nodes = 1
     while node < n_nodes:
-        test, squares, merit = nodes[node], 0.0, 0.0
-        start, stop = test[START], test[STOP]
+        test = nodes[node]
+        squares = 0.0
+        merit = 0.0
+        start = test[START]
+        stop = test[STOP]
         for field in range(len(totals)):
             totals[field] = 0.0
         for place in range(start, stop):
@@ -119,7 +132,8 @@ def grow_tree(
             values[node, slot] = totals[2 + slot] / totals[1]
             merit += totals[2 + slot] * values[node, slot]
         can_split = squares - merit > 1e-9 * squares and stop - start >= 2 * min_leaf
-        best, n_varied = -1.0, 0
+        best = -1.0
+        n_varied = 0
         for turn in range(len(features) if can_split else 0):
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
             other = turn + np.int64((state >> np.uint64(32)) * np.uint64(len(features) - turn) >> np.uint64(32))
@@ -130,14 +144,16 @@ def grow_tree(
                 for field in range(len(totals)):
                     bins[cell, field] = 0.0
             if found > best:
-                best, test[FEATURE] = found, features[turn]
+                best = found
+                test[FEATURE] = features[turn]
             n_varied += len(own) > 1
             if n_varied == n_tried:
                 break
         node += 1
         if best < 0:
             continue
-        cells, middle = ranks[test[FEATURE]], np.uint64(start)
+        cells = ranks[test[FEATURE]]
+        middle = np.uint64(start)
         for at in range(np.uint64(start), np.uint64(stop)):
             is_left = _goes_left(cells[drawn.rows[at]], test)
             drawn.rows[at], drawn.rows[middle] = drawn.rows[middle], drawn.rows[at]
@@ -146,8 +162,10 @@ def grow_tree(
             drawn.weights[at], drawn.weights[middle] = drawn.weights[middle], drawn.weights[at]
             middle += np.uint64(is_left)
         test[LEFT] = n_nodes
-        nodes[n_nodes, START], nodes[n_nodes, STOP] = start, middle
-        nodes[n_nodes + 1, START], nodes[n_nodes + 1, STOP] = middle, stop
+        nodes[n_nodes, START] = start
+        nodes[n_nodes, STOP] = middle
+        nodes[n_nodes + 1, START] = middle
+        nodes[n_nodes + 1, STOP] = stop
         n_nodes += 2
     return nodes[:n_nodes], values[:n_nodes]
 

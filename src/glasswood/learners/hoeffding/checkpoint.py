@@ -59,7 +59,9 @@ class _Manifest[Extra](Struct, forbid_unknown_fields=True):
 
 def save_checkpoint(path: Path, stream: Stream, extra: Any) -> None:
     """`extra` is the caller's own part, in types that msgspec can write."""
-    state, coder, packed = stream.state, stream.coder, io.BytesIO()
+    state = stream.state
+    coder = stream.coder
+    packed = io.BytesIO()
     columns = dict(zip(coder.places, coder.columns, strict=True))
     levels = {place: list(codes) for place, codes in coder.levels.items()}
     manifest = _Manifest(VERSION, stream.settings, stream.target, coder.kinds, columns, levels, [*coder.classes], extra)
@@ -92,7 +94,8 @@ def load_checkpoint[Extra](path: Path, extra: type[Extra]) -> tuple[Stream, Extr
 
 def _coder(manifest: _Manifest) -> Coder:
     coder = Coder(manifest.kinds)
-    coder.places, coder.columns = _numbered(manifest.columns), list(manifest.columns.values())
+    coder.places = _numbered(manifest.columns)
+    coder.columns = list(manifest.columns.values())
     coder.levels = {place: _numbered(levels) for place, levels in manifest.levels.items()}
     coder.classes = _numbered(manifest.classes)
     categories = {place for place, column in enumerate(coder.columns) if column and column.kind == "category"}
@@ -141,7 +144,8 @@ def _check_nodes(state: TreeState, settings: HoeffdingSettings, coder: Coder) ->
     """Each node is in one tree or is free, and tests a column that is in use."""
     _, n_nodes, free, _ = state.tallies[:FIRST_TREE_SIZE].tolist()
     require(settings.n_trees <= n_nodes <= len(state.links), "wrong number of nodes")
-    links, unmet = state.links.tolist(), set(range(n_nodes))
+    links = state.links.tolist()
+    unmet = set(range(n_nodes))
     usable = set(np.flatnonzero(state.layout[:, OFFSET] != NONE).tolist())
 
     def meet(node: int) -> list[int]:
@@ -159,7 +163,8 @@ def _check_nodes(state: TreeState, settings: HoeffdingSettings, coder: Coder) ->
                 require(own[LEFT] == own[RIGHT] == NONE, "a leaf has branches")
             else:
                 nodes += own[LEFT], own[RIGHT]
-                cut, levels = state.marks[node, CUT], coder.levels.get(own[COLUMN])
+                cut = state.marks[node, CUT]
+                levels = coder.levels.get(own[COLUMN])
                 require(cut == np.inf or (np.isfinite(cut) if levels is None else cut in range(len(levels))), "no cut")
             if own[ALTERNATE] != NONE:
                 require(settings.adaptive, "a fixed tree has an alternate")

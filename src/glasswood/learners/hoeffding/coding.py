@@ -34,7 +34,9 @@ class Coder:
         self._derived: Inputs | None = None
 
     def adopt(self, schema: Schema, classes: tuple[Label, ...]) -> None:
-        self.places, self.columns, self.named = dict(schema.positions), list(schema.columns), schema.named
+        self.places = dict(schema.positions)
+        self.columns = list(schema.columns)
+        self.named = schema.named
         self.classes = {label: code for code, label in enumerate(classes)}
         for place, column in enumerate(schema.columns):
             if column.kind == "category":
@@ -139,7 +141,8 @@ class Coder:
     def _admit(self, name: str, values: pd.Series) -> None:
         """A column's first value decides its kind: later ones may or may not be in the same batch."""
         if name not in self.places:
-            self.places[name], self.has_changed = len(self.columns), True
+            self.places[name] = len(self.columns)
+            self.has_changed = True
             self.columns.append(None)
         place = self.places[name]
         if self.columns[place]:

@@ -34,27 +34,37 @@ def _close_block(window: np.ndarray) -> bool:
     if BUCKETS + 2 * window[N_BUCKETS] + 2 > len(window):
         _forget(window, np.int64(1))
     last = int(window[N_BUCKETS])
-    window[BUCKETS + 2 * last], window[BUCKETS + 2 * last + 1] = window[BLOCK_ROWS], window[BLOCK_ERRORS]
+    window[BUCKETS + 2 * last] = window[BLOCK_ROWS]
+    window[BUCKETS + 2 * last + 1] = window[BLOCK_ERRORS]
     window[ROWS] += window[BLOCK_ROWS]
     window[ERRORS] += window[BLOCK_ERRORS]
-    window[N_BUCKETS], window[BLOCK_ROWS], window[BLOCK_ERRORS] = last + 1, 0, 0
+    window[N_BUCKETS] = last + 1
+    window[BLOCK_ROWS] = 0
+    window[BLOCK_ERRORS] = 0
     while last >= BUCKETS_OF_A_SIZE and window[BUCKETS + 2 * (last - BUCKETS_OF_A_SIZE)] == window[BUCKETS + 2 * last]:
         last -= BUCKETS_OF_A_SIZE
         window[BUCKETS + 2 * last] += window[BUCKETS + 2 * last + 2]
         window[BUCKETS + 2 * last + 1] += window[BUCKETS + 2 * last + 3]
         _drop(window, last + 1, np.int64(1))
 
-    rows, errors = window[ROWS], window[ERRORS]
-    variance, doubt = errors / rows * (1 - errors / rows), np.log(2 * np.log(rows) / DELTA)
-    old_rows, old_errors, n_stale, has_risen = 0.0, 0.0, 0, False
+    rows = window[ROWS]
+    errors = window[ERRORS]
+    variance = errors / rows * (1 - errors / rows)
+    doubt = np.log(2 * np.log(rows) / DELTA)
+    old_rows = 0.0
+    old_errors = 0.0
+    n_stale = 0
+    has_risen = False
     for bucket in range(int(window[N_BUCKETS]) - 1):
         old_rows += window[BUCKETS + 2 * bucket]
         old_errors += window[BUCKETS + 2 * bucket + 1]
         inverse = 1 / (old_rows * (rows - old_rows))
-        scale, rise = doubt * rows * inverse, (errors * old_rows - old_errors * rows) * inverse
+        scale = doubt * rows * inverse
+        rise = (errors * old_rows - old_errors * rows) * inverse
         excess = abs(rise) - 2 / 3 * scale
         if excess > 0 and excess * excess > 2 * scale * variance:
-            n_stale, has_risen = bucket + 1, rise > 0
+            n_stale = bucket + 1
+            has_risen = rise > 0
     if n_stale:
         _forget(window, n_stale)
     return has_risen

@@ -38,9 +38,12 @@ _Lines = dict[Term, np.ndarray]
 
 def frozen_tree(state: TreeState, root: int, leaves: int, classes: np.ndarray) -> Tree:
     """`classes` are the codes of the model's classes, in its order."""
-    order, nodes, levels = [root], [], list[tuple[int, int]]()
+    order = [root]
+    nodes = []
+    levels = list[tuple[int, int]]()
     for node in order:
-        column, cut = int(state.links[node, COLUMN]), state.marks[node, CUT]
+        column = int(state.links[node, COLUMN])
+        cut = state.marks[node, CUT]
         if column == NONE:
             nodes.append([LEAF, 0, 0, 0, 0, 0, 0])
             continue
@@ -48,7 +51,8 @@ def frozen_tree(state: TreeState, root: int, leaves: int, classes: np.ndarray) -
         nodes.append([column, len(order), 2, state.links[node, BLANK_SIDE], 1, len(levels), len(levels) + len(listed)])
         levels += listed
         order += state.links[node, [LEFT, RIGHT]].tolist()
-    totals, models = state.counts[order, TOTAL][:, classes], {}
+    totals = state.counts[order, TOTAL][:, classes]
+    models = {}
     for place, node in reversed(list(enumerate(order))):
         if nodes[place][0] != LEAF:
             totals[place] = totals[nodes[place][1] : nodes[place][1] + 2].sum(axis=0)
@@ -80,7 +84,8 @@ def _bayes(state: TreeState, node: int) -> _Lines:
     for column, (start, room) in enumerate(state.layout.tolist()):
         if start == NONE:
             continue
-        pooled, own = statistics[0, start:], statistics[1:, start:]
+        pooled = statistics[0, start:]
+        own = statistics[1:, start:]
         if room:
             for level in np.flatnonzero(pooled[LEVELS : LEVELS + room] * (pooled[N_LEVELS] > 1)).tolist():
                 shares = (own[:, LEVELS + level] + 1) / (own[:, WEIGHT] + pooled[N_LEVELS])
@@ -90,7 +95,8 @@ def _bayes(state: TreeState, node: int) -> _Lines:
             weights, means, own_squares = own[:, : SQUARES + 1].T
             variances = (own_squares + squares / weight) / (weights + 1)
             centre = min(max(float(short_decimal_near(mean, 0.1 * (squares / weight) ** 0.5)), low), high)
-            value, gaps = Value(column, centre, centre, low, high), np.where(weights, means, mean) - centre
+            value = Value(column, centre, centre, low, high)
+            gaps = np.where(weights, means, mean) - centre
             constant = -(gaps**2 / variances + np.log(variances / (squares / weight))) / 2
             lines[()] = lines[()] + constant
             lines |= {(value,): gaps / variances, (value, value): -0.5 / variances, (Blank(column),): -constant}
@@ -106,7 +112,8 @@ def _perceptron(state: TreeState, node: int) -> _Lines:
             lines[(OneOf(column, (level,)),)] = weights[:, start + LEVELS + level]
         if start != NONE and not room and squares > LEAST_VARIANCE:
             spread = (squares / weight) ** 0.5
-            centre, reach = float(short_decimal_near(mean, 0.1 * spread)), LARGEST_DEVIATION * spread
+            centre = float(short_decimal_near(mean, 0.1 * spread))
+            reach = LARGEST_DEVIATION * spread
             lines[(Value(column, centre, mean, mean - reach, mean + reach),)] = weights[:, start] / spread
             lines[()] = lines[()] + weights[:, start] / spread * (centre - mean)
     return lines

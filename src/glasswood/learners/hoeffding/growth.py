@@ -82,15 +82,21 @@ def _descend(
 ) -> int:
     """Put the nodes down to the row's leaf in `paths` from `start` on, and return where they stop."""
     # Each step waits for the one before, so indexes are unsigned: a signed one is first tested for being negative.
-    node, stop, paths[start] = np.uint64(root), start + 1, root
+    node = np.uint64(root)
+    stop = start + 1
+    paths[start] = root
     while links[node, COLUMN] >= 0:
-        column, left, right = np.uint64(links[node, COLUMN]), links[node, LEFT], links[node, RIGHT]
-        cell, cut = row[column], marks[node, CUT]
+        column = np.uint64(links[node, COLUMN])
+        left = links[node, LEFT]
+        right = links[node, RIGHT]
+        cell = row[column]
+        cut = marks[node, CUT]
         if cell == cell and not layout[column, LEVEL_ROOM]:
             child = right if cell > cut else left
         else:
             child = right if _side(cell, cut, links[node, BLANK_SIDE], layout[column, LEVEL_ROOM]) else left
-        node, paths[stop] = np.uint64(child), child
+        node = np.uint64(child)
+        paths[stop] = child
         stop += 1
     return stop
 
@@ -103,7 +109,8 @@ def _wipe(cells: np.ndarray) -> None:
 
 @step
 def _new_leaf(state: TreeState, settings: HoeffdingSettings, tree: int) -> int:
-    node, tallies = state.tallies[FREE_NODE], state.tallies
+    node = state.tallies[FREE_NODE]
+    tallies = state.tallies
     if node == NONE:
         node = tallies[N_NODES]
         tallies[N_NODES] += 1
@@ -124,7 +131,8 @@ def _new_leaf(state: TreeState, settings: HoeffdingSettings, tree: int) -> int:
 @step
 def _release(links: np.ndarray, tallies: np.ndarray, tree: int, top: int) -> None:
     """Free a subtree and its alternates. Nodes that wait their turn are chained through their probes."""
-    links[top, PROBE_COLUMN], node = NONE, top
+    links[top, PROBE_COLUMN] = NONE
+    node = top
     while node != NONE:
         waiting = links[node, PROBE_COLUMN]
         for child in (links[node, LEFT], links[node, RIGHT], links[node, ALTERNATE]):
@@ -142,14 +150,20 @@ def _try_split(
     state: TreeState, settings: HoeffdingSettings, tree: int, leaf: int, left: np.ndarray, found: np.ndarray
 ) -> None:
     """Beyond Hoeffding's rule, the gain must be more than noise would give, or a tie would split noise for ever."""
-    links, marks, counts, statistics = state.links[leaf], state.marks[leaf], state.counts[leaf], state.statistics[leaf]
-    observed, n_classes = counts[OBSERVED], n_present(counts[OBSERVED])
+    links = state.links[leaf]
+    marks = state.marks[leaf]
+    counts = state.counts[leaf]
+    statistics = state.statistics[leaf]
+    observed = counts[OBSERVED]
+    n_classes = n_present(counts[OBSERVED])
     column = best_split(statistics, observed, state.layout, left, found) if n_classes > 1 else NONE
     luck = np.log(1 / settings.delta) + n_classes - 2
     if column == NONE or found[GAIN] < luck:
         return
-    start, room = state.layout[column, OFFSET], state.layout[column, LEVEL_ROOM]
-    cut, side = found[BEST_CUT], int(found[BEST_BLANK_SIDE])
+    start = state.layout[column, OFFSET]
+    room = state.layout[column, LEVEL_ROOM]
+    cut = found[BEST_CUT]
+    side = int(found[BEST_BLANK_SIDE])
     probed = entropy(counts[PROBE_LEFT], counts[PROBE_RIGHT], 1.0)[0]
     for each in (PROBE_LEFT, PROBE_RIGHT):
         probed -= entropy(counts[each], counts[each], 0.0)[0]
@@ -157,11 +171,15 @@ def _try_split(
     is_real = is_real or (column == links[PROBE_COLUMN] and probed > luck)
     if not (is_real and is_settled(found, marks[SEEN], n_classes, settings.delta, settings.tie)):
         if column != links[PROBE_COLUMN]:
-            links[PROBE_COLUMN], links[PROBE_BLANK_SIDE], marks[PROBE_CUT] = column, side, cut
+            links[PROBE_COLUMN] = column
+            links[PROBE_BLANK_SIDE] = side
+            marks[PROBE_CUT] = cut
             _wipe(counts[PROBE_LEFT:])
         return
     fill_left(statistics, observed, start, room, cut, side, left)
-    links[COLUMN], links[BLANK_SIDE], marks[CUT] = column, side, cut
+    links[COLUMN] = column
+    links[BLANK_SIDE] = side
+    marks[CUT] = cut
     for field in (LEFT, RIGHT):
         child = links[field] = _new_leaf(state, settings, tree)
         for label in range(len(left)):
@@ -175,7 +193,8 @@ def _try_split(
 def _review(state: TreeState, tree: int, node: int) -> bool:
     """Drop the node's alternate if it is clearly worse. If it is clearly better, it takes the node's place: True."""
     other = state.links[node, ALTERNATE]
-    own, rival = state.windows[1 + node], state.windows[1 + other]
+    own = state.windows[1 + node]
+    rival = state.windows[1 + other]
     if min(own[ROWS], rival[ROWS]) < LEAST_TRIAL:
         return False
     rate = (own[ERRORS] + rival[ERRORS]) / (own[ROWS] + rival[ROWS])
@@ -203,9 +222,12 @@ def _poisson(seed: int, position: int) -> float:
     bits = (np.uint64(seed) << np.uint64(32)) + np.uint64(position + 1) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    rest, chance, count = ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) / 2.0**53, np.exp(-1.0), 0.0
+    rest = ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
+    chance = np.exp(-1.0)
+    count = 0.0
     while rest > chance and count < 20:
-        rest, count = rest - chance, count + 1
+        rest = rest - chance
+        count = count + 1
         chance /= count
     return count
 
@@ -246,12 +268,18 @@ def run(
     votes: (classes,).
     """
     links, marks, counts, statistics, lines, windows, layout, overall, ranks, sample, tallies = state
-    row, inputs, found = np.empty(len(layout)), np.empty(len(layout)), np.empty(4)
-    scores, plain = np.empty(len(ranks)), np.empty(len(ranks))
+    row = np.empty(len(layout))
+    inputs = np.empty(len(layout))
+    found = np.empty(4)
+    scores = np.empty(len(ranks))
+    plain = np.empty(len(ranks))
     roots, hosts, paths = np.empty((3, len(links)), np.int64)
-    ends, is_bagged = np.zeros(settings.n_trees + 1, np.int64), settings.n_trees > 1
+    ends = np.zeros(settings.n_trees + 1, np.int64)
+    is_bagged = settings.n_trees > 1
     for index in range(first, len(labels)):
-        label, given, answer = labels[index], weights[index], NONE
+        label = labels[index]
+        given = weights[index]
+        answer = NONE
         for column in range(len(row)):
             row[column] = matrix[column, index]
         for tree in range(settings.n_trees):
@@ -268,13 +296,17 @@ def run(
         for tree in range(settings.n_trees):
             weight = given * _poisson(settings.seed, tallies[N_ROWS] * settings.n_trees + tree) if is_bagged else given
             # The tree itself, then each alternate that the row passes.
-            n_roots, turn = 1, 0
+            n_roots = 1
+            turn = 0
             while turn < n_roots:
-                start, stop = ends[tree], ends[tree + 1]
+                start = ends[tree]
+                stop = ends[tree + 1]
                 if turn:
-                    start, stop = ends[-1], _descend(links, marks, layout, row, roots[turn], paths, ends[-1])
+                    start = ends[-1]
+                    stop = _descend(links, marks, layout, row, roots[turn], paths, ends[-1])
                 leaf = paths[stop - 1]
-                totals, is_plain = counts[leaf, TOTAL], False
+                totals = counts[leaf, TOTAL]
+                is_plain = False
                 if settings.leaves == PERCEPTRON:
                     perceptron_scores(lines[leaf], totals, layout, row, inputs, scores)
                 elif settings.leaves == BAYES or settings.leaves == ADAPTIVE_BAYES:
@@ -285,7 +317,8 @@ def run(
                 said = best_class(scores, ranks)
                 if settings.leaves == ADAPTIVE_BAYES:
                     majority_scores(totals, plain)
-                    usual, is_plain = best_class(plain, ranks), marks[leaf, BAYES_LEAD] < 0
+                    usual = best_class(plain, ranks)
+                    is_plain = marks[leaf, BAYES_LEAD] < 0
                     marks[leaf, BAYES_LEAD] += weight * ((said == label) - (usual == label))
                     if is_plain:
                         said = usual
@@ -303,7 +336,8 @@ def run(
                     node = paths[place]
                     has_risen = watch(windows[1 + node], said != label)
                     if not turn and links[node, ALTERNATE] != NONE:
-                        hosts[n_roots], roots[n_roots] = node, links[node, ALTERNATE]
+                        hosts[n_roots] = node
+                        roots[n_roots] = links[node, ALTERNATE]
                         n_roots += 1
                     elif not turn and has_risen and tallies[FIRST_TREE_SIZE + tree] < 2 * settings.most_nodes:
                         links[node, ALTERNATE] = _new_leaf(state, settings, tree)
@@ -333,7 +367,8 @@ def run(
 
         if is_bagged:
             answer = best_class(votes, ranks) if tallies[N_ROWS] else NONE
-        answers[index], alarms[index] = answer, given > 0 and watch(windows[0], answer != label)
+        answers[index] = answer
+        alarms[index] = given > 0 and watch(windows[0], answer != label)
         if given:
             for column in range(len(row)):
                 cell = row[column]

@@ -81,7 +81,8 @@ class HoeffdingClassifier(Classifier):
         if data is not None:  # A table ends, and a leaf that waited as in a stream would never split.
             patience = max(SHARE_BEFORE_A_TIE * data.weights.sum(), LEAST_BEFORE_A_TIE)
             tie = max(tie, np.log2(data.target.n_outputs) * np.sqrt(np.log(1 / self.delta) / (2 * patience)))
-        tie, unused = tie if self.tie is None else self.tie, frozenset() if data is None else data.hidden
+        tie = tie if self.tie is None else self.tie
+        unused = frozenset() if data is None else data.hidden
         kind = LEAVES[self.leaves], bool(self.adaptive), int(getattr(self, "n_trees", 1)), 2 * int(self.max_leaves) - 1
         return Stream(
             HoeffdingSettings(*kind, float(self.grace), float(self.delta), float(tie), self.seed), coder, target, unused
@@ -98,7 +99,8 @@ class HoeffdingClassifier(Classifier):
 
     def _through(self, data: Dataset) -> Stream:
         """A table is often sorted by class, so its rows are shuffled unless they have times."""
-        data, coder = data.with_words(), Coder()
+        data = data.with_words()
+        coder = Coder()
         coder.adopt(data.schema, data.target.classes)
         stream = self.new_stream(coder, data.target.name, data)
         stream.order = [data.target.classes[index] for index in data.target.order] or None
@@ -147,7 +149,8 @@ class HoeffdingClassifier(Classifier):
             self.stream_ = self.new_stream(Coder(kinds), str(outcomes.name))
             self.stream_.coder.named = named
             self.stream_.order = stated_order(outcomes, (kinds or {}).get(str(outcomes.name)))
-        stream, coder = self.stream_, self.stream_.coder
+        stream = self.stream_
+        coder = self.stream_.coder
         if not named and coder.places:
             names = [column.name for column in coder.schema.given]
             if frame.shape[1] != len(names):
@@ -156,7 +159,8 @@ class HoeffdingClassifier(Classifier):
                 )
             frame = frame.set_axis(names, axis=1)
         self.__dict__.pop("model_", None)
-        matrix, labels = coder.matrix(frame), coder.labels(outcomes)
+        matrix = coder.matrix(frame)
+        labels = coder.labels(outcomes)
         self.n_features_in_ = len(coder.columns)
         return stream.learn(matrix, labels, weights)
 

@@ -24,19 +24,26 @@ LEARNING_RATE = 0.05
 @inner_step
 def add_value(moments: np.ndarray, start: int, cell: float, weight: float) -> None:
     # All is read before any is written, or each write would oblige a fresh read.
-    before, mean, squares = moments[start + WEIGHT], moments[start + MEAN], moments[start + SQUARES]
+    before = moments[start + WEIGHT]
+    mean = moments[start + MEAN]
+    squares = moments[start + SQUARES]
     low, high = (moments[start + LOW], moments[start + HIGH]) if before else (cell, cell)
     moved = mean + (cell - mean) * (weight / (before + weight))
-    moments[start + WEIGHT], moments[start + MEAN] = before + weight, moved
+    moments[start + WEIGHT] = before + weight
+    moments[start + MEAN] = moved
     moments[start + SQUARES] = squares + weight * (cell - mean) * (cell - moved)
-    moments[start + LOW], moments[start + HIGH] = min(low, cell), max(high, cell)
+    moments[start + LOW] = min(low, cell)
+    moments[start + HIGH] = max(high, cell)
 
 
 @inner_step
 def count_row(statistics: np.ndarray, layout: np.ndarray, row: np.ndarray, label: int, weight: float) -> None:
-    pooled, own = statistics[0], statistics[1 + label]
+    pooled = statistics[0]
+    own = statistics[1 + label]
     for column in range(len(layout)):
-        start, room, cell = layout[column, OFFSET], layout[column, LEVEL_ROOM], row[column]
+        start = layout[column, OFFSET]
+        room = layout[column, LEVEL_ROOM]
+        cell = row[column]
         if start < 0 or cell != cell:
             continue
         if not room:
@@ -64,15 +71,20 @@ def bayes_scores(
     statistics: np.ndarray, totals: np.ndarray, layout: np.ndarray, row: np.ndarray, scores: np.ndarray
 ) -> None:
     """A number is normal within each class, whose variance gets one case's worth of the leaf's."""
-    pooled, first = statistics[0], 0.0
+    pooled = statistics[0]
+    first = 0.0
     for label in range(len(scores)):
         if not totals[label]:
             scores[label] = -np.inf
             continue
         # Factors are multiplied, so that each class but the first takes one logarithm, and no column does.
-        own, squares, product = statistics[1 + label], 0.0, totals[label] * totals[label]
+        own = statistics[1 + label]
+        squares = 0.0
+        product = totals[label] * totals[label]
         for column in range(len(layout)):
-            start, room, cell = layout[column, OFFSET], layout[column, LEVEL_ROOM], row[column]
+            start = layout[column, OFFSET]
+            room = layout[column, LEVEL_ROOM]
+            cell = row[column]
             if start < 0 or cell != cell:
                 continue
             weight = own[start + WEIGHT]
@@ -86,7 +98,8 @@ def bayes_scores(
                 squares += gap * gap * precision * pooled[start + WEIGHT]
                 product *= precision * pooled[start + SQUARES]
             if not 1e-150 < product < 1e150:
-                squares, product = squares - np.log(product), 1.0
+                squares = squares - np.log(product)
+                product = 1.0
         scores[label] = ((np.log(product / first) if first else 0.0) - squares) / 2
         first = first or product
 
@@ -95,7 +108,9 @@ def bayes_scores(
 def standardise(overall: np.ndarray, layout: np.ndarray, row: np.ndarray, inputs: np.ndarray) -> None:
     """A perceptron's input from each column: 0 for a blank, and 1 for a level."""
     for column in range(len(layout)):
-        cell, room, own = row[column], layout[column, LEVEL_ROOM], overall[column]
+        cell = row[column]
+        room = layout[column, LEVEL_ROOM]
+        own = overall[column]
         inputs[column] = 1.0 if room and cell < room else 0.0
         if layout[column, OFFSET] != NONE and not room and cell == cell and own[SQUARES] > LEAST_VARIANCE:
             deviation = (cell - own[MEAN]) * np.sqrt(own[WEIGHT] / own[SQUARES])
@@ -154,7 +169,8 @@ def best_class(scores: np.ndarray, ranks: np.ndarray) -> int:
 @inner_step
 def to_chances(scores: np.ndarray, are_weights: bool) -> None:
     """In place. A class that the leaf has not met gets none."""
-    top, total = -np.inf, 0.0
+    top = -np.inf
+    total = 0.0
     for score in scores:
         top = max(top, score)
     for label in range(len(scores)):

@@ -83,12 +83,17 @@ def best_split(
 ) -> int:
     """The best column, or NONE. `found` takes its gain in nats over all rows, and that of the next best column."""
     before, total = entropy(observed, observed, 0.0)
-    best_column, found[GAIN], found[RUNNER_UP] = NONE, 0.0, 0.0
+    best_column = NONE
+    found[GAIN] = 0.0
+    found[RUNNER_UP] = 0.0
     for column in range(len(layout)):
-        start, room = layout[column, OFFSET], layout[column, LEVEL_ROOM]
+        start = layout[column, OFFSET]
+        room = layout[column, LEVEL_ROOM]
         if start == NONE or not statistics[0, start + WEIGHT]:
             continue
-        pooled, low, span = statistics[0, start:], 0.0, 0.0
+        pooled = statistics[0, start:]
+        low = 0.0
+        span = 0.0
         has_blanks = pooled[WEIGHT] < total * (1 - 1e-9)
         if not room:
             # Cuts are spread where the rows are, so that one far value does not draw them all away.
@@ -97,8 +102,11 @@ def best_split(
             span = min(pooled[HIGH], pooled[MEAN] + reach) - low
         # Cuts are short decimals, so that the cut that is printed is the cut that runs.
         exponent = int(np.floor(np.log10(span) - 1.49)) if span > 1e-290 else 0
-        up, down = 10.0 ** max(exponent, 0), 10.0 ** max(-exponent, 0)
-        own_purity, own_cut, own_side = 0.0, 0.0, 0
+        up = 10.0 ** max(exponent, 0)
+        down = 10.0 ** max(-exponent, 0)
+        own_purity = 0.0
+        own_cut = 0.0
+        own_side = 0
         for index in range(-int(has_blanks), room if room else N_CUTS * (span > 1e-290)):
             if index >= 0 and room and pooled[LEVELS + index] < LEAST_SHARE * total:
                 continue
@@ -109,14 +117,19 @@ def best_split(
                 fill_left(statistics, observed, start, room, cut, side, left)
                 purity, share = _purity(left, observed, total)
                 if purity > own_purity * (1 + 1e-12) and LEAST_SHARE <= share <= 1 - LEAST_SHARE:
-                    own_purity, own_cut, own_side = purity, cut, side if has_blanks else int(share < 0.5)
+                    own_purity = purity
+                    own_cut = cut
+                    own_side = side if has_blanks else int(share < 0.5)
         if not own_purity:
             continue
         fill_left(statistics, observed, start, room, own_cut, own_side, left)
         own_gain = before - entropy(left, left, 0.0)[0] - entropy(observed, left, -1.0)[0]
         if own_gain > found[GAIN] * (1 + 1e-9):
-            best_column, found[RUNNER_UP] = column, found[GAIN]
-            found[GAIN], found[BEST_CUT], found[BEST_BLANK_SIDE] = own_gain, own_cut, own_side
+            best_column = column
+            found[RUNNER_UP] = found[GAIN]
+            found[GAIN] = own_gain
+            found[BEST_CUT] = own_cut
+            found[BEST_BLANK_SIDE] = own_side
         else:
             found[RUNNER_UP] = max(found[RUNNER_UP], own_gain)
     return best_column
@@ -140,7 +153,8 @@ def is_settled(found: np.ndarray, total: float, n_classes: int, delta: float, ti
 @step
 def mean_shift(statistics: np.ndarray, start: int) -> float:
     """Half the chi-squared of the classes' means. Unlike a gain from normal curves, it holds for heavy tails too."""
-    pooled, between = statistics[0, start:], 0.0
+    pooled = statistics[0, start:]
+    between = 0.0
     for label in range(1, len(statistics)):
         own = statistics[label, start:]
         if own[WEIGHT] >= LEAST_FOR_A_MEAN:

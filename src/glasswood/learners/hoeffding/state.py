@@ -16,7 +16,8 @@ TOTAL, OBSERVED, PROBE_LEFT, PROBE_RIGHT = range(4)
 # A number's statistics. A category has WEIGHT, N_LEVELS, and from LEVELS on the weight of each level.
 WEIGHT, MEAN, SQUARES, LOW, HIGH = range(5)
 N_MOMENTS = 5
-N_LEVELS, LEVELS = 1, 2
+N_LEVELS = 1
+LEVELS = 2
 OFFSET, LEVEL_ROOM = range(2)
 N_ROWS, N_NODES, FREE_NODE, STRIDE, FIRST_TREE_SIZE = range(5)
 MAJORITY, BAYES, ADAPTIVE_BAYES, PERCEPTRON = range(4)
@@ -100,7 +101,10 @@ def with_room(state: TreeState, settings: HoeffdingSettings, rooms: list[int], r
     room = np.array(rooms, np.int64)
     widths = np.where(room == NONE, 0, np.where(room, LEVELS + room, N_MOMENTS))
     layout = np.column_stack([np.where(widths, 1 + np.cumsum(widths) - widths, NONE), room.clip(0)])
-    n_nodes, n_classes, n_before, width = len(state.links), len(ranks), len(state.ranks), 1 + widths.sum()
+    n_nodes = len(state.links)
+    n_classes = len(ranks)
+    n_before = len(state.ranks)
+    width = 1 + widths.sum()
     _require_room(n_nodes, n_classes, width, settings)
     moved = np.zeros(state.statistics.shape[2], np.intp)
     for (old, old_room), new in zip(state.layout.tolist(), layout[:, OFFSET].tolist(), strict=False):

@@ -56,8 +56,11 @@ class Stream:
         unused: frozenset[int],
         state: TreeState | None = None,
     ) -> None:
-        self.settings, self.coder, self.target = settings, coder, target
-        self._state, self._n_waiting = state or new_state(settings), 0
+        self.settings = settings
+        self.coder = coder
+        self.target = target
+        self._state = state or new_state(settings)
+        self._n_waiting = 0
         self.unused = unused
         self.order: Any = None
         """Of the classes, as `stated_order` gives it."""
@@ -70,10 +73,13 @@ class Stream:
     @property
     def n_leaves(self) -> int:
         """In all trees, without alternates."""
-        links, nodes, count = self.state.links, np.arange(self.settings.n_trees), 0
+        links = self.state.links
+        nodes = np.arange(self.settings.n_trees)
+        count = 0
         while len(nodes):
             is_leaf = links[nodes, COLUMN] == NONE
-            nodes, count = links[nodes[~is_leaf]][:, [LEFT, RIGHT]].ravel(), count + int(is_leaf.sum())
+            nodes = links[nodes[~is_leaf]][:, [LEFT, RIGHT]].ravel()
+            count = count + int(is_leaf.sum())
         return count
 
     @property
@@ -94,10 +100,12 @@ class Stream:
     @contextmanager
     def recounting(self) -> Iterator[None]:
         """Within it, the leaves start afresh and none splits."""
-        state, settings = self.state, self.settings
+        state = self.state
+        settings = self.settings
         for cells in (state.counts, state.statistics, state.marks[:, SEEN:], state.windows):
             cells[:] = 0
-        state.marks[:, NEXT_CHECK], state.tallies[[N_ROWS, STRIDE]] = settings.grace, (0, 1)
+        state.marks[:, NEXT_CHECK] = settings.grace
+        state.tallies[[N_ROWS, STRIDE]] = (0, 1)
         self.settings = settings._replace(most_nodes=0)
         yield
         self.settings = settings
@@ -118,11 +126,17 @@ class Stream:
     def _queue(self, cells: list[float], label: int, weight: float) -> None:
         if self.coder.has_changed:
             self._state = self.state
-        (matrix, weights, _, _, labels), place = self._waiting, self._n_waiting
-        matrix[:, place], weights[place], labels[place], self._n_waiting = cells, weight, label, place + 1
+        (matrix, weights, _, _, labels) = self._waiting
+        place = self._n_waiting
+        matrix[:, place] = cells
+        weights[place] = weight
+        labels[place] = label
+        self._n_waiting = place + 1
 
     def _run_waiting(self) -> int:
-        (matrix, weights, answers, alarms, labels), count, self._n_waiting = self._waiting, self._n_waiting, 0
+        (matrix, weights, answers, alarms, labels) = self._waiting
+        count = self._n_waiting
+        self._n_waiting = 0
         self._run(self._state, matrix, weights, answers, alarms, labels[:count])
         return answers[count - 1]
 
@@ -134,7 +148,8 @@ class Stream:
     def _make_room(self) -> None:
         rooms = [NONE if place in self.unused else room for place, room in enumerate(self.coder.rooms)]
         self._state = with_room(self._state, self.settings, rooms, np.argsort(self.sorted_classes))
-        self.labels, self.votes = list(self.coder.classes), np.zeros(len(self.coder.classes))
+        self.labels = list(self.coder.classes)
+        self.votes = np.zeros(len(self.labels))
         types = np.float64, np.int64, bool, np.int64
         self._waiting = np.empty((len(rooms), WAITING_ROWS)), *(np.empty(WAITING_ROWS, each) for each in types)
         self.coder.has_changed = False
@@ -144,7 +159,8 @@ class Stream:
         return np.array([code for _, code in sorted(self.coder.classes.items())], np.intp)
 
     def form(self) -> Tree | Stack:
-        classes, n_trees = self.sorted_classes, self.settings.n_trees
+        classes = self.sorted_classes
+        n_trees = self.settings.n_trees
         trees = tuple(frozen_tree(self.state, root, self.settings.leaves, classes) for root in range(n_trees))
         if n_trees == 1 or len(classes) == 1 or not any(tree.columns for tree in trees):
             return trees[0]
@@ -153,7 +169,8 @@ class Stream:
 
     def sample(self) -> Dataset:
         """Evenly spaced rows, and two more that hold each column's extremes."""
-        state, schema = self.state, self.coder.schema
+        state = self.state
+        schema = self.coder.schema
         rows = state.sample[: -(-self.n_rows // state.tallies[STRIDE])]
         extremes = np.where(state.overall[:, [WEIGHT]] > 0, state.overall[:, [LOW, HIGH]], np.nan)
         matrix = np.hstack([rows[:, :-1].T, extremes])

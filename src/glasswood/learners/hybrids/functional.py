@@ -43,23 +43,29 @@ class Functional:
 
 
 def grow_functional(data: Dataset, functions: Functions, min_leaf: float, confidence: float) -> Functional:
-    lines, n_columns = Lines.over(data), len(data.matrix)
-    stopping, start = lines.stopping(CAUTION), lines.start(data)
+    lines = Lines.over(data)
+    n_columns = len(data.matrix)
+    stopping = lines.stopping(CAUTION)
+    start = lines.start(data)
     leaf_cost = expected_errors(np.array([min_leaf]), np.zeros(1), confidence)[0]
     fitted: list[np.ndarray] = []
     errors: list[float] = []
     tested: dict[int, Additive] = {}
 
     def expand(node: _Node) -> tuple[np.ndarray, Test | None, list[_Node]]:
-        rows, scores = node.data, node.data.matrix[n_columns:]
+        rows = node.data
+        scores = node.data.matrix[n_columns:]
         line = boost(node.cases, stopping, node.line, scores)
         n_moved = np.count_nonzero((line != node.line)[:, 1:].any(axis=0))
         if len(line) > 1:
             # Of many classes, each one's score is measured against the mean of all.
             line -= line.sum(axis=0) / len(line)
             scores -= scores.sum(axis=0) / len(line)
-        decided, totals = scores[0] > 0 if len(line) == 1 else scores.argmax(axis=0), rows.class_weights
-        weight, wrong, n_weights = totals.sum(), rows.weights @ (decided != rows.y), node.weights_above + n_moved
+        decided = scores[0] > 0 if len(line) == 1 else scores.argmax(axis=0)
+        totals = rows.class_weights
+        weight = totals.sum()
+        wrong = rows.weights @ (decided != rows.y)
+        n_weights = node.weights_above + n_moved
         fitted.append(line)
         errors.append(wrong + ERRORS_PER_WEIGHT * n_weights)
         # A score that this node hardly changed has been tested above, or passed over there.
@@ -73,7 +79,8 @@ def grow_functional(data: Dataset, functions: Functions, min_leaf: float, confid
             return totals, None, []
         test = Test(split.fields, split.gap, split.levels)
         if (score := test.fields[COLUMN] - n_columns) >= 0:
-            tested[len(fitted) - 1], test.fields[COLUMN] = lines.score(line[[score]]), SCORE
+            tested[len(fitted) - 1] = lines.score(line[[score]])
+            test.fields[COLUMN] = SCORE
         parts = [(rows.take(own), node.cases.take(own)) for own in split.rows]
         return (
             totals,

@@ -44,10 +44,13 @@ class LMTClassifier(Classifier):
 
     def _grown(self, data: Dataset, *, is_stump: bool = False) -> tuple[Grown, Lines, np.ndarray, np.ndarray]:
         """The unpruned tree, its nodes' lines, and their training losses."""
-        tree, lines = grow(data, c45=True, min_leaf=self.min_leaf, max_depth=0 if is_stump else None), Lines.over(data)
+        tree = grow(data, c45=True, min_leaf=self.min_leaf, max_depth=0 if is_stump else None)
+        lines = Lines.over(data)
         ordered, spans = in_node_order(tree, data)
-        cases, start = lines.cases(ordered), lines.start(data)
-        fitted, scores = np.repeat(start[None], len(spans), axis=0), np.repeat(start[:, :1], len(data), axis=1)
+        cases = lines.cases(ordered)
+        start = lines.start(data)
+        fitted = np.repeat(start[None], len(spans), axis=0)
+        scores = np.repeat(start[:, :1], len(data), axis=1)
         boost_down(cases, spans, tree.parents, lines.stopping(CAUTION), fitted, scores)
         return tree, lines, fitted, line_losses(cases, spans, fitted)[:, 1].copy()
 

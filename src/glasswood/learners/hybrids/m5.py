@@ -57,7 +57,8 @@ class M5Regressor(Regressor):
         values = plain(features.scaled(ordered.matrix), np.float64)
         owners = np.array([term[0].column for term in features.terms])
         allowed = tree.added_up(1.0 * (tested[:, None] == columns))[:, np.searchsorted(columns, owners)] > 0
-        lines, squares = np.zeros((len(spans), 1 + len(features))), np.empty(len(spans))
+        lines = np.zeros((len(spans), 1 + len(features)))
+        squares = np.empty(len(spans))
         y = (ordered.y - data.prior) / data.spread
         _fit_lines(values, y, plain(ordered.weights, np.float64), spans, allowed, lines, squares)
 
@@ -79,16 +80,23 @@ class _Leaves:
 
     def model(self, node: int) -> Additive:
         """In the target's units, with each number held within about the range of the node's rows."""
-        line, cells = self.lines[node] * self.data.spread, self.cells[:, slice(*self.spans[node])]
-        lows, highs = np.fmin.reduce(cells, axis=1), np.fmax.reduce(cells, axis=1)
+        line = self.lines[node] * self.data.spread
+        cells = self.cells[:, slice(*self.spans[node])]
+        lows = np.fmin.reduce(cells, axis=1)
+        highs = np.fmax.reduce(cells, axis=1)
         slack = np.tile((highs - lows) / 10, 2)
         ends = roundest_from(np.append(-lows, highs), np.append(-lows, highs) + slack).tolist()
-        intercept, terms, weights = float(self.data.prior[0] + line[0]), list[Term](), []
+        intercept = float(self.data.prior[0] + line[0])
+        terms = list[Term]()
+        weights = []
         for index, weight in enumerate((line[1:] / self.features.scales).tolist()):
-            (factor,), low, high = self.features.terms[index], 0 - ends[index], ends[len(lows) + index]
+            (factor,) = self.features.terms[index]
+            low = 0 - ends[index]
+            high = ends[len(lows) + index]
             if weight and isinstance(factor, Value):
                 intercept += weight * (low - factor.centre) if low <= high else 0
-                factor, weight = Value(factor.column, low, factor.fill, low, high), weight * (low < high)
+                factor = Value(factor.column, low, factor.fill, low, high)
+                weight = weight * (low < high)
             if weight:
                 terms.append((factor,))
                 weights.append(weight)
@@ -121,36 +129,47 @@ def _fit_lines(
     allowed: (nodes, features).
     lines, squares: filled with the intercept and slopes (nodes, 1 + features), and the squared error (nodes,).
     """
-    used, point = np.empty(values.shape[1], np.int64), np.empty(values.shape[1] + 2)
+    used = np.empty(values.shape[1], np.int64)
+    point = np.empty(values.shape[1] + 2)
     for node in range(len(spans)):
         n_used = 0
         for feature in range(len(used)):
             used[n_used] = feature
             n_used += allowed[node, feature]
-        last, is_in = n_used + 1, np.zeros(n_used + 1, np.bool_)
-        matrix, floors = np.zeros((last + 1, last + 1)), np.empty(last)
+        last = n_used + 1
+        is_in = np.zeros(n_used + 1, np.bool_)
+        matrix = np.zeros((last + 1, last + 1))
+        floors = np.empty(last)
         for row in range(spans[node, 0], spans[node, 1]):
-            point[0], point[last] = 1.0, y[row]
+            point[0] = 1.0
+            point[last] = y[row]
             for index in range(n_used):
                 point[1 + index] = values[row, used[index]]
             for index in range(last + 1):
-                weighted, own = weights[row] * point[index], matrix[index]
+                weighted = weights[row] * point[index]
+                own = matrix[index]
                 for other in range(len(own) if weighted else 0):
                     own[other] += weighted * point[other]
-        cases, n_in, chosen = matrix[0, 0], 0, 0
+        cases = matrix[0, 0]
+        n_in = 0
+        chosen = 0
         for index in range(last):
             floors[index] = 1e-7 * matrix[index, index]
         while chosen >= 0:
             sweep(matrix, chosen, is_in[chosen])
-            n_in, is_in[chosen] = n_in + 1 - 2 * is_in[chosen], not is_in[chosen]
-            best, chosen = _raised(matrix[last, last], cases, 1.0 * n_in), -1
+            n_in = n_in + 1 - 2 * is_in[chosen]
+            is_in[chosen] = not is_in[chosen]
+            best = _raised(matrix[last, last], cases, 1.0 * n_in)
+            chosen = -1
             for index in range(1, last):
                 if is_in[index] or (matrix[index, index] > floors[index] and n_in < min(MOST_TERMS, cases - 2)):
                     rest = matrix[last, last] - matrix[index, last] ** 2 / matrix[index, index]
                     error = _raised(rest, cases, n_in + 1.0 - 2 * is_in[index])
                     if error < best * (1 - 1e-7):
-                        best, chosen = error, index
-        squares[node], lines[node, 0] = max(matrix[last, last], 0.0), matrix[0, last]
+                        best = error
+                        chosen = index
+        squares[node] = max(matrix[last, last], 0.0)
+        lines[node, 0] = matrix[0, last]
         for index in range(n_used):
             lines[node, 1 + used[index]] = matrix[1 + index, last] * is_in[1 + index]
 
@@ -161,7 +180,8 @@ def _pruned(parents: np.ndarray, cases: np.ndarray, squares: np.ndarray, n_param
 
     All arrays are (nodes,). A child comes after its parent, so one pass backwards settles every subtree.
     """
-    is_leaf, below = np.empty(len(parents), np.bool_), np.zeros((len(parents), 2))
+    is_leaf = np.empty(len(parents), np.bool_)
+    below = np.zeros((len(parents), 2))
     for node in range(len(parents) - 1, -1, -1):
         subtree = (
             _raised(below[node, 0], cases[node], below[node, 1] + PARAMETERS_PER_TEST) if below[node, 1] else np.inf
@@ -179,9 +199,12 @@ def _smoothed(parents: np.ndarray, cases: np.ndarray, lines: np.ndarray, smoothi
 
     `lines` is (nodes, 1 + features). A blend of lines is a line, so it can be worked out once, from the root down.
     """
-    blended, inherited, shares = np.empty(lines.shape), np.zeros(lines.shape), np.ones(len(lines))
+    blended = np.empty(lines.shape)
+    inherited = np.zeros(lines.shape)
+    shares = np.ones(len(lines))
     for node in range(len(lines)):
-        parent, own = parents[node], cases[node] / (cases[node] + smoothing) if node else 1.0
+        parent = parents[node]
+        own = cases[node] / (cases[node] + smoothing) if node else 1.0
         shares[node] = shares[parent] * own
         for index in range(lines.shape[1]):
             inherited[node, index] = inherited[parent, index] + shares[parent] * (1 - own) * lines[parent, index]

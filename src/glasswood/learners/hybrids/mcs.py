@@ -41,11 +41,13 @@ class MCSClassifier(Classifier):
         self.require_number("min_leaf", 1)
 
     def search(self, data: Dataset) -> Handover:
-        grown, knn = self._grow(data), KNNClassifier(random_state=self.seed)
+        grown = self._grow(data)
+        knn = KNNClassifier(random_state=self.seed)
         splits = trainable_splits(data, 5, self.seed, VALIDATION_ROWS)
         rows, by_neighbours = held_out(data, splits, knn.search)
         by_tree = held_out(data, splits, lambda part: self._grow(part).pruned(part))[1]
-        tree, totals = grown.hybrid.tree, np.zeros((len(grown.costs), 3))
+        tree = grown.hybrid.tree
+        totals = np.zeros((len(grown.costs), 3))
         leaves = grown.hybrid.freeze(data, np.zeros(len(totals), bool))[0].leaves(data.matrix.take(rows, axis=1))
         marks = [np.ones(len(rows)), *(each.argmax(axis=1) != data.y[rows] for each in (by_neighbours, by_tree))]
         np.add.at(totals, leaves, (data.weights[rows] * marks).T)

@@ -43,12 +43,16 @@ class NBTreeClassifier(Classifier):
 
     def search(self, data: Dataset) -> Tree:
         bins = learn_bins(data, MOST_BINS, strongest_columns(data, MOST_COLUMNS))
-        codes, labels, weights = bins.codes(data.matrix), plain(data.y, np.int64), plain(data.weights, np.float64)
+        codes = bins.codes(data.matrix)
+        labels = plain(data.y, np.int64)
+        weights = plain(data.weights, np.float64)
         leaves: list[Categories | None] = []
 
         def expand(rows: np.ndarray) -> tuple[np.ndarray, Test | None, list[np.ndarray]]:
             own = Categories.of(bins, codes, data, rows, MOST_LEVELS, CUT_PRICE)
-            totals, place, branch_of = own.counts[: own.starts[1]].sum(axis=0), -1, np.empty(BLANK_BIN + 1, np.int64)
+            totals = own.counts[: own.starts[1]].sum(axis=0)
+            place = -1
+            branch_of = np.empty(BLANK_BIN + 1, np.int64)
             if totals.sum() >= self.min_split:
                 columns = codes, own.of_code, own.starts, bins.is_category, own.has_blanks
                 place = _best_split(
@@ -94,14 +98,18 @@ def _errors(
     `cells` has a row of category numbers for each case. `tables` holds, for each branch, counts and two working tables,
     whose last two rows are for the classes' own counts and the scores.
     """
-    n_classes, base = tables.shape[3], tables.shape[2] - 2
+    n_classes = tables.shape[3]
+    base = tables.shape[2] - 2
     for branch in range(len(tables)):
-        counts, logs, own_logs = tables[branch, 0], tables[branch, 1], tables[branch, 2]
+        counts = tables[branch, 0]
+        logs = tables[branch, 1]
+        own_logs = tables[branch, 2]
         for label in range(n_classes):
             for cell in range(base + 1):
                 logs[cell, label] = np.log(np.float32(counts[cell, label] + 1))
                 own_logs[cell, label] = np.log(np.float32(max(counts[cell, label], 1.0))) - logs[cell, label]
-            whole, own = 0.0, 0.0
+            whole = 0.0
+            own = 0.0
             for size in sizes:
                 whole += np.log(np.float32(counts[base, label] + size))
                 own += np.log(np.float32(max(counts[base, label] - 1, 0.0) + size))
@@ -109,7 +117,9 @@ def _errors(
             own_logs[base, label] += whole - own
     errors = 0.0
     for row in range(len(labels)):
-        logs, own_logs, label = tables[branches[row], 1], tables[branches[row], 2], labels[row]
+        logs = tables[branches[row], 1]
+        own_logs = tables[branches[row], 2]
+        label = labels[row]
         right = logs[base, label] + own_logs[base, label]
         for cell in cells[row]:
             right += logs[cell, label] + own_logs[cell, label]
@@ -147,23 +157,33 @@ def _best_split(
     of_code, starts, has_blanks, counts: the node's categories, as from `categorise`.
     least_gain: the errors that a split must save, as a share and in standard deviations.
     """
-    places, n_varying, base = np.empty(len(codes), np.int64), 0, len(counts)
+    places = np.empty(len(codes), np.int64)
+    n_varying = 0
+    base = len(counts)
     for place in range(len(codes)):
         places[n_varying] = place
         n_varying += starts[place + 1] - starts[place] > 1
-    cells, sizes = np.empty((len(rows), n_varying), np.uint32), np.empty(n_varying)
-    labels, weights, branches = np.empty(len(rows), np.uint32), np.empty(len(rows)), np.zeros(len(rows), np.uint32)
+    cells = np.empty((len(rows), n_varying), np.uint32)
+    sizes = np.empty(n_varying)
+    labels = np.empty(len(rows), np.uint32)
+    weights = np.empty(len(rows))
+    branches = np.zeros(len(rows), np.uint32)
     for row in range(len(rows)):
-        labels[row], weights[row] = all_labels[rows[row]], all_weights[rows[row]]
+        labels[row] = all_labels[rows[row]]
+        weights[row] = all_weights[rows[row]]
         for index in range(n_varying):
             cells[row, index] = starts[places[index]] + of_code[places[index], codes[places[index], rows[row]]]
     for index in range(n_varying):
         sizes[index] = starts[places[index] + 1] - starts[places[index]]
 
-    best, chosen, branch_of, masses = np.inf, -1, np.zeros(256, np.int64), np.empty(256)
+    best = np.inf
+    chosen = -1
+    branch_of = np.zeros(256, np.int64)
+    masses = np.empty(256)
     for index in range(-1, n_varying):
         place = places[max(index, 0)]
-        n_categories, n_known = starts[place + 1] - starts[place], starts[place + 1] - starts[place] - has_blanks[place]
+        n_categories = starts[place + 1] - starts[place]
+        n_known = starts[place + 1] - starts[place] - has_blanks[place]
         n_trials = 1 if index < 0 or is_category[place] else min(max(n_known - 1, 1), MOST_CUTS_TRIED)
         for trial in range(n_trials):
             n_branches = 1 if index < 0 else n_categories if is_category[place] else 2
@@ -189,7 +209,8 @@ def _best_split(
                 errors = _errors(cells, labels, weights, sizes, branches, tables)
                 if errors >= best - 1e-9:
                     continue
-                best, chosen = errors, place
+                best = errors
+                chosen = place
                 for category in range(n_categories):
                     best_branches[category] = branch_of[category]
     return chosen

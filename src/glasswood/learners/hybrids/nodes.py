@@ -32,8 +32,12 @@ def grow_by_nodes(root: Any, expand: Callable[[Any], tuple[np.ndarray, Test | No
 
     It is called in the order of the nodes' numbers.
     """
-    states, rows, gaps, totals = [root], [], [], []
-    levels, n_listed = [np.empty((0, 2), np.int32)], 0
+    states = [root]
+    rows = []
+    gaps = []
+    totals = []
+    levels = [np.empty((0, 2), np.int32)]
+    n_listed = 0
     for index, state in enumerate(states):
         own, test, children = expand(state)
         states[index] = None
@@ -61,7 +65,9 @@ class Hybrid:
         """The tree with these nodes made leaves, and each of its nodes' numbers in the grown tree."""
         origins = np.flatnonzero(self.tree.kept(is_leaf))
         pruned = self.tree.pruned(is_leaf)
-        values, scores, leaf_models = pruned.values(data), {}, {}
+        values = pruned.values(data)
+        scores = {}
+        leaf_models = {}
         for node, (origin, column) in enumerate(zip(origins.tolist(), pruned.nodes[:, COLUMN].tolist(), strict=True)):
             if column == SCORE and self.scores:
                 scores[node] = self.scores[origin]
@@ -100,26 +106,32 @@ def line_losses(cases: BoostedRows, spans: np.ndarray, lines: np.ndarray) -> np.
     lines: (nodes, scores, 1 + features).
     Returns (nodes, 2).
     """
-    losses, n_scores = np.zeros((len(lines), 2)), lines.shape[1]
+    losses = np.zeros((len(lines), 2))
+    n_scores = lines.shape[1]
     scores = np.zeros((max(n_scores, 2), len(cases.labels)))
     for node in range(len(lines)):
-        start, stop = spans[node, 0], spans[node, 1]
+        start = spans[node, 0]
+        stop = spans[node, 1]
         for score in range(n_scores):
             own = scores[score + (n_scores == 1), start:stop]
             for row in range(len(own)):
                 own[row] = lines[node, score, 0]
             for feature in range(len(cases.values)):
-                weight, values = lines[node, score, 1 + feature], cases.values[feature, start:stop]
+                weight = lines[node, score, 1 + feature]
+                values = cases.values[feature, start:stop]
                 for row in range(len(own) if weight else 0):
                     own[row] += weight * values[row]
         for row in range(start, stop):
-            top, total, squares = 0, 0.0, 0.0
+            top = 0
+            total = 0.0
+            squares = 0.0
             for label in range(1, len(scores)):
                 top = label if scores[label, row] > scores[top, row] else top
             right = 0.0
             for label in range(len(scores)):
                 odds = 1.0 if label == top else np.exp(np.float32(scores[label, row] - scores[top, row]))
-                total, squares = total + odds, squares + odds * odds
+                total = total + odds
+                squares = squares + odds * odds
                 right = odds if label == cases.labels[row] else right
             losses[node, 0] += cases.weights[row] * (top != cases.labels[row])
             losses[node, 1] += cases.weights[row] * (1 - 2 * right / total + squares / total**2)

@@ -39,12 +39,11 @@ class PerceptronTreeClassifier(Classifier):
         return screening_remark(data, MOST_COLUMNS)
 
     def search(self, data: Dataset) -> Tree:
-        tree, lines = (
-            grow(data, c45=True, min_leaf=self.min_leaf),
-            Lines.over(data, strongest_columns(data, MOST_COLUMNS)),
-        )
+        tree = grow(data, c45=True, min_leaf=self.min_leaf)
+        lines = Lines.over(data, strongest_columns(data, MOST_COLUMNS))
         ordered, spans = in_node_order(tree, data)
-        cases, n_features = lines.cases(ordered), len(lines.features)
+        cases = lines.cases(ordered)
+        n_features = len(lines.features)
         as_constant = expected_errors(tree.cases, tree.cases - tree.totals.max(axis=1), CONFIDENCE)
         hidden = ERRORS_PER_WEIGHT * n_features * np.sqrt(np.maximum(np.count_nonzero(tree.totals, axis=1) - 1, 0))
         trained = np.flatnonzero((hidden > 0) & (hidden < as_constant))
@@ -82,15 +81,19 @@ def _activate(unit: np.ndarray, point: np.ndarray, scores: np.ndarray) -> int:
 @step
 def _temper(unit: np.ndarray, points: np.ndarray, labels: np.ndarray, weights: np.ndarray, scores: np.ndarray) -> None:
     """Scale the unit by Newton steps on its log loss. Each label is doubted a little, so the scale is finite."""
-    scale, doubt = 0.0, len(scores) / (len(labels) + len(scores))
+    scale = 0.0
+    doubt = len(scores) / (len(labels) + len(scores))
     for _ in range(8):
-        slope, bend = 0.0, 1e-9
+        slope = 0.0
+        bend = 1e-9
         for row in range(len(labels)):
             top = _activate(unit, points[row], scores)
             total = first = second = plain_mean = 0.0
             for score in scores:
                 odds = np.exp(scale * (score - scores[top]))
-                total, first, second = total + odds, first + odds * score, second + odds * score * score
+                total = total + odds
+                first = first + odds * score
+                second = second + odds * score * score
                 plain_mean += score / len(scores)
             slope += weights[row] * ((1 - doubt) * scores[labels[row]] + doubt * plain_mean - first / total)
             bend += weights[row] * (second / total - (first / total) ** 2)
@@ -122,7 +125,10 @@ def _train(
     """
     scores = np.empty(units.shape[1])
     for node in trained:
-        start, stop, average, current = spans[node, 0], spans[node, 1], units[node], np.zeros(units[node].shape)
+        start = spans[node, 0]
+        stop = spans[node, 1]
+        average = units[node]
+        current = np.zeros(units[node].shape)
         n_updates = max(LEAST_PASSES * (stop - start), LEAST_UPDATES)
         for update in range(n_updates):
             row = start + int(draws[update] * (stop - start))

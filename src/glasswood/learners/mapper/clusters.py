@@ -88,7 +88,8 @@ def _by_gaps(points: np.ndarray, distances: np.ndarray) -> np.ndarray:
     pieces = connected_components(csr_array(distances <= np.maximum(reach, GAP * np.median(reach))), directed=False)[1]
     is_large = np.bincount(pieces)[pieces] >= least
     pieces = pieces[is_large][distances[:, is_large].argmin(axis=1)] if is_large.any() else 0 * pieces
-    waiting, labels = [np.flatnonzero(pieces == piece) for piece in np.unique(pieces)], np.empty(len(points), np.intp)
+    waiting = [np.flatnonzero(pieces == piece) for piece in np.unique(pieces)]
+    labels = np.empty(len(points), np.intp)
     while waiting:
         rows = waiting.pop()
         side = _beyond_valley(points[rows], least) if len(rows) >= 2 * least else None
@@ -103,7 +104,8 @@ def _beyond_valley(points: np.ndarray, least: int) -> np.ndarray | None:
     """The points on one side of the clearest valley, sought along the lines between pairs of 2-means centres."""
     centred = points - points.mean(axis=0)
     starts, spreads, _ = np.linalg.svd(centred, full_matrices=False)
-    best, best_side = VALLEY_ERRORS, None
+    best = VALLEY_ERRORS
+    best_side = None
     for along in starts.T[:3][spreads[:3] > 1e-9]:
         side = along > 1e-12
         for _ in range(10):
@@ -118,13 +120,15 @@ def _beyond_valley(points: np.ndarray, least: int) -> np.ndarray | None:
             pull = np.square(own).sum(axis=1) / np.where(side, side.sum(), -(~side).sum())
             clearness, cut = _valley((along - pull / (line @ line)).round(9), least)
             if clearness > best and least <= (along > cut).sum() <= len(along) - least:
-                best, best_side = clearness, along > cut
+                best = clearness
+                best_side = along > cut
     return best_side
 
 
 def _valley(along: np.ndarray, least: int) -> tuple[float, float]:
     """The clearest valley's depth in standard errors, and its place. The two centres lie at -0.5 and 0.5."""
-    ordered, places = np.sort(along), np.linspace(-0.6, 0.6, 25)
+    ordered = np.sort(along)
+    places = np.linspace(-0.6, 0.6, 25)
     counts = np.searchsorted(ordered, places + 0.15) - np.searchsorted(ordered, places - 0.15)
     peaks = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
     below = np.searchsorted(ordered, places)

@@ -26,13 +26,15 @@ def intervals_of(values: np.ndarray, count: int, overlap: float, spacing: Spacin
     shares = (np.column_stack([steps, steps + 1]) / (steps[-1] + 1)).round(12)
     if spacing == "widths":
         bounds = ordered[0] + shares * (ordered[-1] - ordered[0])
-        bounds[0, 0], bounds[-1, 1] = -_FAR, _FAR
+        bounds[0, 0] = -_FAR
+        bounds[-1, 1] = _FAR
         return bounds
     # Bounds lie midway between values, so no training row sits on one.
     distinct, firsts = np.unique(ordered, return_index=True)
     cuts = np.concatenate([[-_FAR], distinct[:-1] / 2 + distinct[1:] / 2, [_FAR]])
     ranks = np.rint(shares * len(ordered))
-    lows, highs = np.searchsorted(firsts, ranks[:, 0], "right") - 1, np.searchsorted(firsts, ranks[:, 1], "left")
+    lows = np.searchsorted(firsts, ranks[:, 0], "right") - 1
+    highs = np.searchsorted(firsts, ranks[:, 1], "left")
     spans = np.unique(np.column_stack([lows, highs])[lows < highs], axis=0)
     holders = (spans[:, :1] >= spans[:, 0]) & (spans[:, 1:] <= spans[:, 1])
     return cuts[spans[holders.sum(axis=1) == 1]]

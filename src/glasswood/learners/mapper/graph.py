@@ -83,15 +83,19 @@ def build_graph(data: Dataset, settings: MapperSettings, seed: int, *, to_save: 
     # Words were chosen for what they say of the target, so they shape the graph only where there is nothing else.
     plain = np.array([index for index in data.usable if not data.schema.columns[index].word], np.intp)
     space = Space(learn_features(data, plain if len(plain) else data.usable, reference_level=False), settings.distance)
-    names, random = lens_names(settings.lens), np.random.default_rng(seed)
+    names = lens_names(settings.lens)
+    random = np.random.default_rng(seed)
     lenses = tuple(learn_lens(data, space, name, settings.bandwidth, seed, to_save=to_save) for name in names)
     values = lens_values(space, lenses, data.matrix)
     if settings.lens is None and isinstance(lenses[0], DensityLens) and is_flat(lenses[0], values):
-        names, lenses = ["pca"], (learn_lens(data, space, "pca", None, seed),)
+        names = ["pca"]
+        lenses = (learn_lens(data, space, "pca", None, seed),)
         values = lens_values(space, lenses, data.matrix)
     count = settings.intervals or usual_intervals(len(data), len(lenses))
     covers = [_cover(data, lens, own, count, settings) for lens, own in zip(lenses, values.T, strict=True)]
-    cells, homes, n_nodes = list[Cell](), list[int](), 0
+    cells = list[Cell]()
+    homes = list[int]()
+    n_nodes = 0
     for bounds in map(np.array, product(*covers)):
         rows = within(bounds, values)
         if len(rows) > settings.landmarks:
@@ -120,7 +124,8 @@ def build_graph(data: Dataset, settings: MapperSettings, seed: int, *, to_save: 
 def _cover(data: Dataset, lens: Lens, values: np.ndarray, count: int, settings: MapperSettings) -> np.ndarray:
     if not (isinstance(lens, ColumnLens) and (column := data.schema.columns[lens.column]).kind == "category"):
         return intervals_of(values, int(count), settings.overlap, settings.spacing)
-    bounds, most = intervals_of_levels(values), MOST_INTERVALS[1]
+    bounds = intervals_of_levels(values)
+    most = MOST_INTERVALS[1]
     if len(bounds) > most:
         raise GlasswoodError(f"The lens {column.name!r} has {len(bounds):,} levels; the limit is {most}. Use another.")
     return bounds
@@ -128,7 +133,8 @@ def _cover(data: Dataset, lens: Lens, values: np.ndarray, count: int, settings: 
 
 def _numbered(labels: np.ndarray, first: int) -> np.ndarray:
     """From `first`, the largest cluster first."""
-    owners, kept = np.full(len(labels), NO_NODE), labels != NO_NODE
+    owners = np.full(len(labels), NO_NODE)
+    kept = labels != NO_NODE
     _, places, sizes = np.unique(labels[kept], return_inverse=True, return_counts=True)
     owners[kept] = first + np.argsort(np.argsort(-sizes, kind="stable"))[places]
     return owners

@@ -118,7 +118,8 @@ class _Mapper(Learner):
 
     def _fitted_nodes(self, data: Dataset) -> tuple[Patchwork, list[int]]:
         """The model, and each node's count of rows."""
-        base, graph = self._base(), build_graph(data, self._settings(), self.seed, to_save=True)
+        base = self._base()
+        graph = build_graph(data, self._settings(), self.seed, to_save=True)
         overall: Any = base.freeze(data)[0].form
         local = tuple(local_model(base, data, rows, self.min_rows) for rows in graph.members)
         return Patchwork(graph.atlas, base.key, overall, local), list(map(len, graph.members))
@@ -131,9 +132,11 @@ class _Mapper(Learner):
             if not len(train.usable):
                 continue
             form, sizes = self._fitted_nodes(train)
-            overall, members = form.overall.outputs(test.matrix), form.atlas.members(test.matrix)
+            overall = form.overall.outputs(test.matrix)
+            members = form.atlas.members(test.matrix)
             opinions = form.opinions(test.matrix, members, data.target.n_outputs)
-            truth, unit = test.y[:, None], data.spread if data.target.is_numeric else 1.0
+            truth = test.y[:, None]
+            unit = data.spread if data.target.is_numeric else 1.0
             truth = truth if data.target.is_numeric else truth == np.arange(data.target.n_outputs)
             for place, leaning in enumerate(LEANINGS):
                 errors = (_leaned(form, sizes, leaning).blend(overall, members, opinions) - truth) / unit

@@ -11,7 +11,8 @@ STRAY_SHARE = 0.15
 
 def membership(members: list[np.ndarray], n_rows: int) -> sparse.csr_array:
     """A row for each node, with a 1 for each of its rows."""
-    starts, rows = np.cumsum([0, *map(len, members)]), np.concatenate([np.empty(0, np.intp), *members])
+    starts = np.cumsum([0, *map(len, members)])
+    rows = np.concatenate([np.empty(0, np.intp), *members])
     return sparse.csr_array((np.ones(len(rows), np.int32), rows, starts), (len(members), n_rows))
 
 
@@ -22,7 +23,10 @@ def without_strays(members: list[np.ndarray], cells: np.ndarray, n_rows: int) ->
     """
     held = membership(members, n_rows)
     shared = (held @ held.T).tocoo()
-    one, other, counts, kept = shared.row, shared.col, shared.data, list(members)
+    one = shared.row
+    other = shared.col
+    counts = shared.data
+    kept = list(members)
     strongest = np.zeros((len(members), cells.max(initial=0) + 1))
     np.maximum.at(strongest, (one, cells[other]), counts)
     is_stray = counts < STRAY_SHARE * np.minimum(strongest[one, cells[other]], strongest[other, cells[one]])
@@ -52,7 +56,8 @@ def _filled(held: sparse.csr_array, links: np.ndarray) -> int:
     for row in np.unique(marks, return_index=True)[1]:
         first, *others = sorted(by_row.indices[by_row.indptr[row] : by_row.indptr[row + 1]].tolist())
         triangles |= {(first, *pair) for pair in combinations(others, 2)}
-    places, basis = {(a, b): place for place, (a, b, _) in enumerate(links.tolist())}, dict[int, set[int]]()
+    places = {(a, b): place for place, (a, b, _) in enumerate(links.tolist())}
+    basis = dict[int, set[int]]()
     for triangle in sorted(triangles):
         boundary = {places[pair] for pair in combinations(triangle, 2)}
         while boundary and max(boundary) in basis:

@@ -29,10 +29,12 @@ def leaves_at(tree: Grown, costs: np.ndarray, price: float) -> np.ndarray:
 def leaves_within(tree: Grown, costs: np.ndarray, limit: int, leaf_sizes: np.ndarray | None = None) -> np.ndarray:
     """Those of the largest tree in the cost-complexity sequence that is within the size limit."""
     sizes = np.column_stack([np.ones(len(costs)) if leaf_sizes is None else leaf_sizes, condition_sizes(tree.routes)])
-    sizes, is_leaf = plain(sizes, np.float64), tree.nodes[:, N_BRANCHES] == 0
+    sizes = plain(sizes, np.float64)
+    is_leaf = tree.nodes[:, N_BRANCHES] == 0
     if sizes[is_leaf, 0].sum() + sizes[:, 1].sum() <= limit:
         return is_leaf
-    cheap, dear = 1e-12 * tree.cases[0], 10 * tree.cases[0]
+    cheap = 1e-12 * tree.cases[0]
+    dear = 10 * tree.cases[0]
     for _ in range(32):
         middle = np.sqrt(cheap * dear)
         cheap, dear = (
@@ -67,15 +69,24 @@ def _cheapest(
     Children come after their parent, so one pass backwards finds the cheapest form of every subtree. `costs` and
     `held_out` are (nodes,), `sizes` is (nodes, 2), and `nodes` is as in `Routes`.
     """
-    is_leaf, below = np.empty(len(nodes), np.bool_), np.empty((len(nodes), 3))
+    is_leaf = np.empty(len(nodes), np.bool_)
+    below = np.empty((len(nodes), 3))
     for node in range(len(nodes) - 1, -1, -1):
-        cost, size, loss = 0.0, sizes[node, 1], 0.0
+        cost = 0.0
+        size = sizes[node, 1]
+        loss = 0.0
         for child in range(nodes[node, FIRST_CHILD], nodes[node, FIRST_CHILD] + nodes[node, N_BRANCHES]):
-            cost, size, loss = cost + below[child, 0], size + below[child, 1], loss + below[child, 2]
+            cost = cost + below[child, 0]
+            size = size + below[child, 1]
+            loss = loss + below[child, 2]
         is_leaf[node] = not nodes[node, N_BRANCHES] or costs[node] + price * sizes[node, 0] <= cost + price * size
         if is_leaf[node]:
-            cost, size, loss = costs[node], sizes[node, 0], held_out[node]
-        below[node, 0], below[node, 1], below[node, 2] = cost, size, loss
+            cost = costs[node]
+            size = sizes[node, 0]
+            loss = held_out[node]
+        below[node, 0] = cost
+        below[node, 1] = size
+        below[node, 2] = loss
     return is_leaf, below[0, 1], below[0, 2]
 
 

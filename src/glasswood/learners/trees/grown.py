@@ -65,7 +65,8 @@ class Grown:
 
     def recounted(self, data: Dataset) -> Self:
         """The same tests, with the totals of these rows."""
-        rows, leaves = _rows(data, c45=False), self.routes.walk(data.matrix)
+        rows = _rows(data, c45=False)
+        leaves = self.routes.walk(data.matrix)
         totals = np.zeros(self.totals.shape)
         np.add.at(totals, (leaves, rows.slots), rows.amounts)
         cases = self.added_up(np.bincount(leaves, rows.weights, len(totals))[:, None])[:, 0].copy()
@@ -77,7 +78,8 @@ class Grown:
 
     def pruned(self, is_leaf: np.ndarray) -> Self:
         """The tree with these nodes made leaves, and without all that can no longer be reached."""
-        nodes, kept = self.nodes.copy(), self.kept(is_leaf)
+        nodes = self.nodes.copy()
+        kept = self.kept(is_leaf)
         nodes[is_leaf] = 0
         nodes[is_leaf, COLUMN] = LEAF
         nodes = nodes[kept]
@@ -85,7 +87,8 @@ class Grown:
         n_listed = nodes[:, LEVELS_STOP] - nodes[:, LEVELS_START]
         starts = np.cumsum(n_listed) - n_listed
         levels = self.levels[np.repeat(nodes[:, LEVELS_START] - starts, n_listed) + np.arange(n_listed.sum())]
-        nodes[:, LEVELS_START], nodes[:, LEVELS_STOP] = starts, starts + n_listed
+        nodes[:, LEVELS_START] = starts
+        nodes[:, LEVELS_STOP] = starts + n_listed
         return replace(
             self, nodes=nodes, levels=levels, gaps=self.gaps[kept], totals=self.totals[kept], cases=self.cases[kept]
         )
@@ -110,8 +113,10 @@ class Split(NamedTuple):
 def workspace(
     data: Dataset, *, c45: bool, min_leaf: float, max_depth: int | None = None
 ) -> tuple[np.ndarray, Lanes, Rows, Rule, Scratch]:
-    matrix, lanes = plain(data.matrix, np.float64), sort_lanes(data)
-    rows, n_slots = _rows(data, c45), data.target.n_outputs
+    matrix = plain(data.matrix, np.float64)
+    lanes = sort_lanes(data)
+    rows = _rows(data, c45)
+    n_slots = data.target.n_outputs
     most = max(int(lanes.n_levels.max(initial=0)) + 1, 2)
     scratch = Scratch(
         order=np.arange(len(data), dtype=np.int32),
@@ -142,7 +147,8 @@ def _grow(
 ) -> tuple[Grown, np.ndarray]:
     n_slots = data.target.n_outputs
     growth = room(min(1024, 4 << min(rule.max_depth, 8)) + 2 * len(scratch.runs.weights), n_slots)
-    growth.totals[0], growth.cases[0] = np.bincount(rows.slots, rows.amounts, n_slots), data.weights.sum()
+    growth.totals[0] = np.bincount(rows.slots, rows.amounts, n_slots)
+    growth.cases[0] = data.weights.sum()
     growth.spans[0] = 0, len(data), 0, -1
     progress = np.array([0, 1, 0])
     while True:
@@ -151,7 +157,8 @@ def _grow(
         if waiting < 0:
             nodes, gaps, totals, cases = (array[:n_nodes] for array in growth[:4])
             return Grown(nodes, growth.levels[:n_listed], gaps, totals, cases), growth.spans[:n_nodes]
-        earlier, growth = growth, room(2 * len(growth.nodes), n_slots)
+        earlier = growth
+        growth = room(2 * len(growth.nodes), n_slots)
         for old, new in zip(earlier, growth, strict=True):
             new[: len(old)] = old
 

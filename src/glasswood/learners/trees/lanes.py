@@ -28,14 +28,16 @@ class Lanes(NamedTuple):
 
 
 def sort_lanes(data: Dataset) -> Lanes:
-    matrix, columns = plain(data.matrix, np.float64), data.usable
+    matrix = plain(data.matrix, np.float64)
+    columns = data.usable
     entries = np.empty((len(columns), len(data)), np.int64)
     described = [data.schema.columns[column] for column in columns.tolist()]
     n_levels = np.array([len(each.levels) * (each.kind == "category") for each in described], np.int64)
     lanes = Lanes(entries, columns, n_levels, np.empty(len(columns)))
     # Short columns are sorted many at a time, since a call would cost more than the sorting.
     shape = max(min(CELLS_AT_ONCE // len(data), len(columns)), 1), len(data)
-    keys, rows = np.empty(shape), np.empty(shape, np.int32)
+    keys = np.empty(shape)
+    rows = np.empty(shape, np.int32)
     for first in range(0, len(columns), shape[0]):
         width = _gather_all(matrix, lanes, first, keys, rows)
         _fill_all(lanes, first, keys, rows, keys[: len(columns) - first, :width].argsort())
@@ -48,7 +50,8 @@ def _gather(cells: np.ndarray, n_levels: int, keys: np.ndarray, rows: np.ndarray
 
     All arrays are (rows,). Returns the number of rows collected, the number of levels held, and the base.
     """
-    base, n_held = np.inf, 0
+    base = np.inf
+    n_held = 0
     if n_levels:
         counts = np.zeros(n_levels, np.int64)
         for cell in cells:
@@ -64,7 +67,8 @@ def _gather(cells: np.ndarray, n_levels: int, keys: np.ndarray, rows: np.ndarray
             base = cell if cell < base else base
     n_entries = 0
     for row in range(len(cells)):
-        keys[n_entries], rows[n_entries] = cells[row] if cells[row] == cells[row] else np.inf, row
+        keys[n_entries] = cells[row] if cells[row] == cells[row] else np.inf
+        rows[n_entries] = row
         n_entries += cells[row] != base
     return n_entries, n_held, base
 
@@ -72,11 +76,14 @@ def _gather(cells: np.ndarray, n_levels: int, keys: np.ndarray, rows: np.ndarray
 @step
 def _fill(keys: np.ndarray, rows: np.ndarray, order: np.ndarray, has_levels: bool, lane: np.ndarray) -> None:
     lane[0] = ~len(order)
-    start, rank, previous = len(lane) - len(order), 0, np.nan
+    start = len(lane) - len(order)
+    rank = 0
+    previous = np.nan
     for position in range(len(order)):
         key = keys[order[position]]
         rank = BLANK if key == np.inf else int(key) if has_levels else rank + (key != previous)
-        lane[start + position], previous = rank << 32 | rows[order[position]], key
+        lane[start + position] = rank << 32 | rows[order[position]]
+        previous = key
 
 
 @kernel

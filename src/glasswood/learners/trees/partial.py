@@ -25,7 +25,8 @@ def _open_root(
     master: np.ndarray, is_left: np.ndarray, lanes: Lanes, rows: Rows, growth: Growth, scratch: Scratch
 ) -> None:
     """Give the root the rows that are left. `master` holds the sorted lanes, and sheds the other rows in passing."""
-    n_left, growth.cases[0] = 0, 0.0
+    n_left = 0
+    growth.cases[0] = 0.0
     for label in range(growth.totals.shape[1]):
         growth.totals[0, label] = 0.0
     for row in range(len(is_left)):
@@ -35,7 +36,8 @@ def _open_root(
             growth.cases[0] += rows.weights[row]
             n_left += 1
     for index in range(len(master)):
-        lane, front = master[index], np.uint64(len(is_left) - 1)
+        lane = master[index]
+        front = np.uint64(len(is_left) - 1)
         entries = lane[first_entry(lane) :]
         for position in range(len(entries) - 1, -1, -1):
             lane[front] = entry = entries[np.uint64(position)]
@@ -47,7 +49,8 @@ def _open_root(
             copy[position] = entries[position]
         if len(entries) < len(lane):
             lane[0] = ~len(entries)
-    growth.spans[0, START], growth.spans[0, STOP] = 0, n_left
+    growth.spans[0, START] = 0
+    growth.spans[0, STOP] = n_left
 
 
 @kernel
@@ -71,34 +74,48 @@ def next_rule(
     is_left: (rows,), whether no earlier rule covers the row.
     The others are as for `search.grow`, and `bound` as for `leaf_errors`.
     """
-    nodes, totals, cases = growth.nodes, growth.totals, growth.cases
-    parents, is_seen = np.empty(len(nodes), np.int64), np.empty(len(nodes), np.bool_)
+    nodes = growth.nodes
+    totals = growth.totals
+    cases = growth.cases
+    parents = np.empty(len(nodes), np.int64)
+    is_seen = np.empty(len(nodes), np.bool_)
     _open_root(master, is_left, lanes, rows, growth, scratch)
-    node, n_nodes, n_listed, parents[0], is_seen[0] = 0, 1, 0, -1, False
+    node = 0
+    n_nodes = 1
+    n_listed = 0
+    parents[0] = -1
+    is_seen[0] = False
     while True:
         if not is_seen[node]:
-            is_seen[node], nodes[node, COLUMN], nodes[node, N_BRANCHES] = True, LEAF, 0
+            is_seen[node] = True
+            nodes[node, COLUMN] = LEAF
+            nodes[node, N_BRANCHES] = 0
             growth.gaps[node, 0] = growth.gaps[node, 1] = np.nan
             has_room = max(n_nodes, n_listed) + len(scratch.runs.weights) <= len(nodes)
             chosen = best_lane(lanes, rows, rule, growth, node, scratch) if has_room else -1
             if chosen >= 0:
                 for child in range(n_nodes, n_nodes + len(scratch.runs.weights)):
-                    parents[child], is_seen[child], cases[child], growth.spans[child, STOP] = node, False, 0.0, 0
+                    parents[child] = node
+                    is_seen[child] = False
+                    cases[child] = 0.0
+                    growth.spans[child, STOP] = 0
                     for label in range(totals.shape[1]):
                         totals[child, label] = 0.0
-                nodes[node, FIRST_CHILD], nodes[node, LEVELS_START], nodes[node, LEVELS_STOP] = (
-                    n_nodes,
-                    n_listed,
-                    n_listed,
-                )
+                nodes[node, FIRST_CHILD] = n_nodes
+                nodes[node, LEVELS_START] = n_listed
+                nodes[node, LEVELS_STOP] = n_listed
                 split_node(matrix, lanes, chosen, rows, rule, growth, node, scratch)
-                n_nodes, n_listed = n_nodes + nodes[node, N_BRANCHES], nodes[node, LEVELS_STOP]
-        purest, lowest, as_tree = -1, np.inf, 0.0
+                n_nodes = n_nodes + nodes[node, N_BRANCHES]
+                n_listed = nodes[node, LEVELS_STOP]
+        purest = -1
+        lowest = np.inf
+        as_tree = 0.0
         for child in range(nodes[node, FIRST_CHILD], nodes[node, FIRST_CHILD] + nodes[node, N_BRANCHES]):
             as_tree += leaf_errors(totals[child], bound)
             entropy = cost_of(totals[child], cases[child], rule.c45, rows.n_log_n) / cases[child]
             if not is_seen[child] and entropy < lowest - 1e-9:
-                purest, lowest = child, entropy
+                purest = child
+                lowest = entropy
         if purest >= 0:
             node = purest
             continue
@@ -122,5 +139,6 @@ def next_rule(
     trail = np.empty(start, np.int64)
     while heaviest >= 0:
         start -= 1
-        trail[start], heaviest = heaviest, parents[heaviest]
+        trail[start] = heaviest
+        heaviest = parents[heaviest]
     return trail[start:]

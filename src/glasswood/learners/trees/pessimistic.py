@@ -77,7 +77,8 @@ def _upper_limit(weight: float, errors: float, bound: tuple[float, float]) -> fl
 @step
 def _branch(matrix: np.ndarray, row: int, nodes: np.ndarray, node: int, levels: np.ndarray, gaps: np.ndarray) -> Any:
     cell = matrix[nodes[node, COLUMN], row]
-    low, high = nodes[node, LEVELS_START], nodes[node, LEVELS_STOP]
+    low = nodes[node, LEVELS_START]
+    high = nodes[node, LEVELS_STOP]
     if cell != cell:
         return nodes[node, BLANK_BRANCH]
     if low == high:
@@ -108,29 +109,39 @@ def _prune(
     nodes, levels, gaps, totals: as in `Grown`. All but `levels` are changed in place.
     """
     n_nodes, n_classes = totals.shape
-    rows, spare = np.empty(len(labels), np.int32), np.empty(len(labels), np.int32)
+    rows = np.empty(len(labels), np.int32)
+    spare = np.empty(len(labels), np.int32)
     branches = np.empty(len(labels), np.int32)
     for row in range(len(rows)):
         rows[row] = row
-    starts, stops = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32)
-    errors, trial = np.empty(n_nodes), np.empty((n_nodes, n_classes))
-    tried_for, touched = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32)
+    starts = np.empty(n_nodes, np.int32)
+    stops = np.empty(n_nodes, np.int32)
+    errors = np.empty(n_nodes)
+    trial = np.empty((n_nodes, n_classes))
+    tried_for = np.empty(n_nodes, np.int32)
+    touched = np.empty(n_nodes, np.int32)
     # A node is pushed as itself to share out its rows, and as its complement to be judged after its children.
-    stack, height = np.empty(n_nodes + 1, np.int32), 1
-    stack[0], starts[0], stops[0] = 0, 0, len(rows)
+    stack = np.empty(n_nodes + 1, np.int32)
+    height = 1
+    stack[0] = 0
+    starts[0] = 0
+    stops[0] = len(rows)
     while height:
         height -= 1
         node = stack[height]
         if node >= 0:
-            tried_for[node], errors[node] = -1, leaf_errors(totals[node], bound)
-            first, n_branches = nodes[node, FIRST_CHILD], nodes[node, N_BRANCHES]
+            tried_for[node] = -1
+            errors[node] = leaf_errors(totals[node], bound)
+            first = nodes[node, FIRST_CHILD]
+            n_branches = nodes[node, N_BRANCHES]
             if not n_branches:
                 continue
             for child in range(first, first + n_branches):
                 stops[child] = 0
                 for label in range(n_classes):
                     totals[child, label] = 0.0
-            below, above = -np.inf, np.inf
+            below = -np.inf
+            above = np.inf
             for position in range(starts[node], stops[node]):
                 row = spare[position] = rows[position]
                 branch = branches[position] = _branch(matrix, row, nodes, node, levels, gaps)
@@ -140,10 +151,15 @@ def _prune(
                 below = cell if branch == 0 and cell > below else below
                 above = cell if branch == 1 and cell < above else above
             if gaps[node, 1] == gaps[node, 1]:
-                gaps[node, 0], gaps[node, 1] = below, above  # A raised test has more rows, so a narrower gap.
-            stack[height], start = ~node, starts[node]
+                # A raised test has more rows, so a narrower gap.
+                gaps[node, 0] = below
+                gaps[node, 1] = above
+            stack[height] = ~node
+            start = starts[node]
             for child in range(first, first + n_branches):
-                starts[child], stops[child], start = start, start, start + stops[child]
+                starts[child] = start
+                start += stops[child]
+                stops[child] = starts[child]
                 height += 1
                 stack[height] = child
             height += 1
@@ -153,14 +169,18 @@ def _prune(
             continue
 
         node = ~node
-        as_leaf, as_tree, heaviest, most = errors[node], 0.0, -1, 0.0
+        as_leaf = errors[node]
+        as_tree = 0.0
+        heaviest = -1
+        most = 0.0
         for child in range(nodes[node, FIRST_CHILD], nodes[node, FIRST_CHILD] + nodes[node, N_BRANCHES]):
             as_tree += errors[child]
             weight = 0.0
             for label in range(n_classes):
                 weight += totals[child, label]
             if weight > most:
-                heaviest, most = child, weight
+                heaviest = child
+                most = weight
         as_raised = np.inf
         if raising and nodes[heaviest, N_BRANCHES]:
             # Only the siblings' rows are new to the heaviest branch, so only the leaves that they reach change.
@@ -168,11 +188,13 @@ def _prune(
             for position in range(starts[node], stops[node]):
                 if starts[heaviest] <= position < stops[heaviest]:
                     continue
-                row, leaf = rows[position], heaviest
+                row = rows[position]
+                leaf = heaviest
                 while nodes[leaf, N_BRANCHES]:
                     leaf = nodes[leaf, FIRST_CHILD] + _branch(matrix, row, nodes, leaf, levels, gaps)
                 if tried_for[leaf] != node:
-                    tried_for[leaf], touched[n_touched] = node, leaf
+                    tried_for[leaf] = node
+                    touched[n_touched] = leaf
                     n_touched += 1
                     for label in range(n_classes):
                         trial[leaf, label] = totals[leaf, label]
@@ -181,11 +203,13 @@ def _prune(
             for leaf in touched[:n_touched]:
                 as_raised += leaf_errors(trial[leaf], bound) - errors[leaf]
         if as_leaf <= min(as_tree, as_raised) + SLACK:
-            nodes[node, COLUMN], nodes[node, N_BRANCHES] = LEAF, 0
+            nodes[node, COLUMN] = LEAF
+            nodes[node, N_BRANCHES] = 0
         elif as_raised <= as_tree + SLACK:
             for field in range(N_FIELDS):
                 nodes[node, field] = nodes[heaviest, field]
-            gaps[node, 0], gaps[node, 1] = gaps[heaviest, 0], gaps[heaviest, 1]
+            gaps[node, 0] = gaps[heaviest, 0]
+            gaps[node, 1] = gaps[heaviest, 1]
             stack[height] = node
             height += 1
         else:

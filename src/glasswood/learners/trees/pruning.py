@@ -41,14 +41,16 @@ def grow_and_prune(data: Dataset, grow: Grow, pruning: str, seed: int, price: fl
 def _trial(train: Dataset, test: Dataset, grow: Grow) -> tuple[Grown, np.ndarray, np.ndarray]:
     """A tree, its nodes' training costs, and their Brier score or squared error on the test rows, less a constant."""
     tree = grow(train)
-    values, (totals, cases) = tree.values(train), _held_out_totals(tree, train, test)
+    values = tree.values(train)
+    (totals, cases) = _held_out_totals(tree, train, test)
     values = (values - train.prior) / train.spread if train.target.is_numeric else values
     return tree, squared_costs(tree), (values * (values * cases[:, None] - 2 * totals)).sum(axis=1)
 
 
 def _held_out_totals(tree: Grown, train: Dataset, test: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """As the tree's own totals and cases, for the test rows."""
-    totals, places = np.zeros((len(tree.nodes), tree.totals.shape[1] + 1)), tree.routes.walk(test.matrix)
+    totals = np.zeros((len(tree.nodes), tree.totals.shape[1] + 1))
+    places = tree.routes.walk(test.matrix)
     totals[:, -1] = np.bincount(places, test.weights, len(totals))
     if test.target.is_numeric:
         totals[:, 0] = np.bincount(places, test.weights * (test.y - train.prior) / train.spread, len(totals))
@@ -65,7 +67,8 @@ def _gains(tree: Grown, costs: np.ndarray) -> np.ndarray:
 
 def _strongest_below(tree: Grown) -> np.ndarray:
     """The greatest gain of any split at or below each node. A node stays if that reaches the critical value."""
-    strongest, parents = _gains(tree, squared_costs(tree)).tolist(), tree.parents.tolist()
+    strongest = _gains(tree, squared_costs(tree)).tolist()
+    parents = tree.parents.tolist()
     for node in range(len(parents) - 1, 0, -1):
         strongest[parents[node]] = max(strongest[parents[node]], strongest[node])
     return np.array(strongest)
@@ -82,7 +85,8 @@ def _best_critical_value(trials: list[tuple[Grown, np.ndarray, np.ndarray]]) -> 
 def _reduced_error(data: Dataset, grow: Grow, seed: int) -> Grown:
     """Quinlan (1987): grow on two thirds of the rows, and keep the smallest subtree that errs least on the rest."""
     for train_rows, test_rows in inner_splits(data, 3, seed)[:1]:
-        train, test = data.take(train_rows), data.take(test_rows)
+        train = data.take(train_rows)
+        test = data.take(test_rows)
         tree, _, errors = _trial(train, test, grow)
         if not data.target.is_numeric:
             totals, cases = _held_out_totals(tree, train, test)

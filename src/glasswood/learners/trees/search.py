@@ -149,12 +149,15 @@ def _score_threshold(
 ) -> None:
     """The cut with the highest gain, from the top down, with blanks above it and then below it."""
     slots, amounts, weights, table = rows
-    c45, tie = rule.c45, _TIE * weight
+    c45 = rule.c45
+    tie = _TIE * weight
     least = max(rule.min_leaf, min(_SIDE_SHARE * weight / len(totals), _MOST_SIDE) if c45 else 0.0) - tie
     n_known = len(entries)
     while n_known and entries[n_known - 1] >> 32 == BLANK:
         n_known -= 1
-    best, best_weight, n_cuts = np.inf, 0.0, 0
+    best = np.inf
+    best_weight = 0.0
+    n_cuts = 0
     for blanks_below in range(1 + (n_known < len(entries))):
         above_weight = 0.0
         for slot in range(len(above)):
@@ -172,8 +175,10 @@ def _score_threshold(
                 n_cuts += 1
                 cost = _cost_of_two(above, totals, above_weight, weight, c45, table)
                 if cost < best + tie:
-                    best, best_weight = cost, above_weight
-                    found[CUT], found[CHOICE] = position, blanks_below
+                    best = cost
+                    best_weight = above_weight
+                    found[CUT] = position
+                    found[CHOICE] = blanks_below
     if best < np.inf:
         found[GAIN] = cost_of(totals, weight, c45, table) - best
         if c45:
@@ -194,13 +199,16 @@ def _has_base(entries: np.ndarray, rows: Rows, weight: float) -> bool:
 @step
 def _count_runs(lane: np.ndarray, base: float, rows: Rows, totals: np.ndarray, weight: float, runs: Runs) -> int:
     slots, amounts, weights, _ = rows
-    entries, run_totals = lane[first_entry(lane) :], runs.totals
+    entries = lane[first_entry(lane) :]
+    run_totals = runs.totals
     base_run = -1 if len(entries) < len(lane) else len(runs.weights)
     n_runs = position = 0
     while position < len(entries) or base_run < 0:
-        level, run_weight = entries[position] >> 32 if position < len(entries) else BLANK, 0.0
+        level = entries[position] >> 32 if position < len(entries) else BLANK
+        run_weight = 0.0
         if base_run < 0 and level > base:
-            level, base_run = np.int64(base), n_runs
+            level = np.int64(base)
+            base_run = n_runs
         for slot in range(len(totals)):
             run_totals[n_runs, slot] = 0.0
         while position < len(entries) and entries[position] >> 32 == level:
@@ -208,7 +216,8 @@ def _count_runs(lane: np.ndarray, base: float, rows: Rows, totals: np.ndarray, w
             run_totals[n_runs, np.uint32(slots[row])] += amounts[row]
             run_weight += weights[row]
             position += 1
-        runs.weights[n_runs], runs.levels[n_runs] = run_weight, level
+        runs.weights[n_runs] = run_weight
+        runs.levels[n_runs] = level
         weight -= run_weight
         n_runs += 1
     if base_run < n_runs:
@@ -227,14 +236,16 @@ def _blanks_home(runs: Runs, n_runs: int, table: np.ndarray, joined: np.ndarray)
     blanks = home = n_runs - 1
     if runs.levels[blanks] != BLANK or n_runs == 2:
         return home
-    alone, best = cost_of(runs.totals[blanks], runs.weights[blanks], True, table), np.inf
+    alone = cost_of(runs.totals[blanks], runs.weights[blanks], True, table)
+    best = np.inf
     for run in range(blanks):
         for slot in range(len(joined)):
             joined[slot] = runs.totals[run, slot] + runs.totals[blanks, slot]
         weight = runs.weights[run] + runs.weights[blanks]
         loss = cost_of(joined, weight, True, table) - cost_of(runs.totals[run], runs.weights[run], True, table) - alone
         if loss < np.log(weight) and loss - np.log(weight) < best - _TIE:
-            home, best = run, loss - np.log(weight)
+            home = run
+            best = loss - np.log(weight)
     return home
 
 
@@ -249,29 +260,35 @@ def _score_multiway(
         runs.weights[home] += runs.weights[n_runs]
         for slot in range(len(totals)):
             runs.totals[home, slot] += runs.totals[n_runs, slot]
-    gain, information, n_large = cost_of(totals, weight, True, table), _n_log_n(weight, table), 0
+    gain = cost_of(totals, weight, True, table)
+    information = _n_log_n(weight, table)
+    n_large = 0
     for run in range(n_runs):
         gain -= cost_of(runs.totals[run], runs.weights[run], True, table)
         information -= _n_log_n(runs.weights[run], table)
         n_large += runs.weights[run] >= rule.min_leaf - _TIE * weight
     if n_large >= 2:
-        found[GAIN], found[SPLIT_INFORMATION] = gain, information
+        found[GAIN] = gain
+        found[SPLIT_INFORMATION] = information
 
 
 @step
 def _order_runs(runs: Runs, n_runs: int, slot: int) -> None:
     """By the slot's mean: a Shell sort, which compiles in a fraction of the time that NumPy's sorts take."""
-    order, stride = runs.order, n_runs
+    order = runs.order
+    stride = n_runs
     for run in range(n_runs):
         order[run] = run
     while stride > 1:
         stride = max(stride * 5 // 11, 1)
         for position in range(stride, n_runs):
             while position >= stride:
-                low, high = order[position - stride], order[position]
+                low = order[position - stride]
+                high = order[position]
                 if runs.totals[low, slot] / runs.weights[low] <= runs.totals[high, slot] / runs.weights[high] + _TIE:
                     break
-                order[position - stride], order[position] = high, low
+                order[position - stride] = high
+                order[position] = low
                 position -= stride
 
 
@@ -283,7 +300,9 @@ def _score_groups(
 
     With more than two classes that is a heuristic, tried for each class in turn.
     """
-    runs, side, whole = scratch.runs, scratch.side, cost_of(totals, weight, rule.c45, table)
+    runs = scratch.runs
+    side = scratch.side
+    whole = cost_of(totals, weight, rule.c45, table)
     for ordering_slot in range(len(totals) if len(totals) > 2 else 1):
         _order_runs(runs, n_runs, ordering_slot)
         side_weight = 0.0
@@ -296,7 +315,9 @@ def _score_groups(
             if min(side_weight, weight - side_weight) >= rule.min_leaf - _TIE * weight:
                 gain = whole - _cost_of_two(side, totals, side_weight, weight, rule.c45, table)
                 if gain > found[GAIN] + _TIE * weight:
-                    found[GAIN], found[CUT], found[CHOICE] = gain, position + 1, ordering_slot
+                    found[GAIN] = gain
+                    found[CUT] = position + 1
+                    found[CHOICE] = ordering_slot
 
 
 @step
@@ -312,14 +333,19 @@ def _impurity(order: np.ndarray, rows: Rows, totals: np.ndarray, weight: float) 
 @step
 def best_lane(lanes: Lanes, rows: Rows, rule: Rule, growth: Growth, node: int, scratch: Scratch) -> int:
     """The lane with the highest gain or, for C4.5, the highest gain ratio among those of at least average gain."""
-    start, stop = growth.spans[node, START], growth.spans[node, STOP]
-    totals, weight, found = growth.totals[node], growth.cases[node], scratch.found
+    start = growth.spans[node, START]
+    stop = growth.spans[node, STOP]
+    totals = growth.totals[node]
+    weight = growth.cases[node]
+    found = scratch.found
     impurity = _impurity(scratch.order[start:stop], rows, totals, weight)
     if not impurity or weight < 2 * rule.min_leaf - _TIE * weight or growth.spans[node, DEPTH] >= rule.max_depth:
         return -1
-    total_gain, n_averaged = 0.0, 0
+    total_gain = 0.0
+    n_averaged = 0
     for index in range(len(found)):
-        lane, best = lanes.entries[index, start:stop], found[index]
+        lane = lanes.entries[index, start:stop]
+        best = found[index]
         best[GAIN] = best[SPLIT_INFORMATION] = 0.0
         if lane[0] == ~0:
             continue
@@ -343,14 +369,16 @@ def best_lane(lanes: Lanes, rows: Rows, rule: Rule, growth: Growth, node: int, s
             total_gain += best[GAIN]
             n_averaged += 1
     least_gain = total_gain / n_averaged - _AVERAGE_GAIN_SLACK * weight if n_averaged else 0.0
-    chosen, highest = -1, 0.0
+    chosen = -1
+    highest = 0.0
     for index in range(len(found)):
         merit = found[index, GAIN] / (weight * impurity)
         if rule.c45:
             eligible = found[index, SPLIT_INFORMATION] > 0 and found[index, GAIN] >= least_gain
             merit = found[index, GAIN] / found[index, SPLIT_INFORMATION] if eligible else 0.0
         if merit > highest + _TIE:
-            chosen, highest = index, merit
+            chosen = index
+            highest = merit
     return chosen
 
 
@@ -359,7 +387,8 @@ def _branch_by_threshold(
     entries: np.ndarray, cells: np.ndarray, base: float, found: np.ndarray, gap: np.ndarray, branch_of: np.ndarray
 ) -> None:
     cut = int(found[CUT])
-    gap[0], gap[1] = cells[entries[cut - 1] & ROW] if cut else base, cells[entries[cut] & ROW]
+    gap[0] = cells[entries[cut - 1] & ROW] if cut else base
+    gap[1] = cells[entries[cut] & ROW]
     for entry in entries[cut:]:
         branch_of[entry & ROW] = not (found[CHOICE] and entry >> 32 == BLANK)
 
@@ -367,18 +396,22 @@ def _branch_by_threshold(
 @step
 def _branch_runs(runs: Runs, n_runs: int, found: np.ndarray, c45: bool, test: np.ndarray) -> None:
     """Give each run a branch. The last branch of known levels is the one whose levels go unlisted."""
-    branches, n_known = runs.branches, n_runs - (runs.levels[n_runs - 1] == BLANK)
+    branches = runs.branches
+    n_known = n_runs - (runs.levels[n_runs - 1] == BLANK)
     if c45:
-        heaviest, home = 0, int(found[CHOICE])
+        heaviest = 0
+        home = int(found[CHOICE])
         for run in range(n_known):
             heaviest = run if runs.weights[run] > runs.weights[heaviest] else heaviest
         for run in range(n_runs):
             branches[run] = n_known - 1 if run == heaviest else run - (heaviest < run < n_known)
         branches[n_runs - 1] = branches[home]
-        test[N_BRANCHES], test[OTHER_BRANCH] = n_runs - (home < n_runs - 1), n_known - 1
+        test[N_BRANCHES] = n_runs - (home < n_runs - 1)
+        test[OTHER_BRANCH] = n_known - 1
         return
     _order_runs(runs, n_runs, int(found[CHOICE]))
-    n_first, lean = 0, 0.0
+    n_first = 0
+    lean = 0.0
     for position in range(n_runs):
         is_first = position < found[CUT]
         n_first += is_first and runs.order[position] < n_known
@@ -402,7 +435,8 @@ def _branch_by_level(
     runs = scratch.runs
     for run in range(n_runs):
         if runs.levels[run] != BLANK and runs.branches[run] != test[OTHER_BRANCH]:
-            levels[test[LEVELS_STOP], 0], levels[test[LEVELS_STOP], 1] = runs.levels[run], runs.branches[run]
+            levels[test[LEVELS_STOP], 0] = runs.levels[run]
+            levels[test[LEVELS_STOP], 1] = runs.branches[run]
             test[LEVELS_STOP] += 1
         for row in order[: len(order) if runs.levels[run] == base else 0]:
             scratch.branch_of[row] = runs.branches[run]
@@ -417,16 +451,22 @@ def _branch_by_level(
 def _open_children(order: np.ndarray, rows: Rows, growth: Growth, parent: int, scratch: Scratch) -> int:
     """Total the children, give them their slices and share out `order`. Returns the heaviest branch."""
     nodes, _, totals, cases, spans, _ = growth
-    first, branch_of, spare = nodes[parent, FIRST_CHILD], scratch.branch_of, scratch.spare
+    first = nodes[parent, FIRST_CHILD]
+    branch_of = scratch.branch_of
+    spare = scratch.spare
     for position in range(len(order)):
         row = spare[position] = order[position]
         child = first + branch_of[row]
         totals[child, rows.slots[row]] += rows.amounts[row]
         cases[child] += rows.weights[row]
         spans[child, STOP] += 1
-    start, heaviest, stop = spans[parent, START], first, first + nodes[parent, N_BRANCHES]
+    start = spans[parent, START]
+    heaviest = first
+    stop = first + nodes[parent, N_BRANCHES]
     for child in range(first, stop):
-        spans[child, START], spans[child, STOP], start = start, start, start + spans[child, STOP]
+        spans[child, START] = start
+        start += spans[child, STOP]
+        spans[child, STOP] = spans[child, START]
         spans[child, DEPTH] = spans[parent, DEPTH] + 1
         spans[child, NEXT] = child + 1 if child + 1 < stop else spans[parent, NEXT]
         heaviest = child if cases[child] > cases[heaviest] else heaviest
@@ -439,24 +479,25 @@ def _open_children(order: np.ndarray, rows: Rows, growth: Growth, parent: int, s
 @step
 def _partition(lane: np.ndarray, spans: np.ndarray, scratch: Scratch) -> None:
     """Share a lane's entries among the children whose spans are given."""
-    start, stop = spans[0, START], spans[-1, STOP]
-    entries, branch_of, spare, fronts = (
-        lane[start + first_entry(lane[start:stop]) : stop],
-        scratch.branch_of,
-        scratch.spare,
-        scratch.runs.order,
-    )
+    start = spans[0, START]
+    stop = spans[-1, STOP]
+    entries = lane[start + first_entry(lane[start:stop]) : stop]
+    branch_of = scratch.branch_of
+    spare = scratch.spare
+    fronts = scratch.runs.order
     if len(entries) == stop - start and entries[0] >> 32 == entries[-1] >> 32:
         entries = entries[:0]  # A constant column stays constant below.
     if len(spans) == 2:
-        n_first, front = np.uint64(0), np.uint64(stop - 1)
+        n_first = np.uint64(0)
+        front = np.uint64(stop - 1)
         for position in range(len(entries) - 1, -1, -1):
             entry = entries[np.uint64(position)]
             is_second = np.uint64(branch_of[np.uint64(entry & ROW)])
             lane[front] = spare[n_first] = entry
             front -= is_second
             n_first += np.uint64(1) - is_second
-        fronts[0], fronts[1] = spans[0, STOP] - np.int64(n_first), np.int64(front) + 1
+        fronts[0] = spans[0, STOP] - np.int64(n_first)
+        fronts[1] = np.int64(front) + 1
         first = lane[fronts[0] : spans[0, STOP]]
         for position in range(len(first)):
             first[position] = spare[np.uint64(len(first) - 1 - position)]
@@ -478,10 +519,16 @@ def _partition(lane: np.ndarray, spans: np.ndarray, scratch: Scratch) -> None:
 def split_node(
     matrix: np.ndarray, lanes: Lanes, index: int, rows: Rows, rule: Rule, growth: Growth, node: int, scratch: Scratch
 ) -> None:
-    start, stop, test = growth.spans[node, START], growth.spans[node, STOP], growth.nodes[node]
-    lane, order, base = lanes.entries[index, start:stop], scratch.order[start:stop], lanes.bases[index]
-    entries, found = lane[first_entry(lane) :], scratch.found[index]
-    test[COLUMN], test[N_BRANCHES] = lanes.columns[index], 2
+    start = growth.spans[node, START]
+    stop = growth.spans[node, STOP]
+    test = growth.nodes[node]
+    lane = lanes.entries[index, start:stop]
+    order = scratch.order[start:stop]
+    base = lanes.bases[index]
+    entries = lane[first_entry(lane) :]
+    found = scratch.found[index]
+    test[COLUMN] = lanes.columns[index]
+    test[N_BRANCHES] = 2
     if lanes.n_levels[index]:
         n_runs = _count_runs(lane, base, rows, growth.totals[node], growth.cases[node], scratch.runs)
         _branch_runs(scratch.runs, n_runs, found, rule.c45, test)
@@ -504,14 +551,25 @@ def grow(
 
     `progress` holds the next node (-1 when done), the number of nodes and the number of listed levels.
     """
-    nodes, spans, room = growth.nodes, growth.spans, len(growth.nodes) - len(scratch.runs.weights)
-    node, n_nodes, n_listed = progress[0], progress[1], progress[2]
+    nodes = growth.nodes
+    spans = growth.spans
+    room = len(growth.nodes) - len(scratch.runs.weights)
+    node = progress[0]
+    n_nodes = progress[1]
+    n_listed = progress[2]
     while node >= 0 and max(n_nodes, n_listed) <= room:
         chosen = best_lane(lanes, rows, rule, growth, node, scratch)
         if chosen < 0:
             node = np.int64(spans[node, NEXT])
             continue
-        nodes[node, FIRST_CHILD], nodes[node, LEVELS_START], nodes[node, LEVELS_STOP] = n_nodes, n_listed, n_listed
+        nodes[node, FIRST_CHILD] = n_nodes
+        nodes[node, LEVELS_START] = n_listed
+        nodes[node, LEVELS_STOP] = n_listed
         split_node(matrix, lanes, chosen, rows, rule, growth, node, scratch)
-        node, n_nodes, n_listed = n_nodes, n_nodes + nodes[node, N_BRANCHES], np.int64(nodes[node, LEVELS_STOP])
-    progress[0], progress[1], progress[2] = node, n_nodes, n_listed
+        n_listed = np.int64(nodes[node, LEVELS_STOP])
+        first_child = n_nodes
+        n_nodes += nodes[node, N_BRANCHES]
+        node = first_child
+    progress[0] = node
+    progress[1] = n_nodes
+    progress[2] = n_listed

@@ -39,7 +39,8 @@ def comparison_fragment(result: "Comparison") -> str:
 
 
 def _context(result: "Comparison") -> dict[str, Any]:
-    own, classes = result.diagnostics[result.verdict.recommended], result.target.classes
+    own = result.diagnostics[result.verdict.recommended]
+    classes = result.target.classes
     details = detail_cells(result.table, result.metrics)
     boxes = result.versions.index[~result.versions["readable"]]
     return {
@@ -70,7 +71,8 @@ def _context(result: "Comparison") -> dict[str, Any]:
 
 def _tiles(result: "Comparison") -> list[tuple[str, str, str]]:
     """Each headline figure, with its name and what to hold it against."""
-    verdict, table = result.verdict, result.versions
+    verdict = result.verdict
+    table = result.versions
     rivals = [name for name in dict.fromkeys([verdict.best, "baseline"]) if name != verdict.recommended]
     tiles = [(f"{verdict.size:,}", "size", f"the limit is {result.max_size:,}")]
     for key, expected in verdict.expected.items():
@@ -82,7 +84,8 @@ def _tiles(result: "Comparison") -> list[tuple[str, str, str]]:
 
 def _confusion(counts: pd.DataFrame) -> dict[str, Any]:
     """Of many classes, the commonest, with the rest pooled."""
-    names, cells = [label(each) for each in counts.index], counts.to_numpy()
+    names = [label(each) for each in counts.index]
+    cells = counts.to_numpy()
     if len(names) > MOST_CONFUSION_CLASSES:
         kept = sorted((-cells.sum(axis=1)).argsort(kind="stable")[: MOST_CONFUSION_CLASSES - 1].tolist())
         pools = [kept.index(place) if place in kept else len(kept) for place in range(len(names))]

@@ -26,7 +26,8 @@ def evaluation_fragment(result: "Evaluation") -> str:
 def _context(result: "Evaluation") -> dict[str, Any]:
     drawn = [] if result.score_bins is None else [("The score", result.score_bins)]
     drawn += [(printable(name), result.bins[name]) for name in words.shifted(result)[:MOST_DRAWN_COLUMNS]]
-    bands, model = result.calibration, result.model
+    bands = result.calibration
+    model = result.model
     return {
         "result": result,
         "words": words,

@@ -41,7 +41,8 @@ def evaluation_text(result: "Evaluation") -> str:
 
 
 def title(result: "Evaluation") -> str:
-    model, rows = result.model, counted(result.n_rows, "row")
+    model = result.model
+    rows = counted(result.n_rows, "row")
     return f"The {printable(model.learner)} model of {printable(model.target.name)}, on {rows}."
 
 
@@ -89,7 +90,8 @@ def sentences(result: "Evaluation") -> list[str]:
     if names := shifted(result):
         found.append(f"Shifted: {named(names)}.")
     for name, levels in list(result.unseen.items())[:MOST_COLUMNS]:
-        rows, examples = counted(result.drift.loc[name, "unseen"], "row"), either(list(map(repr, levels)), "and")
+        rows = counted(result.drift.loc[name, "unseen"], "row")
+        examples = either(list(map(repr, levels)), "and")
         found.append(printable(f"In {rows}, {name} has a level not seen in training, such as {examples}."))
     if outside := result.drift.index[result.drift["below"] + result.drift["above"] > 0].tolist():
         found.append(f"Some values lie outside the range of training in {named(outside)}.")

@@ -17,7 +17,8 @@ NO_COLOUR = "#b4bec1"
 SIDE = 400
 LAYERS = 4
 MOST_NAMED_DOTS = 40
-LETTER_WIDTH, LINE_HEIGHT = 7, 13
+LETTER_WIDTH = 7
+LINE_HEIGHT = 13
 _NUMBERS = FuncFormatter(lambda value, _: rounded(value, 6))
 
 
@@ -31,9 +32,11 @@ class Dots(NamedTuple):
 
 def dots(coordinates: pd.DataFrame, colours: np.ndarray, with_names: bool) -> Dots:
     """Both axes have one scale, since distance is what the drawing is for."""
-    points, n_rows = coordinates.to_numpy() * [1, -1], len(coordinates)
+    points = coordinates.to_numpy() * [1, -1]
+    n_rows = len(coordinates)
     with_names = with_names and n_rows <= MOST_NAMED_DOTS
-    centre, span = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0).max() or 1.0
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2
+    span = np.ptp(points, axis=0).max() or 1.0
     places = np.rint(SIDE / 2 + (points - centre) / span * SIDE * (0.86 if with_names else 0.94)).astype(int)
     paths = [
         (colour, "".join(f"M{x} {y}h0" for x, y in places[layer::LAYERS][colours[layer::LAYERS] == colour]))
@@ -46,9 +49,11 @@ def dots(coordinates: pd.DataFrame, colours: np.ndarray, with_names: bool) -> Do
 
 def _placed_names(places: np.ndarray, names: list[str]) -> list[tuple[int, int, str]]:
     """Each name goes on the side of its dot where it covers the least."""
-    taken, placed = [(x, y, 4.0, 4.0) for x, y in places], []
+    taken = [(x, y, 4.0, 4.0) for x, y in places]
+    placed = []
     for (x, y), name in zip(places, names, strict=True):
-        across, down = LETTER_WIDTH * len(name) / 2, LINE_HEIGHT / 2
+        across = LETTER_WIDTH * len(name) / 2
+        down = LINE_HEIGHT / 2
         sides = [(0, -1), (0, 1), (1, 0), (-1, 0), (0.8, -1), (-0.8, -1), (0.8, 1), (-0.8, 1)]
         spots = ([x, y] + np.array(sides) * [across + 6, down + 5]).clip([across, down], [SIDE - across, SIDE - down])
         boxes = np.array(taken)
@@ -71,7 +76,8 @@ def shepard(bands: pd.DataFrame) -> tuple[str, str]:
 
 def bars(counts: pd.Series) -> str:
     """A path of bars in a box 100 by 24. A bar of few rows still shows."""
-    width, heights = 100 / max(len(counts), 5), np.maximum(24 * counts.to_numpy() / counts.max(), 0.7)
+    width = 100 / max(len(counts), 5)
+    heights = np.maximum(24 * counts.to_numpy() / counts.max(), 0.7)
     return "".join(
         f"M{place * width:.1f} 24v-{heights[place]:.1f}h{0.88 * width:.1f}V24z" for place in np.flatnonzero(counts)
     )

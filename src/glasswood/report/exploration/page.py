@@ -108,12 +108,14 @@ def _target_plots(result: "Exploration") -> dict[str, Any]:
 
 def _target_colours(result: "Exploration", target: pd.Series) -> tuple[np.ndarray, Legend]:
     if isinstance(target.dtype, pd.CategoricalDtype):
-        codes, names = target.cat.codes.to_numpy(), [words.short(each) for each in target.cat.categories]
+        codes = target.cat.codes.to_numpy()
+        names = [words.short(each) for each in target.cat.categories]
         colours = _class_colours(result, len(names))
     else:
         fifths = np.ceil(target.rank(pct=True) * len(figures.RAMP)) - 1
         ends = target.groupby(fifths).agg(["min", "max"])
-        codes, colours = ends.index.get_indexer(fifths), [figures.RAMP[int(each)] for each in ends.index]
+        codes = ends.index.get_indexer(fifths)
+        colours = [figures.RAMP[int(each)] for each in ends.index]
         names = [" to ".join(dict.fromkeys(map(rounded, each))) for each in ends.to_numpy()]
     legend = [*zip(colours, names, strict=True), *([(figures.NO_COLOUR, "(blank)")] if (codes < 0).any() else [])]
     return np.array([*colours, figures.NO_COLOUR])[codes], legend
@@ -121,7 +123,8 @@ def _target_colours(result: "Exploration", target: pd.Series) -> tuple[np.ndarra
 
 def _maps(result: "Exploration", drawn: pd.DataFrame) -> dict[str, Any]:
     context: dict[str, Any] = {"coloured_by": "", "map_legend": [], "cluster_map": None}
-    colours, with_names = np.full(len(drawn), PALETTE[0]), result.columns is None
+    colours = np.full(len(drawn), PALETTE[0])
+    with_names = result.columns is None
     if clusters := result.clusters:
         own = np.resize(CLUSTER_COLOURS, len(clusters.table))
         colours = own[drawn["cluster"].to_numpy() - 1]

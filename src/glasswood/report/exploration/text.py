@@ -59,7 +59,8 @@ def findings(result: "Exploration") -> list[str]:
             else f"No column alone is related to {short(result.target)} beyond chance."
         )
     if result.pairs is not None and len(result.pairs):
-        (one, other), strength = result.pairs.index[0], result.pairs["association"].iloc[0]
+        (one, other) = result.pairs.index[0]
+        strength = result.pairs["association"].iloc[0]
         found.append(f"The closest pair of columns is {short(one)} and {short(other)} ({fixed(strength)}).")
     if result.variance is not None and len(result.variance) > 2:
         found.append(f"Two principal components keep {percent(result.variance['cumulative'].iloc[1])} of the variance.")
@@ -78,7 +79,8 @@ def findings(result: "Exploration") -> list[str]:
 
 
 def cluster_verdict(clusters: "Clusters") -> str:
-    k, score = clusters.k, fixed(clusters.choices.at[clusters.k, "silhouette"])
+    k = clusters.k
+    score = fixed(clusters.choices.at[clusters.k, "silhouette"])
     verdict = {
         "clear": f"K-means finds {k} clusters that lie well apart",
         "weak": f"K-means finds {k} clusters, weakly separated",

@@ -20,7 +20,8 @@ from glasswood.report.canvas import ACCENT, PALETTE, clipped
 from glasswood.report.graph.positions import positions
 from glasswood.report.pages import _TEMPLATES
 
-WIDTH, MOST_HEIGHT = 720, 620
+WIDTH = 720
+MOST_HEIGHT = 620
 BLANK = "#ffffff"
 _RISING = ("#f3e9b0", "#5fb3a1", ACCENT, "#10303f")
 _SIGNED = (PALETTE[1], "#f1f1ee", ACCENT)
@@ -103,9 +104,13 @@ def _scheme(name: str, values: pd.Series) -> dict[str, Any]:
         fills = [colours[code] if code >= 0 else BLANK for code in levels.codes]
         return {"name": name, "fills": fills, "levels": legend, "blanks": not known.all()}
     numbers = values.to_numpy(float, na_value=np.nan)
-    low, high, stops = numbers[known].min(), numbers[known].max(), _RISING
+    low = numbers[known].min()
+    high = numbers[known].max()
+    stops = _RISING
     if low < 0 < high:
-        low, high, stops = -max(-low, high), max(-low, high), _SIGNED  # type: ignore[assignment]
+        high = max(-low, high)
+        low = -high
+        stops = _SIGNED  # type: ignore[assignment]
     ramp = LinearSegmentedColormap.from_list(name, stops)
     shares = (numbers - low) / ((high - low) or 1)
     return {

@@ -17,12 +17,17 @@ def positions(n_nodes: int, ends: np.ndarray, strengths: np.ndarray | None) -> n
     drawn = [_unfolded(shortest_path(nx.to_scipy_sparse_array(graph, piece).toarray())) for piece in pieces]
     extents = np.array([each.max(axis=0) + _GAP for each in drawn]).reshape(-1, 2)
     room = max(extents[:, 0].max(initial=0), 1.3 * np.sqrt(extents.prod(axis=1).sum()))
-    places, left, top, bottom = np.zeros((n_nodes, 2)), 0.0, 0.0, 0.0
+    places = np.zeros((n_nodes, 2))
+    left = 0.0
+    top = 0.0
+    bottom = 0.0
     for piece, each, (width, height) in zip(pieces, drawn, extents, strict=True):
         if left + width > room + 1e-9:
-            left, top = 0.0, bottom
+            left = 0.0
+            top = bottom
         places[piece] = each + np.array([left, top])
-        left, bottom = left + width, max(bottom, top + height)
+        left = left + width
+        bottom = max(bottom, top + height)
     return places
 
 

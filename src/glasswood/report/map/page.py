@@ -33,7 +33,8 @@ def _title(result: "Map") -> str:
 
 
 def _context(result: "Map") -> dict[str, Any]:
-    nodes, own = result.nodes, result.comparison
+    nodes = result.nodes
+    own = result.comparison
     header, *rows = words.node_rows(result, nodes)
     is_small = nodes["size"] < LEAST_DESCRIBED
     for row, text, small in zip(rows, nodes["apart"], is_small, strict=True):
@@ -78,7 +79,10 @@ def _context(result: "Map") -> dict[str, Any]:
 
 def _colourings(result: "Map") -> dict[str, pd.Series]:
     """Each name starts with a word of ours, so that none is one of the figure's own columns."""
-    nodes, target, own, found = result.nodes, result.target, result.comparison, {}
+    nodes = result.nodes
+    target = result.target
+    own = result.comparison
+    found = {}
     if target and target.is_numeric:
         found[f"mean {target.name}"] = nodes["mean_outcome"]
     elif target:
@@ -91,7 +95,8 @@ def _colourings(result: "Map") -> dict[str, pd.Series]:
             found |= majority | (shares if len(shares) <= MOST_CLASSES_COLOURED else {})
     for name, tests in own.by_node.groupby("learner", sort=False) if own else ():
         assert own
-        tests, is_share = tests.droplevel("learner").reindex(nodes.index), own.metric.is_share
+        tests = tests.droplevel("learner").reindex(nodes.index)
+        is_share = own.metric.is_share
         found[f"gain of local {name}{(' in points' if is_share else '')}"] = tests["gain"] * (100 if is_share else 1)
         found[f"verdict on local {name}"] = tests["verdict"]
     found |= {f"lens: {name}": nodes[own] for name, own in zip(result.lens, ["mean_lens", "mean_lens_2"], strict=False)}

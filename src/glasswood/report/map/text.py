@@ -105,7 +105,8 @@ def sentences(own: LocalComparison) -> list[str]:
                 parts.append(f"{word} in node{('s' if len(nodes) > 1 else '')} {named(nodes)}")
         found += [f"{name}: {'; '.join(parts)}."] if parts else []
     scores = own.table[["global", "local"]] * (1 if own.metric.higher_is_better else -1)
-    helped, best = scores["local"][own.table["verdict"] == HELPS], scores["global"].idxmax()
+    helped = scores["local"][own.table["verdict"] == HELPS]
+    best = scores["global"].idxmax()
     if len(helped) and scores["global"][best] >= helped.max():
         found.append(f"The global {best} model scores as well or better, with no need of a graph.")
     if own.may_repeat_units and (len(helped) or own.table["nodes_helped"].any()):

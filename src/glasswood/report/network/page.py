@@ -17,8 +17,12 @@ from glasswood.report.pages import fragment, page
 if TYPE_CHECKING:
     from glasswood.exploring.network.result import NetworkAnalysis
 
-_MOST_DRAWN_NODES, _MOST_LABELS, _EDGES_A_NODE = 400, 80, 4
-_MOST_NODE_ROWS, _MOST_ROWS, _MOST_INTERVALS = 60, 15, 400
+_MOST_DRAWN_NODES = 400
+_MOST_LABELS = 80
+_EDGES_A_NODE = 4
+_MOST_NODE_ROWS = 60
+_MOST_ROWS = 15
+_MOST_INTERVALS = 400
 _FIGURES = ["degree", "strength", "betweenness", "closeness", "bridge_strength", "bridging"]
 
 
@@ -32,7 +36,8 @@ def network_fragment(result: "NetworkAnalysis") -> str:
 
 
 def _parts(result: "NetworkAnalysis") -> dict[str, Any]:
-    noun, edges = words.NOUNS[result.kind], result.edges.head(_MOST_ROWS)
+    noun = words.NOUNS[result.kind]
+    edges = result.edges.head(_MOST_ROWS)
     nodes = result.nodes.sort_values("strength", ascending=False, kind="stable").head(_MOST_NODE_ROWS)
     parts: dict[str, Any] = dict.fromkeys(("pairs", "domains", "coefficients", "intervals", "dropping"))
     if result.pairs is not None:

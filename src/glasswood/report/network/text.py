@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from glasswood.exploring.network.result import NetworkAnalysis
 
 NOUNS = {"measures": "item", "constructs": "construct", "edges": "node"}
-_SHOWN, _MOST_MEMBERS = 5, 30
+_SHOWN = 5
+_MOST_MEMBERS = 30
 _TITLES = {
     "expected_influence": "influence",
     "kept": "resamples that keep it",
@@ -116,7 +117,8 @@ def network_text(result: "NetworkAnalysis") -> str:
         return [caption, *aligned(table)] if table[1:] else []
 
     groups = [hanging(f"{number:>3}  ", text) for number, text in community_lines(result, 15).items()]
-    edges, notes = result.edges.head(_SHOWN), result.notes
+    edges = result.edges.head(_SHOWN)
+    notes = result.notes
     if result.stability is not None and result.fit and len(edges):
         steadiness = ", ".join(f"{title(str(name))} {fixed(cs)}" for name, cs in result.stability["cs"].items())
         notes = [*notes, f"From {result.fit['bootstraps']:,} resamples. CS coefficients (0.5 is good): {steadiness}."]

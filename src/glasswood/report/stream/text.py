@@ -44,7 +44,8 @@ def headline(result: Streamed) -> str:
 
 
 def sentences(result: Streamed) -> list[str]:
-    account, (commonest, repeated) = result.account, result.account.baselines.values()
+    account = result.account
+    (commonest, repeated) = result.account.baselines.values()
     said = [f"Always the commonest class would score {commonest:.1%}, and the class of the row before {repeated:.1%}."]
     if account.accuracy <= max(commonest, repeated):
         rival = "the commonest class" if commonest >= repeated else "repeating the last class, where that is known"
@@ -67,7 +68,8 @@ def sentences(result: Streamed) -> list[str]:
 
 
 def shown(result: Streamed) -> Shown:
-    model, form = result.model, result.model.form
+    model = result.model
+    form = result.model.form
     tree = form.members[0] if isinstance(form, Stack) else form
     assert isinstance(tree, Tree)
     said = (
@@ -83,7 +85,8 @@ def shown(result: Streamed) -> Shown:
             "and the leaves' own models can give another answer."
         )
         said += ["`glasswood show model.gw` prints it whole."] if tree is form else []
-        tree, model = top, replace(model, learner=f"outline of the {model.learner}")
+        tree = top
+        model = replace(model, learner=f"outline of the {model.learner}")
     return Shown(replace(model, form=tree), " ".join(said))
 
 
@@ -95,14 +98,17 @@ def stream_text(result: Streamed) -> str:
 
 def _top(tree: Tree) -> Tree:
     """The tests that most rows pass through."""
-    nodes, busiest, kept = tree.routes.nodes, [(0.0, 0)], set[int]()
+    nodes = tree.routes.nodes
+    busiest = [(0.0, 0)]
+    kept = set[int]()
     while busiest and len(kept) + 1 < MOST_SHOWN_LEAVES:
         _, node = heapq.heappop(busiest)
         if nodes[node, COLUMN] != LEAF:
             kept.add(node)
             for child in nodes[node, FIRST_CHILD] + np.arange(2):
                 heapq.heappush(busiest, (-tree.cases[child], int(child)))
-    order, rows = [0], []
+    order = [0]
+    rows = []
     for node in order:
         rows.append(nodes[node].copy() if node in kept else np.array([LEAF] + [0] * (nodes.shape[1] - 1)))
         if node in kept:

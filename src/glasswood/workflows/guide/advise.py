@@ -137,7 +137,8 @@ def _likely_targets(columns: list[Column]) -> str:
 
 
 def _prediction(prepared: Prepared, source: _Source, task: str | None) -> Plan:
-    data, target = prepared.data, prepared.data.target.name
+    data = prepared.data
+    target = prepared.data.target.name
     if not data.has_inputs:
         raise GlasswoodError(f"No column is left from which to predict {target!r}. State a column's kind with --kind.")
     if data.y.min() == data.y.max():
@@ -186,7 +187,8 @@ def _sentence(clause: str) -> str:
 def _fits(data: Dataset) -> Iterator[tuple[tuple[str, ...], str]]:
     """Rules of thumb: the learners that a trait of the table favours, and why."""
     columns = [data.schema.columns[index] for index in data.usable]
-    n_rows, n_levelled = len(data), sum(column.has_levels for column in columns)
+    n_rows = len(data)
+    n_levelled = sum(column.has_levels for column in columns)
     if data.open_texts:
         texts = named([data.schema.columns[index].name for index in data.open_texts])
         yield (

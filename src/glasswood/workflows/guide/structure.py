@@ -100,12 +100,16 @@ def structure_methods(
     texts = [column.name for column in varying if column.kind == "text"]
     if not (used or texts):
         raise GlasswoodError(f"No column of numbers, categories or text varies, so there is nothing to {aim}.")
-    inputs, lead = {column.name for column in columns}, _LEADS[aim]
+    inputs = {column.name for column in columns}
+    lead = _LEADS[aim]
     target = next((name for name in frame.columns if name not in inputs), None)
-    source, steps = "table" + _keywords(exclude=target, kinds=_stated_kinds(frame, columns)), []
+    source = "table" + _keywords(exclude=target, kinds=_stated_kinds(frame, columns))
+    steps = []
     recipes = [recipe for recipe in _RECIPES if recipe.aim == aim]
     if not used:
-        used, source, shell_command = texts[:1], "topics, scale='none'", None
+        used = texts[:1]
+        source = "topics, scale='none'"
+        shell_command = None
         lead = f"The text is weighed by its words, and these are condensed into topics. {lead}"
         steps = [
             "from sklearn.decomposition import TruncatedSVD",
@@ -118,13 +122,15 @@ def structure_methods(
         lead = f"The table holds the distances between its rows. {lead}"
         if len(frame.columns) - (target is not None) > len(frame) + 1:  # More than a column of names.
             others = [name for name in frame.columns if name not in used or frame[name].dtype.kind not in "fiu"]
-            source, shell_command = f"table{_keywords(exclude=others)}", None
+            source = f"table{_keywords(exclude=others)}"
+            shell_command = None
         used = list(inputs)
     if left_out := sorted(inputs - set(used)):
         lead = f"Left out: {named(left_out)}. {lead}"
 
     opening = [*(opening or ["import glasswood as gw"]), *steps]
-    suited, unsuited = [], []
+    suited = []
+    unsuited = []
     for recipe in recipes:
         if objection := _objection(recipe, len(frame), len(used) > 1 or bool(steps)):
             unsuited.append(Method(recipe.key, recipe.title, objection))
