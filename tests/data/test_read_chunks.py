@@ -64,7 +64,7 @@ def short_sample(monkeypatch):
 )
 def test_an_untidy_export(tmp_path, encoding, end, name):
     rng = np.random.default_rng(0)
-    rows = ["Umsätze" if encoding == "utf-16" else "Sales by branch", "", "branch;amount;day;remark"]
+    rows = ["Umsätze" if encoding in ("utf-16", "utf-32") else "Sales by branch", "", "branch;amount;day;remark"]
     for i in range(160):
         amount = "n/a" if i % 41 == 40 else "NA" if i == 150 else f"{rng.integers(2000):,}".replace(",", ".") + ",25"
         remark = rng.choice(["", "fine", f'"two{end}lines; ""quoted"""', f'"gap{end}{end}below"'])

@@ -222,7 +222,7 @@ def test_an_interrupt_cancels_the_remaining_fits(client, tmp_path):
         (tmp_path / str(time.time_ns())).touch()
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("glasswood.workflows.compare.progress_bar", interrupted)
+        patch.setattr("glasswood.experiment.run.progress_bar", interrupted)
         gw.compare(LOANS, "repaid", learners=[Scripted(count)], folds=20, scheduler=client)
     until(lambda: not client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)))
     assert 1 <= len(list(tmp_path.iterdir())) <= 4

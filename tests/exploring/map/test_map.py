@@ -189,7 +189,7 @@ def test_text_a_rare_class_and_blank_targets():
         ({"lens": "y", "target": "y"}, "unless it is the target"),
         ({"lens": ["a", "b", "c"]}, "one or two"),
         ({"overlap": 40}, "from 0 to 0.9"),
-        ({"intervals": 10**6}, "from 1 to 200"),
+        ({"intervals": 10**6}, "the limit is 200"),
         ({"group": "a"}, "Give --target"),
         ({"target": "y", "learners": "mapper"}, "other than mapper"),
         ({"target": "y", "learners": "c45"}, "classes only"),

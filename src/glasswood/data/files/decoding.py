@@ -14,6 +14,8 @@ from glasswood.errors import GlasswoodError
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 SEARCHED_CHARACTERS = 100_000
 UTF32_BYTES = 4
+SIGNATURE_LENGTH = 10
+"""A zero byte this early shows UTF-16, UTF-32 or a file that is no text. A later one is a stray."""
 
 
 def text_of(reading: Reading) -> str:
@@ -31,7 +33,7 @@ def texts_of(blocks: Iterable[bytes], reading: Reading) -> Iterator[str]:
     n_lines = 0
     for block in blocks:
         # Plain letters in UTF-16 are ASCII too, with a zero byte beside each.
-        is_wide = not n_lines and b"\0" in block[:UTF32_BYTES]
+        is_wide = not n_lines and b"\0" in block[:SIGNATURE_LENGTH]
         is_telling = not encoding and (is_wide or not block.isascii())
         if is_telling:
             encoding = _detected(block, reading)
