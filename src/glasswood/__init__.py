@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.3.0"
+from glasswood.version import __version__ as __version__
 
 # Public names load on first use, so that `glasswood --help` and `predict` pay for no more than they need.
 _HOMES = {
@@ -16,28 +16,28 @@ _HOMES = {
     "evaluate": "monitoring.evaluate",
     "Evaluation": "monitoring.evaluation",
     "explain": "answers.reasons",
-    "embed": "exploring.embeddings",
-    "explore": "exploring.explore",
+    "embed": "exploring.embeddings.embed",
+    "explore": "exploring.profile.explore",
     "export": "exports",
     "importance": "answers.importance",
     "reasons": "answers.reasons",
     "recourse": "answers.recourse",
     "with_limits": "answers.recourse",
     "with_rules": "models.overrides",
-    "column_kinds": "data.inference",
+    "column_kinds": "data.intake",
     "compare": "workflows.compare",
     "demo_loans": "data.demo",
-    "factors": "exploring.factors",
-    "scales": "exploring.scales",
+    "factors": "exploring.questionnaires.factors",
+    "scales": "exploring.questionnaires.scales",
     "network": "exploring.network.build",
     "validity": "workflows.validity",
     "learner": "learners.table",
-    "map": "exploring.map",
-    "Map": "exploring.map_result",
+    "map": "exploring.map.build",
+    "Map": "exploring.map.result",
     "load": "models.file",
     "prequential": "streams.prequential",
     "watchlist": "answers.watchlist",
-    "read": "data.files",
+    "read": "data.files.dispatch",
     "save": "models.file",
     "train": "workflows.train",
 }

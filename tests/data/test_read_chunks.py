@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from glasswood.data.files import read
 from glasswood.data.files.chunks import Chunks
+from glasswood.data.files.dispatch import read
 from glasswood.data.files.numbers import parse_number
 from glasswood.data.files.sums import Sums
 from glasswood.errors import GlasswoodError
@@ -56,6 +56,7 @@ def short_sample(monkeypatch):
     ("encoding", "end", "name"),
     [
         ("cp1252", "\r\n", "t.csv"),
+        ("utf-32", "\n", "t.csv"),
         ("utf-16", "\r\n", "t.csv"),
         ("utf-8-sig", "\r", "t.csv"),
         ("utf-8", "\n", "t.csv.gz"),
@@ -63,7 +64,7 @@ def short_sample(monkeypatch):
 )
 def test_an_untidy_export(tmp_path, encoding, end, name):
     rng = np.random.default_rng(0)
-    rows = ["Umsätze" if encoding == "utf-16" else "Sales by branch", "", "branch;amount;day;remark"]
+    rows = ["Umsätze" if encoding in ("utf-16", "utf-32") else "Sales by branch", "", "branch;amount;day;remark"]
     for i in range(160):
         amount = "n/a" if i % 41 == 40 else "NA" if i == 150 else f"{rng.integers(2000):,}".replace(",", ".") + ",25"
         remark = rng.choice(["", "fine", f'"two{end}lines; ""quoted"""', f'"gap{end}{end}below"'])

@@ -21,6 +21,7 @@ from PIL import Image
 
 import glasswood as gw
 from forms import CARD_KINDS, CASES, card_cases, derived_model, hybrid_tree_model, loan_card, random_card, reason_code
+from glasswood.data.history import History, with_history
 from glasswood.data.schema import Schema, Target
 from glasswood.models.blocks import direction
 from glasswood.models.decision import Decision
@@ -281,7 +282,7 @@ def test_codes_are_read_as_in_training(engine):
     table, y = mixed_table("regression")
     raw = table[["amount", "visits"]].astype(float).mask(np.c_[table.index % 5 == 0, table.index % 7 == 0], 999)
     read = raw.replace(999, np.nan)
-    read.attrs["as_number"] = {"999": None, "-1": 0, "some": 0.5}
+    read = with_history(read, History(as_number={"999": None, "-1": 0, "some": 0.5}))
     model = gw.LinearRegressor().fit(read, y, kinds={"visits": "category"}).model_
     found = engine(model, raw)
     assert_allclose(found["prediction"], model.predict(read), 1e-9)

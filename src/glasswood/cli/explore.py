@@ -22,16 +22,16 @@ def explore(
         str, Option(help="soft: standard deviations, with outliers drawn in; standard; or none: the columns' units.")
     ] = "soft",
     neighbours: Annotated[int | None, Option(help="Each row's links in isomap and spectral. [default: 10]")] = None,
-    exclude: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
+    exclude: options.Exclude = None,
     kind: options.Kinds = None,
-    seed: Annotated[int, Option(help="Fixes all that is drawn at random.")] = 0,
+    seed: options.Seed = 0,
     as_json: options.Json = False,
     *,
     reading: dict[str, Any],
 ) -> None:
     """Profile a table, relate its columns, and draw and cluster its rows."""
     import glasswood as gw
-    from glasswood.exploring.exploration import OUTPUT_FILES
+    from glasswood.exploring.profile.exploration import OUTPUT_FILES
 
     if out:
         options.check_out_folder(out, OUTPUT_FILES, [file])

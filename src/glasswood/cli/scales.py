@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from glasswood.cli import options
-from glasswood.cli.answering import Blank, Items, Levels, Range, Seed, answering
+from glasswood.cli.answering import Blank, Items, Levels, Range, answering
 from glasswood.errors import GlasswoodError
 
 
@@ -20,21 +20,22 @@ def scales(
     blank: Blank = None,
     min_answered: Annotated[float, Option(help="The share of its items that a score needs.")] = 0.5,
     score: Annotated[str, Option(help="mean or sum.")] = "mean",
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     as_json: options.Json = False,
     *,
     reading: dict[str, Any],
 ) -> None:
     """Score questionnaire scales, and show how reliable they are."""
     import glasswood as gw
-    from glasswood.data.files import read_with_text
+    from glasswood.data.files.dispatch import read_with_text
     from glasswood.output import csv_bytes, write_atomically
 
     if out:
         options.protect_inputs([out], [file])
         if out.suffix.lower() != ".csv":
             raise GlasswoodError(f"scales writes CSV. Give --out a name that ends in .csv, not {out}.")
-    table, keys = options.read_and_tell(file, {}, reading), {}
+    table = options.read_and_tell(file, {}, reading)
+    keys = {}
     for text in scale:
         name, _, items = map(str.strip, text.partition("="))
         if not (name and items):
@@ -55,7 +56,7 @@ def scales(
 def factors(
     file: options.TableFile,
     items: Items = None,
-    exclude: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
+    exclude: options.Exclude = None,
     n_factors: Annotated[
         int | None, Option("--factors", "--n-factors", help="How many. [default: by parallel analysis]")
     ] = None,
@@ -63,7 +64,7 @@ def factors(
     response_range: Range = None,
     levels: Levels = None,
     blank: Blank = None,
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     as_json: options.Json = False,
     *,
     reading: dict[str, Any],

@@ -10,9 +10,11 @@ from glasswood.cli import options
 from glasswood.errors import GlasswoodError
 
 if TYPE_CHECKING:
-    from glasswood.streams.streaming import Run
+    from glasswood.streams.run import StreamRun
 
-TERMINAL_SECONDS, FIRST_LOG_SECONDS, LOG_SECONDS = 0.25, 1.0, 5.0
+TERMINAL_SECONDS = 0.25
+FIRST_LOG_SECONDS = 1.0
+LOG_SECONDS = 5.0
 
 
 @options.reads_table
@@ -24,7 +26,7 @@ def stream(
     bagging: Annotated[int | None, Option(help="Learn this many trees, such as 10, and take their mean.")] = None,
     max_leaves: Annotated[int, Option(help="The most leaves in a tree.")] = 1000,
     kind: options.Kinds = None,
-    exclude: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
+    exclude: options.Exclude = None,
     out: Annotated[Path, Option(help="The folder for the model, the report and the checkpoint.")] = Path("stream"),
     resume: Annotated[
         bool | None,
@@ -40,8 +42,8 @@ def stream(
     from glasswood.learners.hoeffding.learner import MOST_TREES, HoeffdingClassifier, OnlineBaggingClassifier
     from glasswood.models.file import save
     from glasswood.output import together, write_atomically
-    from glasswood.report.stream import stream_text
-    from glasswood.streams.streaming import LEAST_DECIDING_ROWS, Run
+    from glasswood.report.stream.text import stream_text
+    from glasswood.streams.run import LEAST_DECIDING_ROWS, StreamRun
 
     if bagging is not None and not 2 <= bagging <= MOST_TREES:
         raise GlasswoodError(f"--bagging is {bagging}. Give a number of trees from 2 to {MOST_TREES:,}.")
@@ -52,7 +54,7 @@ def stream(
     learner = OnlineBaggingClassifier(bagging, **settings) if bagging else HoeffdingClassifier(**settings)
     read_as, kinds = options.kinds(kind)
     chunks = Chunks(file, kinds=read_as, least_first=LEAST_DECIDING_ROWS, **reading)
-    run = Run(
+    run = StreamRun(
         chunks,
         target,
         learner,
@@ -66,7 +68,7 @@ def stream(
     with _Watch() as watch:
         result = run.to_the_end(watch.goes_on, checkpoint_every)
 
-    from glasswood.report.stream_page import stream_page
+    from glasswood.report.stream.page import stream_page
 
     with together():
         save(result.model, model)
@@ -79,7 +81,7 @@ def stream(
         print(stream_text(result))
     options.tell(f"Wrote {model}, {report} and {checkpoint}")
     if not result.is_finished:
-        options.tell(f"Stopped. To go on, give the same command{' with --resume' * chunks.is_piped}.")
+        options.tell(f"Stopped. To go on, give the same command{(' with --resume' if chunks.is_piped else '')}.")
         raise Exit(128 + signal.SIGINT)
 
 
@@ -87,7 +89,9 @@ class _Watch:
     """Shows a run's progress, and lets a first Ctrl-C end it between chunks. A second ends it at once."""
 
     def __enter__(self) -> _Watch:
-        self.is_stopped, self.shown, self.is_terminal = False, "", sys.stderr.isatty()
+        self.is_stopped = False
+        self.shown = ""
+        self.is_terminal = sys.stderr.isatty()
         self.due = time.monotonic() + (0 if self.is_terminal else FIRST_LOG_SECONDS)
         self.usual = signal.signal(signal.SIGINT, self._stop)
         return self
@@ -101,15 +105,17 @@ class _Watch:
         self.is_stopped = True
         signal.signal(signal.SIGINT, self.usual)
 
-    def goes_on(self, run: "Run") -> bool:
-        from glasswood.report.stream import status
+    def goes_on(self, run: "StreamRun") -> bool:
+        from glasswood.report.stream.text import status
 
         if time.monotonic() >= self.due:
-            line, before = status(run), self.shown
+            line = status(run)
+            before = self.shown
             if self.is_terminal:
                 print(f"\r{line:{len(before)}}", end="", file=sys.stderr, flush=True)
             elif line.split("  ")[0] != before.split("  ")[0]:
                 print(line, file=sys.stderr, flush=True)
             pause = TERMINAL_SECONDS if self.is_terminal or not run.progress.account.n_rows else LOG_SECONDS
-            self.shown, self.due = line, time.monotonic() + pause
+            self.shown = line
+            self.due = time.monotonic() + pause
         return not self.is_stopped

@@ -48,7 +48,8 @@ class Dataset:
     @cached_property
     def usable(self) -> np.ndarray:
         """The columns that a model may read and that vary, a blank counting as a value."""
-        highest_known, lowest_or_blank = np.fmax.reduce(self.matrix, axis=1), self.matrix.min(axis=1)
+        highest_known = np.fmax.reduce(self.matrix, axis=1)
+        lowest_or_blank = self.matrix.min(axis=1)
         varies = ~np.isnan(highest_known) & (highest_known != lowest_or_blank)
         if self.hidden:
             varies[list(self.hidden)] = False
@@ -127,10 +128,12 @@ class Dataset:
         own = self.matrix if rows is None else self.matrix.take(rows, axis=1)
         if len(schema.columns) <= len(own):
             return own
-        matrix, wanted = np.zeros((len(schema.columns), own.shape[1])), dict[int, list[int]]()
+        matrix = np.zeros((len(schema.columns), own.shape[1]))
+        wanted = dict[int, list[int]]()
         matrix[: len(own)] = own
         for index, column in enumerate(schema.columns[len(own) :], len(own)):
-            source, derived = schema.source(index), column.derived
+            source = schema.source(index)
+            derived = column.derived
             assert derived
             if schema.columns[source].kind != SOURCE_KINDS[derived.how]:
                 raise GlasswoodError(
@@ -174,13 +177,16 @@ def build_dataset(
         raise GlasswoodError("The table has no rows (0 samples) to learn from.")
     outcome = as_series(y, len(frame), "y")
     row_weights = np.ones(len(frame)) if weights is None else checked_weights(weights, len(frame))
-    group_codes = None if groups is None else _group_codes(as_series(groups, len(frame), "groups"))
+    row_groups = None if groups is None else group_codes(as_series(groups, len(frame), "groups"))
     time_order = None if times is None else _time_order(as_series(times, len(frame), "times"))
     if not row_weights.all():
         kept = np.flatnonzero(row_weights)
-        frame, outcome, row_weights = frame.iloc[kept], outcome.iloc[kept], row_weights[kept]
-        group_codes, time_order = (None if each is None else each[kept] for each in (group_codes, time_order))
-    kinds, name = dict(kinds or {}), str(outcome.name)
+        frame = frame.iloc[kept]
+        outcome = outcome.iloc[kept]
+        row_weights = row_weights[kept]
+        row_groups, time_order = (None if each is None else each[kept] for each in (row_groups, time_order))
+    kinds = dict(kinds or {})
+    name = str(outcome.name)
     # Where an input shares the target's name, such as last period's rating, a stated kind is for both.
     target, codes = encode_target(outcome, task, kinds.get(name) if name in frame else kinds.pop(name, None))
     require_columns(frame, sentiment, "to score for sentiment")
@@ -192,14 +198,12 @@ def build_dataset(
         for index, column in enumerate(columns)
         if column.kind == "text"
     }
-    data = Dataset(Schema(columns, named), target, matrix, codes, row_weights, group_codes, time_order, texts=texts)
+    data = Dataset(Schema(columns, named), target, matrix, codes, row_weights, row_groups, time_order, texts=texts)
     return data.with_derived(derived_column(name, "sentiment") for name in sentiment) if sentiment else data
 
 
 def checked_weights(weights: Any, n_rows: int) -> np.ndarray:
-    numbers = encode_numbers(
-        as_series(np.full(n_rows, weights) if np.isscalar(weights) else weights, n_rows, "weights")
-    )
+    numbers = encode_numbers(as_series(weights, n_rows, "weights"))
     if not (numbers >= 0).all():
         row = int(np.argmin(numbers >= 0))
         raise GlasswoodError(f"The weight in row {row + 1} is {numbers[row]}. Weights are numbers of zero or more.")
@@ -208,7 +212,7 @@ def checked_weights(weights: Any, n_rows: int) -> np.ndarray:
     return numbers
 
 
-def _group_codes(values: pd.Series) -> np.ndarray:
+def group_codes(values: pd.Series) -> np.ndarray:
     """A row with a blank group is a group of its own."""
     (column,), (codes,) = infer(values.rename("group").to_frame(), {"group": "category"})
     return np.where(np.isnan(codes), len(column.levels) + np.arange(len(codes)), codes).astype(np.intp)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from glasswood.data.encoding import distinct_levels, encode, encode_levels, encode_numbers, level_text
-from glasswood.data.frames import as_frame, require_columns
+from glasswood.data.frames import require_columns
 from glasswood.data.schema import KINDS, Column, Kind
 from glasswood.errors import GlasswoodError, suggest
 
@@ -40,9 +40,9 @@ _OBJECT_KINDS: dict[str, Kind] = {
 }
 
 
-def column_kinds(table: Any, kinds: Kinds | None = None) -> dict[str, Kind]:
-    """The kind that `compare` gives each column of a table."""
-    return {column.name: column.kind for column in infer(as_frame(table)[0], kinds, counters=True)[0]}
+def kinds_of(frame: pd.DataFrame, kinds: Kinds | None = None) -> dict[str, Kind]:
+    columns, _ = infer(frame, kinds, counters=True)
+    return {column.name: column.kind for column in columns}
 
 
 def infer(
@@ -103,7 +103,8 @@ def _category(name: str, codes: np.ndarray, texts: list[str]) -> tuple[Column, n
 def _inferred(values: pd.Series, counters: bool) -> tuple[Column, np.ndarray | float]:
     if isinstance(values.dtype, pd.ArrowDtype) and hasattr(values.dtype.pyarrow_dtype, "ordered"):
         values = values.array.__arrow_array__().to_pandas().rename(values.name)  # A dictionary is a categorical.
-    name, dtype = values.name, values.dtype
+    name = values.name
+    dtype = values.dtype
     declared = isinstance(dtype, pd.CategoricalDtype)
     if declared and dtype.ordered:
         return _stated(values, "ordered")
@@ -141,7 +142,8 @@ def _is_named_as_unit(words: list[str]) -> bool:
 
 def _kind_of_numbers(name: str, numbers: np.ndarray, counters: bool) -> Kind:
     words = name_words(name)
-    as_id, as_unit = is_named_as_id(name), _is_named_as_unit(words)
+    as_id = is_named_as_id(name)
+    as_unit = _is_named_as_unit(words)
     as_serial = words[-1] in _SERIAL_WORDS or words[0] == "unnamed" or name.strip() in ("", "#")
     counts_rows = (
         counters

@@ -16,7 +16,7 @@ from glasswood.experiment.estimators import fit_foreign
 from glasswood.experiment.preparation import Prepared
 from glasswood.experiment.tuning import Point
 from glasswood.learners.base import Learner
-from glasswood.learners.persistence import Persistence
+from glasswood.learners.same_as_last import SameAsLast
 from glasswood.learners.screening import with_strongest
 from glasswood.learners.table import LEARNERS, entry, learner
 from glasswood.models.model import Model
@@ -47,7 +47,7 @@ class Entrant:
 
     @property
     def is_baseline(self) -> bool:
-        return self.name in ("baseline", Persistence.key)
+        return self.name in ("baseline", SameAsLast.key)
 
     @property
     def is_built_in(self) -> bool:
@@ -60,8 +60,9 @@ class Entrant:
     def with_settings(self, settings: Point) -> Entrant:
         """With these settings, among which may be `select`, and nothing left to tune."""
         known = [*self.estimator.get_params(), "select"]
-        for name in (each for each in settings if each not in known):
-            raise GlasswoodError(f"{self.name} has no setting {name!r}. {suggest(name, known)}")
+        for name in settings:
+            if name not in known:
+                raise GlasswoodError(f"{self.name} has no setting {name!r}. {suggest(name, known)}")
         estimator = clone(self.estimator).set_params(**{name: settings[name] for name in settings if name != "select"})
         estimator.check_parameters()
         select = optional_count("select", settings.get("select", self.select), 1)
@@ -89,7 +90,8 @@ class Entrant:
     ) -> tuple[np.ndarray, np.ndarray]:
         """With the rows' weights. A black box knows its training rows too well to show how it will spread new ones."""
         for train, test in [] if self.readable else splits_within(prepared.data, rows, 4, seed)[:1]:
-            fitted, rows = self.fit(prepared, train)[0], test
+            fitted = self.fit(prepared, train)[0]
+            rows = test
         return fitted.outputs(rows), prepared.data.weights[rows]
 
     @property
@@ -132,7 +134,7 @@ def make_entrants(learners: Learners, task: str, seed: int) -> list[Entrant]:
 
 def panel_baselines(prepared: Prepared) -> list[Entrant]:
     panel = prepared.panel
-    return [Entrant(Persistence.key, "Same as last period", Persistence(panel.outcome), True)] if panel else []
+    return [Entrant(SameAsLast.key, "Same as last period", SameAsLast(panel.outcome), True)] if panel else []
 
 
 def _entrant(name: str | None, given: Any, task: str, seed: int) -> Entrant:

@@ -13,6 +13,8 @@ from glasswood.data.frames import require_columns
 from glasswood.errors import GlasswoodError, suggest
 
 BLANK_GROUP = "(blank)"
+LEAST_GROUP = 30
+"""A smaller group's rate is too unsteady to judge, or to compare others with."""
 MOST_GROUPS = 50
 MOST_VALUES_OF_NUMBER = 12
 _BANDS = {">=": (operator.ge, "<"), "<=": (operator.le, ">"), ">": (operator.gt, "<="), "<": (operator.lt, ">=")}
@@ -59,15 +61,17 @@ def _grouping(frame: pd.DataFrame, text: str) -> Grouping:
             raise GlasswoodError(
                 f"In the group {text!r}, {bound!r} is not a number. Write a band as Age>=40."
             ) from None
-        numbers, (is_inside, opposite) = encode_numbers(frame[name]), _BANDS[sign]
+        numbers = encode_numbers(frame[name])
+        (is_inside, opposite) = _BANDS[sign]
         labels = np.where(is_inside(numbers, edge), f"{name}{sign}{bound}", f"{name}{opposite}{bound}")
         return Grouping(text, (name,), np.where(np.isnan(numbers), BLANK_GROUP, labels).astype(object))
     codes, levels = distinct_levels(frame[name])
     groups = levels
     if sign:
         listed = [each.strip() for each in bound.split("|")]
-        for missing in (each for each in listed if each not in levels):
-            raise GlasswoodError(f"Column {name!r} has no level {missing!r}. {suggest(missing, levels)}")
+        for missing in listed:
+            if missing not in levels:
+                raise GlasswoodError(f"Column {name!r} has no level {missing!r}. {suggest(missing, levels)}")
         groups = [bound if level in listed else f"not {bound}" for level in levels]
     elif len(levels) > (MOST_VALUES_OF_NUMBER if frame[name].dtype.kind in "fiu" else MOST_GROUPS):
         raise GlasswoodError(

@@ -12,10 +12,9 @@ from glasswood.common.plain import plain
 from glasswood.data.encoding import as_spelt_in
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.fairness.differences import differences
-from glasswood.fairness.groups import BLANK_GROUP, Grouping
+from glasswood.fairness.groups import BLANK_GROUP, LEAST_GROUP, Grouping
 from glasswood.scoring.intervals import Z
 
-LEAST_GROUP = 30
 SHARES = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 FEW_SELECTED = 0.25
 """A model that selects under this share of the observed rate selects almost nobody."""
@@ -98,11 +97,13 @@ class Auditor:
 
     def __post_init__(self) -> None:
         known = sorted({group for each in self.groupings for group in pd.unique(each.labels)})
-        for name in (each for each in self.references if each not in known):
-            raise GlasswoodError(f"The reference {name!r} is not one of the groups. {suggest(name, known)}")
+        for name in self.references:
+            if name not in known:
+                raise GlasswoodError(f"The reference {name!r} is not one of the groups. {suggest(name, known)}")
 
     def audit(self, selection: Selection, subject: str) -> Audit:
-        notes, by_cutoff = [], None
+        notes = []
+        by_cutoff = None
         if selection.chances is not None:
             ratios = [self.lowest_ratios(selection.top(share)) for share in SHARES]
             by_cutoff = pd.DataFrame(ratios, pd.Index(SHARES, name="share_selected"))
@@ -115,7 +116,8 @@ class Auditor:
             if abs(selection.selected.mean() / selection.observed_rate - 1) > 0.1:
                 notes.append(f"Rows with equal chances go together, which makes that {selection.selected.mean():.1%}.")
         tables = {each.name: self._table(each, selection) for each in self.groupings}
-        table, measures = pd.concat(tables, names=["attribute", "group"]), self._measures(selection)
+        table = pd.concat(tables, names=["attribute", "group"])
+        measures = self._measures(selection)
         return Audit(
             self.favourable,
             subject,
@@ -175,7 +177,8 @@ class Auditor:
         ]
         table = counts.join(pd.DataFrame(compared, counts.index))
         if selection.deserved is not None:
-            deserved, selected = selection.deserved, selection.selected
+            deserved = selection.deserved
+            selected = selection.selected
             rates = {
                 "false_selection": np.where(deserved, np.nan, selected),
                 "false_rejection": np.where(deserved, ~selected, np.nan),

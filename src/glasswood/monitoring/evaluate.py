@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from glasswood.common.arguments import require_number
 from glasswood.data.codes import decoded
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import distinct_levels
-from glasswood.data.frames import as_frame, without_notes
+from glasswood.data.intake import take_in
 from glasswood.data.schema import Schema
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.models.model import Model, frozen
@@ -24,10 +24,9 @@ from glasswood.monitoring.evaluation import Evaluation
 from glasswood.monitoring.segments import segments
 from glasswood.scoring.cutoffs import separation
 from glasswood.scoring.diagnostics import calibration, claims
-from glasswood.scoring.intervals import Estimate, interval_names, mean_of_rows
+from glasswood.scoring.intervals import LEAST_ROWS_FOR_A_VERDICT, Estimate, interval_names, mean_of_rows
 from glasswood.scoring.metrics import Metric, Tested, metrics_for
 
-LEAST_ROWS_FOR_A_VERDICT = 30
 _NO_ESTIMATE = Estimate(np.nan, np.nan, np.nan)
 
 
@@ -55,14 +54,17 @@ def evaluate(
     True
     """
     whole = frozen(model)
-    model, record, (given, named) = whole.without_rules, whole.record or Record(), as_frame(table)
-    notes = [printable(note) for note in given.attrs.get("notes", ())]
-    given = without_notes(given)
+    model = whole.without_rules
+    record = whole.record or Record()
+    # The model matches its own columns and classes to those of training.
+    intake = take_in(table, only={by, record.group} - {model.target.name})
+    given = intake.frame
+    notes = [printable(note) for note in intake.notes]
     if not len(given):
         raise GlasswoodError("The table has no rows to evaluate.")
     if period and by is None:
         raise GlasswoodError("A period needs a column of dates: --by (Python: by=).")
-    frame = whole.aligned(given if named else table)
+    frame = whole.aligned(table)
     known = next((column for column in model.schema.given if column.name == by), None)
     parted = decoded(given, [known] if known else [], model.codes)
     segment, names = (None, []) if by is None else segments(parted, by, period, known)
@@ -79,7 +81,8 @@ def evaluate(
         notes.append(_rules_note(whole, frame, tested, rows))
     notes += _what_is_not_stored(whole.record, bool(len(rows)))
 
-    drift, positive = survey.table(), model.decision.positive
+    drift = survey.table()
+    positive = model.decision.positive
     score_drift = survey.shift(None) if record.score else None
     failures = _psi_failures(max_psi, score_drift, drift) + _score_failures(max_drop or {}, metrics, scores)
     before = record.held_out and pd.DataFrame(record.held_out.calibration, columns=["predicted", "observed", "cases"])
@@ -116,7 +119,9 @@ def _groups(frame: pd.DataFrame, record: Record, rows: np.ndarray) -> np.ndarray
 
 def _tested(model: Model, y: np.ndarray, outputs: np.ndarray, weights: np.ndarray | None, rows: np.ndarray) -> Tested:
     if len(rows) < len(y):
-        y, outputs, weights = y[rows], outputs[rows], None if weights is None else weights[rows]
+        y = y[rows]
+        outputs = outputs[rows]
+        weights = None if weights is None else weights[rows]
     one_fold = np.zeros(len(y), np.int8)
     if model.target.is_numeric:
         return Tested(y, one_fold, outputs, weights=weights)
@@ -155,7 +160,8 @@ def _verdict(metric: Metric, now: Estimate, before: Estimate, n_rows: int) -> st
 
 
 def _bias(tested: Tested, positive: int, groups: np.ndarray | None) -> dict[str, float]:
-    (predicted, observed), weights = claims(tested, positive), tested.relative_weights
+    (predicted, observed) = claims(tested, positive)
+    weights = tested.relative_weights
     means = float(predicted @ weights / len(weights)), float(observed @ weights / len(weights))
     gap = means[1] - means[0]
     _, low, high = mean_of_rows(gap + (observed - predicted - gap) * weights, groups)
@@ -165,7 +171,9 @@ def _bias(tested: Tested, positive: int, groups: np.ndarray | None) -> dict[str,
 def _by_segment(
     survey: Survey, segment: np.ndarray, names: list[str], metrics: dict[str, Metric], tested: Tested, rows: np.ndarray
 ) -> pd.DataFrame:
-    positive, n_rows, table = survey.model.decision.positive, np.bincount(segment), []
+    positive = survey.model.decision.positive
+    n_rows = np.bincount(segment)
+    table = []
     scored = segment[rows].astype(np.int16)
     parts = np.split(np.argsort(scored, kind="stable"), np.cumsum(np.bincount(scored, minlength=len(names)))[:-1])
     outputs = survey.outputs
@@ -178,7 +186,8 @@ def _by_segment(
             means = (np.average(each, weights=own.weights) for each in claims(own, positive))
             row |= dict(zip(("predicted", "observed"), means, strict=True))
             row |= {key: metric.overall(own) for key, metric in metrics.items()}
-        score, shifts = survey.shift(None, index), {name: survey.shift(name, index) for name in survey.counts}
+        score = survey.shift(None, index)
+        shifts = {name: survey.shift(name, index) for name in survey.counts}
         shifted = sorted((name for name in shifts if shifts[name].exceeds(MODERATE)), key=lambda at: -shifts[at].psi)
         table.append(row | {"psi": score.psi, "chance": score.chance, "shifted": shifted})
     columns = ["rows", "scored", "predicted", "observed", *metrics, "psi", "chance", "shifted"]
@@ -204,16 +213,16 @@ def _what_is_not_stored(record: Record | None, has_outcomes: bool) -> list[str]:
             "This model holds no summaries of training, as no file of format 1 does, so drift and the scores at "
             "training cannot be compared. New levels and ranges are still checked. Train it again to get them."
         ]
-    lacking = ["held-out scores"] * (has_outcomes and not record.held_out)
-    lacking += ["spread of its scores on new rows"] * (not record.score)
+    lacking = ["held-out scores"] if has_outcomes and not record.held_out else []
+    lacking += ["spread of its scores on new rows"] if not record.score else []
     text = f"A plain fit holds out no rows, so this model has no {' and no '.join(lacking)} to compare with."
-    return [f"{text} Models from compare and train have."] * bool(lacking)
+    return [f"{text} Models from compare and train have."] if lacking else []
 
 
 def _psi_failures(limit: float | None, score: Shift | None, drift: pd.DataFrame) -> list[str]:
     if limit is None:
         return []
-    _require_limit("--max-psi", limit)
+    require_number("--max-psi", limit, 0)
     shifts = [("the score", score)] if score else []
     shifts += [(printable(row.Index), Shift(row.psi, row.chance)) for row in drift.dropna(subset="psi").itertuples()]
     if not shifts:
@@ -226,12 +235,13 @@ def _score_failures(limits: Mapping[str, float], metrics: dict[str, Metric], sco
         raise GlasswoodError('max_drop names each score, as in {"auc": 0.05}.')
     failures = []
     for key, limit in limits.items():
-        _require_limit("--max-drop", limit)
+        require_number("--max-drop", limit, 0)
         if scores is None:
             raise GlasswoodError("--max-drop cannot be checked: no row has an outcome. See --target, or use --max-psi.")
         if key not in metrics:
             raise GlasswoodError(f"There is no metric {key!r} for this model. {suggest(key, metrics)}")
-        metric, (now, before, verdict) = metrics[key], scores.loc[key, ["now", "training", "verdict"]]
+        metric = metrics[key]
+        (now, before, verdict) = scores.loc[key, ["now", "training", "verdict"]]
         if verdict == "not compared":
             cause = "the model holds no such score from training" if np.isnan(before) else "the outcome does not vary"
             raise GlasswoodError(f"--max-drop cannot be checked for {key}: {cause}.")
@@ -239,8 +249,3 @@ def _score_failures(limits: Mapping[str, float], metrics: dict[str, Metric], sco
             scores_text = f"{metric.text(now)}, against {metric.text(before)} at training"
             failures.append(f"The {metric.title} is {scores_text}: worse by more than {limit:g}.")
     return failures
-
-
-def _require_limit(flag: str, limit: Any) -> None:
-    if not (isinstance(limit, Real) and 0 <= float(limit) < np.inf):
-        raise GlasswoodError(f"{flag} is {limit!r}. Give a number of zero or more, such as 0.1.")

@@ -1,17 +1,21 @@
 """A model's record, its cut-offs and its lines across folds, in the words that text and pages share."""
 
+from typing import TYPE_CHECKING
+
 import pandas as pd
 
 from glasswood.models.phrases import percent, printable, rounded
-from glasswood.models.record import Record, stated_text
-from glasswood.models.recording import as_keywords
+from glasswood.models.settings_text import as_keywords, stated_text
 from glasswood.report.layout import hanging
 from glasswood.scoring.cutoffs import Separation
+
+if TYPE_CHECKING:
+    from glasswood.models.record import Record
 
 MOST_LINES = 40
 
 
-def record_entries(record: Record) -> dict[str, str]:
+def record_entries(record: "Record") -> dict[str, str]:
     by_reason: dict[str, list[str]] = {}
     for name, reason in record.left_out.items():
         by_reason.setdefault(reason, []).append(name)
@@ -32,7 +36,7 @@ def record_entries(record: Record) -> dict[str, str]:
     return {name: printable(text) for name, text in entries.items() if text}
 
 
-def record_text(record: Record) -> str:
+def record_text(record: "Record") -> str:
     """The command stays on one line, to be copied."""
     return "\n".join(
         f"{name:<14}{text}" if name in ("to repeat", "file") else hanging(f"{name:<14}", text)
@@ -51,7 +55,7 @@ def cutoff_rows(found: Separation) -> list[list[str]]:
     for cutoff, row in found.cutoffs.iterrows():
         shares = ["n/a" if share != share else percent(share) for share in row[["selected", "precision", "recall"]]]
         counts = [f"{count:,.0f}" for count in row[["false_positives", "false_negatives"]]]
-        name = f"{'→ ' * bool(row['in_use'])}{rounded(cutoff, 6)}"
+        name = f"{('→ ' if row['in_use'] else '')}{rounded(cutoff, 6)}"
         rows.append([name, *shares, *counts, f"{row['error_rate']:.1%}", f"{row['cost']:#,.3g}".rstrip(".")])
     return rows
 

@@ -9,11 +9,26 @@ from scipy.special import ndtri, stdtrit
 CONFIDENCE = 0.95
 TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
 Z = float(ndtri(TAILS[1]))
+LEAST_ROWS_FOR_A_VERDICT = 30
+"""With fewer, a mean is too far from normal for its interval to be trusted."""
 
 
 def t_quantile(degrees_of_freedom: int) -> float:
     """How many standard errors make the margin of an interval."""
     return float(stdtrit(degrees_of_freedom, TAILS[1]))
+
+
+def joint_quantile(n_intervals: int) -> float:
+    """How many standard errors make intervals that all hold at once, by Bonferroni's rule."""
+    return float(ndtri(1 - (1 - CONFIDENCE) / (2 * n_intervals)))
+
+
+def paired_error(differences: np.ndarray, units: np.ndarray) -> float:
+    """The standard error of the sum of two models' differences in loss, where each unit is one piece of evidence.
+
+    The differences are not centred, as in McNemar's test, so a few that happen to agree cannot look certain.
+    """
+    return float(np.hypot.reduce(np.abs(np.bincount(units, differences))))
 
 
 def interval_names(name: str) -> list[str]:
@@ -55,7 +70,8 @@ class Folds:
         if not known.any():
             return np.nan, np.nan, 0
         means = np.bincount(self.folds[known], values[known])[counts > 0] / counts[counts > 0]
-        mean, n_folds = float(values[known].mean()), len(means)
+        mean = float(values[known].mean())
+        n_folds = len(means)
         if n_folds == 1:
             units = np.arange(len(values)) if self.groups is None else self.groups
             departures = np.bincount(np.unique(units[known], return_inverse=True)[1], values[known] - mean)

@@ -49,7 +49,8 @@ def load(reading: Reading) -> pd.DataFrame:
             attributes.append(_attribute(number, line))
     omitted = [attribute.omitted for attribute in attributes]
     data = dict(lines)
-    n_sparse, remedy = sum(line[0] == "{" for line in data.values()), "Keep fewer attributes or rows."
+    n_sparse = sum(line[0] == "{" for line in data.values())
+    remedy = "Keep fewer attributes or rows."
     require_cells_within(MOST_SPARSE_CELLS, n_sparse, len(omitted), f"The sparse data of {reading.path.name}", remedy)
     rows = {number: _row(number, line, omitted, reading) for number, line in data.items()}
     names = unique_names({index: attribute.name for index, attribute in enumerate(attributes)}, reading)
@@ -132,7 +133,8 @@ def _column(attribute: Attribute, cells: tuple[str, ...], line_numbers: list[int
         # to_numeric finds what is not a number, but only float() rounds exactly.
         values = texts.where(pd.to_numeric(texts, errors="coerce").notna()).astype(float)
         expected = "a number"
-    for level in np.flatnonzero(values.isna() & texts.notna() & (texts != "NaN"))[:1]:
+    if (is_unread := values.isna() & texts.notna() & (texts != "NaN")).any():
+        level = is_unread.argmax()
         raise GlasswoodError(
             f"Column {attribute.name!r} has {texts[level]!r} on line {line_numbers[np.argmax(codes == level)]:,}, "
             f"which is not {expected}. Correct it, or write ? for a missing value."

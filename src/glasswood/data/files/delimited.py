@@ -3,7 +3,9 @@
 import csv
 import io
 import re
+import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 
 import numpy as np
@@ -12,7 +14,7 @@ import pyarrow.csv
 from clevercsv import Detector
 
 from glasswood.data.files.decoding import text_of
-from glasswood.data.files.grid import TEXT, Grid, columns_of
+from glasswood.data.files.grid import TEXT, CellGrid, columns_of
 from glasswood.data.files.limits import MOST_COLUMNS
 from glasswood.data.files.reading import Reading, option
 from glasswood.errors import GlasswoodError
@@ -22,22 +24,28 @@ SNIFFED_CHARACTERS = 20_000
 SNIFFED_LINES = 60
 BLOCK_BYTES = 1 << 24
 LONGEST_ROW = 1 << 26
+LONGEST_FIELD = 2**31 - 1
+"""The most that the csv module takes on every platform."""
+_FIELD_LIMIT_LOCK = threading.Lock()
 LINE_ENDS = "\r\n\x1a"
 
 
-def load(reading: Reading) -> Grid:
+def load(reading: Reading) -> CellGrid:
     text = text_of(reading).rstrip(LINE_ENDS)
     if not text or text.isspace():
         raise GlasswoodError(f"{reading.path.name} is empty. Export it again.")
     return _Splitter(text, reading).split(text, is_last=True)[0]
 
 
-def grids_of(texts: Iterable[str], reading: Reading, is_late: Callable[[], bool]) -> Iterator[Grid | None]:
+def grids_of(texts: Iterable[str], reading: Reading, is_late: Callable[[], bool]) -> Iterator[CellGrid | None]:
     """The rows of a text that comes in pieces, as soon as each is whole.
 
     An empty piece is a pause, which is passed on as None. `is_late` ends the wait for a full sample of the dialect.
     """
-    splitter, rest, n_rows, n_tried = None, "", 0, 0
+    splitter = None
+    rest = ""
+    n_rows = 0
+    n_tried = 0
     for piece in chain(texts, [None]):
         rest += piece or ""
         if piece == "":
@@ -62,7 +70,8 @@ def grids_of(texts: Iterable[str], reading: Reading, is_late: Callable[[], bool]
         if grid.columns:
             done = text[: len(text) - n_tried]
             rest = rest[len(done) - (n_tried and (2 if done.endswith("\r\n") else 1)) :]
-            grid.rows_above, n_rows = n_rows, n_rows + grid.height
+            grid.rows_above = n_rows
+            n_rows += grid.height
             yield grid
     if not n_rows:
         raise GlasswoodError(f"{reading.path.name} is empty. Export it again.")
@@ -83,7 +92,7 @@ def _sniff(text: str, reading: Reading) -> str:
     return separator
 
 
-def _split_regular(text: str, separator: str) -> Grid | None:
+def _split_regular(text: str, separator: str) -> CellGrid | None:
     """Arrow's fast parser, for a file with one row to a line and the same number of fields in each."""
     first_line = re.match(r"[^\r\n]*", text)
     assert first_line
@@ -103,22 +112,35 @@ def _split_regular(text: str, separator: str) -> Grid | None:
         return None
     if len(table) != np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) + 1:
         return None
-    return Grid([column.chunk(0)[:-1] for column in table.combine_chunks().columns], separator=separator)
+    return CellGrid([column.chunk(0)[:-1] for column in table.combine_chunks().columns], separator=separator)
+
+
+@contextmanager
+def _fields_of_any_length() -> Iterator[None]:
+    """The csv module has one limit for the whole process, so readers take turns and put it back."""
+    with _FIELD_LIMIT_LOCK:
+        before = csv.field_size_limit(LONGEST_FIELD)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
 
 
 class _Splitter:
     def __init__(self, start: str, reading: Reading) -> None:
-        self.separator, self.reading = reading.separator or _sniff(start, reading), reading
-        self.n_lines, self.has_padded_quotes = 0, False
+        self.separator = reading.separator or _sniff(start, reading)
+        self.reading = reading
+        self.n_lines = 0
+        self.has_padded_quotes = False
 
-    def split(self, text: str, *, is_last: bool) -> tuple[Grid, str]:
+    def split(self, text: str, *, is_last: bool) -> tuple[CellGrid, str]:
         """The rows, and the text of a last one whose quotation mark is still open."""
         self.has_padded_quotes |= '"' in text and f'{self.separator} "' in text
         if not self.has_padded_quotes and (grid := _split_regular(text, self.separator)):
             self.n_lines += grid.height
             return grid, ""
-        csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-        lines, skips = io.StringIO(text, newline=""), self.has_padded_quotes and self.separator != "\t"
+        lines = io.StringIO(text, newline="")
+        skips = self.has_padded_quotes and self.separator != "\t"
         n_lines = n_characters = 0
 
         def whole_rows() -> Iterator[list[str]]:
@@ -126,7 +148,8 @@ class _Splitter:
             rows = csv.reader(lines, delimiter=self.separator, skipinitialspace=skips, strict=True)
             try:
                 for row in rows:
-                    n_lines, n_characters = rows.line_num, lines.tell()
+                    n_lines = rows.line_num
+                    n_characters = lines.tell()
                     yield row or [""]
             except csv.Error as error:
                 if is_last or lines.tell() < len(text):
@@ -136,6 +159,7 @@ class _Splitter:
                         'field as "".'
                     ) from error
 
-        columns, widths = columns_of(whole_rows())
+        with _fields_of_any_length():
+            columns, widths = columns_of(whole_rows())
         self.n_lines += n_lines
-        return Grid(columns, widths, self.separator), text[n_characters:]
+        return CellGrid(columns, widths, self.separator), text[n_characters:]

@@ -20,7 +20,7 @@ BATCH_ROWS = 10_000
 
 
 @dataclass
-class Grid:
+class CellGrid:
     columns: list[pa.Array]
     widths: np.ndarray | None = None
     """The number of fields in each row of a text file whose rows differ in that."""
@@ -39,7 +39,7 @@ class Grid:
     def row(self, index: int) -> list[str]:
         return [column[index].as_py().strip(PADDING) for column in self.columns]
 
-    def between(self, start: int, stop: int | None = None) -> Grid:
+    def between(self, start: int, stop: int | None = None) -> CellGrid:
         widths = None if self.widths is None else self.widths[start:stop]
         columns = [column[start:stop] for column in self.columns]
         return replace(self, columns=columns, widths=widths, rows_above=self.rows_above + start)
@@ -55,7 +55,7 @@ class Table:
     columns: dict[str, pa.Array]
     row_numbers: np.ndarray
     """Where each row is in the file, counted from 1 as a spreadsheet shows it."""
-    source: Grid
+    source: CellGrid
 
     def select(self, names: Container[str]) -> Table:
         return replace(self, columns={name: cells for name, cells in self.columns.items() if name in names})
@@ -67,9 +67,10 @@ class Table:
         return pa.table(self.columns).to_pandas()
 
 
-def joined(grids: Sequence[Grid]) -> Grid:
+def joined(grids: Sequence[CellGrid]) -> CellGrid:
     """Consecutive parts of a text file as one."""
-    width, widths = max(len(grid.columns) for grid in grids), None
+    width = max(len(grid.columns) for grid in grids)
+    widths = None
     if any(grid.widths is not None or len(grid.columns) < width for grid in grids):
         widths = np.concatenate(
             [np.full(grid.height, len(grid.columns)) if grid.widths is None else grid.widths for grid in grids]
@@ -86,13 +87,15 @@ def joined(grids: Sequence[Grid]) -> Grid:
 
 def columns_of(rows: Iterable[Sequence[str]]) -> tuple[list[pa.Array], np.ndarray]:
     """Rows turned into columns, padded to the widest, and each row's own width."""
-    rows, n_fields = iter(rows), 0
+    rows = iter(rows)
+    n_fields = 0
     widths: list[int] = []
     pieces: list[list[pa.Array]] = []
     # In batches, because a Python string takes several times the memory of an Arrow one.
     while batch := list(islice(rows, BATCH_ROWS)):
         own = list(map(len, batch))
-        width, n_fields = max(*own, len(pieces)), n_fields + sum(own)
+        width = max(*own, len(pieces))
+        n_fields = n_fields + sum(own)
         _require_little_padding(len(widths) + len(batch), width, n_fields)
         columns = list(zip_longest(*batch, fillvalue=""))
         pieces += [[pa.array([""] * len(widths), TEXT)] for _ in columns[len(pieces) :]]

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from glasswood.data.encoding import PLACEHOLDERS
 from glasswood.data.files.column import BOOLEANS
 from glasswood.data.files.dates import parse_date
-from glasswood.data.files.grid import PADDING, TEXT, Grid, Table, as_numpy, blocks, trim
+from glasswood.data.files.grid import PADDING, TEXT, CellGrid, Table, as_numpy, blocks, trim
 from glasswood.data.files.limits import require_columns_within_limit
 from glasswood.data.files.numbers import parse_number
 from glasswood.data.files.reading import Reading, folded, listing, option
@@ -43,7 +43,7 @@ class Heading(NamedTuple):
     n_needed: int
     n_fields: int
 
-    def table(self, grid: Grid, filled: np.ndarray, rows: np.ndarray, reading: Reading) -> Table:
+    def table(self, grid: CellGrid, filled: np.ndarray, rows: np.ndarray, reading: Reading) -> Table:
         self._check_widths(grid, filled, rows, reading)
         is_unbroken = rows[-1] - rows[0] + 1 == len(rows)
         columns = {
@@ -52,12 +52,13 @@ class Heading(NamedTuple):
         }
         return Table(columns, grid.rows_above + rows + 1, grid)
 
-    def _check_widths(self, grid: Grid, filled: np.ndarray, rows: np.ndarray, reading: Reading) -> None:
+    def _check_widths(self, grid: CellGrid, filled: np.ndarray, rows: np.ndarray, reading: Reading) -> None:
         """A field too many or too few shifts the rest of its row into the wrong columns."""
         if (widths := grid.widths) is None:
             return
         is_short = (widths[rows] < self.n_needed) & filled[:, rows].any(axis=0)
-        for row in rows[is_short | filled[self.n_fields :, rows].any(axis=0)][:1]:
+        if len(uneven := rows[is_short | filled[self.n_fields :, rows].any(axis=0)]):
+            row = uneven[0]
             raise GlasswoodError(
                 f"Row {grid.rows_above + row + 1:,} of {reading.path.name} has {widths[row]:,} fields, but row "
                 f"{self.model_row:,} has {self.n_fields:,}. Correct the row, putting quotes around any value that "
@@ -66,7 +67,7 @@ class Heading(NamedTuple):
             )
 
 
-def find_table(grid: Grid, reading: Reading) -> Table:
+def find_table(grid: CellGrid, reading: Reading) -> Table:
     require_rows(reading, grid.height)
     layout = Layout(grid, reading)
     header, rows = layout.top()
@@ -122,13 +123,16 @@ def _value_columns(rows: Iterable[Row], share: float = 1) -> list[int]:
 
 
 def _span(rows: np.ndarray) -> str:
-    first, last = rows[0] + 1, rows[-1] + 1
+    first = rows[0] + 1
+    last = rows[-1] + 1
     return f"Row {first:,} was" if first == last else f"Rows {first:,} to {last:,} were"
 
 
 class Layout:
-    def __init__(self, grid: Grid, reading: Reading) -> None:
-        self.grid, self.filled, self.reading = grid, grid.filled(), reading
+    def __init__(self, grid: CellGrid, reading: Reading) -> None:
+        self.grid = grid
+        self.filled = grid.filled()
+        self.reading = reading
         self.fill = self.filled.sum(axis=0)
         self.occupied = np.flatnonzero(self.fill[: reading.last_row])
         self.edge = np.flatnonzero(self.filled.any(axis=1))[:EDGE_COLUMNS]
@@ -163,7 +167,8 @@ class Layout:
 
     def _likeliest_header(self, top: np.ndarray) -> int:
         """The fullest row of words above the values; failing that, the first row that spans the table."""
-        rows, fill = self.cells(top), self.fill[top]
+        rows = self.cells(top)
+        fill = self.fill[top]
         widths = self.grid.widths
         if widths is not None:
             # A row with a field too many is a fault to report, not the one row wide enough to be the header.
@@ -205,7 +210,8 @@ class Layout:
         return header, self._without_units(rows) if reading.header_row is None else rows
 
     def heading(self, header: int, rows: np.ndarray) -> Heading:
-        grid, model = self.grid, header if header >= 0 else int(rows[0])
+        grid = self.grid
+        model = header if header >= 0 else int(rows[0])
         names = [unicodedata.normalize("NFC", name) if header >= 0 else "" for name in grid.row(model)]
         has_data = np.asarray(self.filled[:, rows].any(axis=1))
         used = {index: name for index, name in enumerate(names) if name or has_data[index]}

@@ -9,7 +9,7 @@ from itertools import chain, islice
 import numpy as np
 import pyarrow.compute as pc
 
-from glasswood.data.files.grid import Grid, Table, joined, trim
+from glasswood.data.files.grid import CellGrid, Table, joined, trim
 from glasswood.data.files.layout import (
     EDGE_COLUMNS,
     EDGE_ROWS,
@@ -49,9 +49,10 @@ class _Tally:
 class _Ending(Layout):
     """The last rows of a file, of which the first `n_given` are known to be data and are in the tally."""
 
-    def __init__(self, grid: Grid, reading: Reading, n_given: int, tally: Callable[[], _Tally]) -> None:
+    def __init__(self, grid: CellGrid, reading: Reading, n_given: int, tally: Callable[[], _Tally]) -> None:
         super().__init__(grid, reading)
-        self.n_given, self.tally = n_given, tally
+        self.n_given = n_given
+        self.tally = tally
 
     def _holds(self, column: int, rows: np.ndarray, text: str) -> bool:
         return super()._holds(column, rows, text) or text in self.tally().labels[self.edge[column]]
@@ -61,7 +62,7 @@ class _Ending(Layout):
 
 
 def tables_of(
-    grids: Iterator[Grid | None],
+    grids: Iterator[CellGrid | None],
     reading: Reading,
     n_first: int,
     least_first: int,
@@ -74,8 +75,9 @@ def tables_of(
     `again` gives the tables once more, up to the rows that wait. Without it, the tally is kept on the way.
     """
     grids = _up_to(grids, reading.last_row)
-    first: list[Grid] = []
-    n_rows, n_above = 0, max(reading.header_row or 1, 1)
+    first: list[CellGrid] = []
+    n_rows = 0
+    n_above = max(reading.header_row or 1, 1)
     for grid in grids:
         if grid is not None:
             first.append(grid)
@@ -96,10 +98,17 @@ def tables_of(
         require_rows(reading, head.height)
     top = Layout(head, reading)
     header, rows = top.top()
-    heading, width, is_one_column = top.heading(header, rows), top.width, top.is_one_column
-    later = chain([head.between(int(rows[0]))], [start.between(n_wanted)] * (n_rows > n_wanted), filter(None, grids))
+    heading = top.heading(header, rows)
+    width = top.width
+    is_one_column = top.is_one_column
+    later = chain(
+        [head.between(int(rows[0]))], ([start.between(n_wanted)] if n_rows > n_wanted else []), filter(None, grids)
+    )
     tally = _Tally((), heading)
-    given, waiting, n_data, first_row = head.between(0, 0), None, 0, int(rows[0]) + 1
+    given = head.between(0, 0)
+    waiting = None
+    n_data = 0
+    first_row = int(rows[0]) + 1
     last_row = first_row - 1
     del start, head, top
 
@@ -107,7 +116,8 @@ def tables_of(
         nonlocal n_data, last_row
         table = heading.table(layout.grid, layout.filled, rows, reading)
         _refuse_unnamed(layout, rows, heading)
-        n_data, last_row = n_data + len(rows), int(table.row_numbers[-1])
+        n_data = n_data + len(rows)
+        last_row = int(table.row_numbers[-1])
         return table
 
     for grid in later:
@@ -140,7 +150,7 @@ def tables_of(
     note_empty_rows(last_row - first_row + 1 - n_data, reading)
 
 
-def _up_to(grids: Iterator[Grid | None], last_row: int | None) -> Iterator[Grid | None]:
+def _up_to(grids: Iterator[CellGrid | None], last_row: int | None) -> Iterator[CellGrid | None]:
     for grid in grids:
         if grid and last_row is not None and 0 < last_row <= grid.rows_above + grid.height:
             yield grid.between(0, last_row - grid.rows_above)
@@ -148,7 +158,7 @@ def _up_to(grids: Iterator[Grid | None], last_row: int | None) -> Iterator[Grid 
         yield grid
 
 
-def _trimmed(head: Grid) -> Grid:
+def _trimmed(head: CellGrid) -> CellGrid:
     """Without the marks of rows that came in the same block but are no part of it."""
     if head.widths is None:
         return head
@@ -158,7 +168,8 @@ def _trimmed(head: Grid) -> Grid:
 
 def _refuse_unnamed(layout: Layout, rows: np.ndarray, heading: Heading) -> None:
     for index in set(range(len(layout.filled))) - set(heading.names):
-        for row in rows[layout.filled[index, rows]][:1]:
+        if len(filled := rows[layout.filled[index, rows]]):
+            row = filled[0]
             raise GlasswoodError(
                 f"Row {layout.grid.rows_above + row + 1:,} of {layout.reading.path.name} has "
                 f"{layout.grid.row(row)[index]!r} in column {index + 1}, which has no name and is empty in the first "

@@ -84,7 +84,8 @@ class Reading:
         present = dict.fromkeys(names)
         absent = [name for name in self.kinds if name not in present]
         spare = [name for name in present if name not in self.kinds] if absent else []
-        n_absent, n_spare = Counter(map(folded, absent)), Counter(map(folded, spare))
+        n_absent = Counter(map(folded, absent))
+        n_spare = Counter(map(folded, spare))
         expected = {folded(name): name for name in absent}
         return {name: expected[folded(name)] for name in spare if n_absent[folded(name)] == n_spare[folded(name)] == 1}
 
@@ -116,6 +117,11 @@ class Reading:
                 f"{self.path.name} cannot be read as {form}: it is damaged, locked with a password or of another "
                 f"format ({str(error).splitlines()[0] if str(error) else type(error).__name__}). Save it again."
             ) from error
+
+
+def kept_as_written(kinds: Mapping[str, object]) -> list[str]:
+    """The columns in which a stated kind forbids merging spellings. An order's levels are matched loosely."""
+    return [name for name, kind in kinds.items() if isinstance(kind, str) and kind != "ordered"]
 
 
 def folded(text: object) -> str:

@@ -35,7 +35,8 @@ def merge_spellings(name: str, levels: pa.Array, counts: np.ndarray, reading: Re
         return _as_held(name, levels, reading)
     if reading.kinds.get(name, "ordered") != "ordered" or len(levels) > max(MANY_LEVELS, counts.sum() / 2):
         return levels
-    texts, held = levels.to_pylist(), reading.held[name]
+    texts = levels.to_pylist()
+    held = reading.held[name]
     spellings = defaultdict(list)
     for index in np.argsort(-counts, kind="stable"):
         if text := texts[index]:
@@ -46,10 +47,14 @@ def merge_spellings(name: str, levels: pa.Array, counts: np.ndarray, reading: Re
     for common, group in spellings.items():
         if len(group) == 1:
             continue
-        if _case_matters(common, held):
-            kept += group
-        else:
+        if not _case_matters(common, held):
             held.respelt |= dict.fromkeys(group[1:], group[0])
+            continue
+        # Spaces around a code still mean nothing.
+        commonest = {text.strip(): text for text in reversed(group)}
+        held.respelt |= {text: commonest[text.strip()] for text in group if text not in commonest.values()}
+        if len(commonest) > 1:
+            kept += [text for text in group if text in commonest.values()]
     if kept:
         reading.note(f"{listing(kept)} were kept apart; if they mean the same, spell them alike in the file.", name)
     _note_respelt(name, reading)
@@ -57,14 +62,17 @@ def merge_spellings(name: str, levels: pa.Array, counts: np.ndarray, reading: Re
 
 
 def _as_held(name: str, levels: pa.Array, reading: Reading) -> pa.Array:
-    held, texts = reading.held[name], []
+    held = reading.held[name]
+    texts = []
     if held.spellings is None:
         return levels
     for text in levels.to_pylist():
         common = folded(text)
         if len(held.spellings) < MOST_HELD_LEVELS:
             held.spellings.setdefault(common, text)
-        texts.append(text if _case_matters(common, held) else held.spellings.get(common, text))
+        usual = held.spellings.get(common, text)
+        is_another_code = _case_matters(common, held) and usual.strip() != text.strip()
+        texts.append(text if is_another_code else usual)
         if texts[-1] != text and len(held.respelt) < MOST_HELD_LEVELS:
             held.respelt[text] = texts[-1]
     _note_respelt(name, reading)

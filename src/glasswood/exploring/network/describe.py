@@ -11,12 +11,12 @@ from glasswood.errors import GlasswoodError, suggest
 from glasswood.exploring.network.centrality import centralities
 from glasswood.exploring.network.communities import modularity
 from glasswood.exploring.network.joining import missing_links
-from glasswood.exploring.network.result import Network
+from glasswood.exploring.network.result import NetworkAnalysis
 from glasswood.models.phrases import named
 
 
 @dataclass(frozen=True)
-class Grouping:
+class NodeGroups:
     """The groups that bridges and missing links join: the domains if there are any, or else the communities."""
 
     names: pd.Series
@@ -24,11 +24,12 @@ class Grouping:
     has_domains: bool
 
     @classmethod
-    def of(cls, nodes: pd.Index, found: np.ndarray, domains: dict[str, str], between: Any) -> Grouping:
+    def of(cls, nodes: pd.Index, found: np.ndarray, domains: dict[str, str], between: Any) -> NodeGroups:
         names = pd.Series(domains).reindex(nodes) if domains else _numbered(found, nodes)
         if between is None:
             return cls(names, None, bool(domains))
-        known, wanted = {str(each): each for each in names.dropna().unique()}, list(map(str, as_list(between)))
+        known = {str(each): each for each in names.dropna().unique()}
+        wanted = list(map(str, as_list(between)))
         if len(wanted) != 2 or wanted[0] == wanted[1]:
             raise GlasswoodError(f"between is {between!r}. Name two different domains or communities.")
         for name in wanted:
@@ -43,7 +44,9 @@ class Grouping:
         return pd.factorize(self.names)[0] + 1
 
 
-def describe(kind: str, weights: np.ndarray, found: np.ndarray, grouping: Grouping, notes: list[str]) -> Network:
+def describe(
+    kind: str, weights: np.ndarray, found: np.ndarray, grouping: NodeGroups, notes: list[str]
+) -> NetworkAnalysis:
     """Edges are in the order of the upper triangle, by their index."""
     names = grouping.names.index.rename("node")
     figures, distances = centralities(weights, grouping.codes)
@@ -57,7 +60,8 @@ def describe(kind: str, weights: np.ndarray, found: np.ndarray, grouping: Groupi
         domains = _domain_table(edges, grouping.names)
         if homeless := list(names[grouping.names.isna()]):
             remarks.append(f"In no domain: {named(homeless)}.")
-    sizes, is_same = np.abs(weights), found == found[:, None]
+    sizes = np.abs(weights)
+    is_same = found == found[:, None]
     parts = nodes.assign(inside=sizes.sum(axis=1, where=is_same), members=names).groupby("community")
     communities = pd.DataFrame(
         {
@@ -68,8 +72,9 @@ def describe(kind: str, weights: np.ndarray, found: np.ndarray, grouping: Groupi
         }
     )
     edges = edges.sort_values("weight", key=np.abs, ascending=False, kind="stable")
-    matrix, quality = pd.DataFrame(weights, names, names), modularity(weights, found)
-    return Network(kind, nodes, edges, matrix, communities, quality, domains, links, [], [*notes, *remarks])
+    matrix = pd.DataFrame(weights, names, names)
+    quality = modularity(weights, found)
+    return NetworkAnalysis(kind, nodes, edges, matrix, communities, quality, domains, links, [], [*notes, *remarks])
 
 
 def _numbered(found: np.ndarray, nodes: pd.Index) -> pd.Series:
@@ -82,6 +87,8 @@ def _domain_table(edges: pd.DataFrame, domains: pd.Series) -> pd.DataFrame:
     ends = np.sort([codes[domains.index.get_indexer(edges[end])] for end in ("source", "target")], axis=0)
     table = pd.DataFrame({"first": ends[0], "second": ends[1], "size": edges["weight"].abs()})[ends[0] >= 0]
     table = table.groupby(["first", "second"], as_index=False)["size"].agg(edges="size", strength="sum")
-    first, second, counts = table["first"].to_numpy(), table["second"].to_numpy(), np.bincount(codes[codes >= 0])
+    first = table["first"].to_numpy()
+    second = table["second"].to_numpy()
+    counts = np.bincount(codes[codes >= 0])
     possible = np.where(first == second, counts[first] * (counts[first] - 1) / 2, counts[first] * counts[second])
     return table.assign(first=names[first], second=names[second], density=table["edges"] / possible)

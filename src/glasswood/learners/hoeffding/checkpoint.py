@@ -31,8 +31,8 @@ from glasswood.learners.hoeffding.state import (
     SAMPLED_ROWS,
     WEIGHT,
     WINDOW_WIDTH,
-    Settings,
-    State,
+    HoeffdingSettings,
+    TreeState,
     new_state,
     with_room,
 )
@@ -48,7 +48,7 @@ _BY_NODE = ("links", "marks", "counts", "statistics", "lines")
 
 class _Manifest[Extra](Struct, forbid_unknown_fields=True):
     version: int
-    settings: Settings
+    settings: HoeffdingSettings
     target: str
     kinds: dict[str, Any]
     columns: dict[str, Column | None]
@@ -59,7 +59,9 @@ class _Manifest[Extra](Struct, forbid_unknown_fields=True):
 
 def save_checkpoint(path: Path, stream: Stream, extra: Any) -> None:
     """`extra` is the caller's own part, in types that msgspec can write."""
-    state, coder, packed = stream.state, stream.coder, io.BytesIO()
+    state = stream.state
+    coder = stream.coder
+    packed = io.BytesIO()
     columns = dict(zip(coder.places, coder.columns, strict=True))
     levels = {place: list(codes) for place, codes in coder.levels.items()}
     manifest = _Manifest(VERSION, stream.settings, stream.target, coder.kinds, columns, levels, [*coder.classes], extra)
@@ -77,7 +79,7 @@ def load_checkpoint[Extra](path: Path, extra: type[Extra]) -> tuple[Stream, Extr
             require(sum(member.file_size for member in archive.infolist()) <= 2 * MOST_BYTES, "it is too large")
             manifest = msgspec.json.decode(unpacked(archive, _MANIFEST), type=_Manifest[extra])  # type: ignore[valid-type]
             require(manifest.version == VERSION, "another version of Glasswood wrote it")
-            state = State(*(plain_array(unpacked(archive, f"{name}.npy")).copy() for name in State._fields))
+            state = TreeState(*(plain_array(unpacked(archive, f"{name}.npy")).copy() for name in TreeState._fields))
         coder = _coder(manifest)
         _check_shapes(state, manifest.settings, coder)
         _check_nodes(state, manifest.settings, coder)
@@ -92,7 +94,8 @@ def load_checkpoint[Extra](path: Path, extra: type[Extra]) -> tuple[Stream, Extr
 
 def _coder(manifest: _Manifest) -> Coder:
     coder = Coder(manifest.kinds)
-    coder.places, coder.columns = _numbered(manifest.columns), list(manifest.columns.values())
+    coder.places = _numbered(manifest.columns)
+    coder.columns = list(manifest.columns.values())
     coder.levels = {place: _numbered(levels) for place, levels in manifest.levels.items()}
     coder.classes = _numbered(manifest.classes)
     categories = {place for place, column in enumerate(coder.columns) if column and column.kind == "category"}
@@ -113,13 +116,13 @@ def _are_whole(values: np.ndarray, low: int, high: int) -> bool:
     return bool(((low <= values) & (values <= high) & (values == np.trunc(values))).all())
 
 
-def _check_shapes(state: State, settings: Settings, coder: Coder) -> None:
+def _check_shapes(state: TreeState, settings: HoeffdingSettings, coder: Coder) -> None:
     n_nodes = len(state.links)
     require(1 <= settings.n_trees <= n_nodes and len(coder.classes), "no tree or no class")
     ranks = np.argsort([code for _, code in sorted(coder.classes.items())])
     expected = with_room(new_state(settings), settings, coder.rooms, ranks)
     lengths = dict.fromkeys(_BY_NODE, n_nodes) | {"windows": 1 + n_nodes * settings.adaptive}
-    for name, found, model in zip(State._fields, state, expected, strict=True):
+    for name, found, model in zip(TreeState._fields, state, expected, strict=True):
         shape = (lengths.get(name, len(model)), *model.shape[1:])
         require(found.shape == shape and found.dtype == model.dtype, f"{name} has the wrong shape")
     require(np.array_equal(state.layout, expected.layout) and np.array_equal(state.ranks, ranks), "wrong layout")
@@ -137,11 +140,12 @@ def _check_shapes(state: State, settings: Settings, coder: Coder) -> None:
     require(np.isfinite(state.counts).all() and (state.counts >= 0).all(), "malformed counts")
 
 
-def _check_nodes(state: State, settings: Settings, coder: Coder) -> None:
+def _check_nodes(state: TreeState, settings: HoeffdingSettings, coder: Coder) -> None:
     """Each node is in one tree or is free, and tests a column that is in use."""
     _, n_nodes, free, _ = state.tallies[:FIRST_TREE_SIZE].tolist()
     require(settings.n_trees <= n_nodes <= len(state.links), "wrong number of nodes")
-    links, unmet = state.links.tolist(), set(range(n_nodes))
+    links = state.links.tolist()
+    unmet = set(range(n_nodes))
     usable = set(np.flatnonzero(state.layout[:, OFFSET] != NONE).tolist())
 
     def meet(node: int) -> list[int]:
@@ -159,7 +163,8 @@ def _check_nodes(state: State, settings: Settings, coder: Coder) -> None:
                 require(own[LEFT] == own[RIGHT] == NONE, "a leaf has branches")
             else:
                 nodes += own[LEFT], own[RIGHT]
-                cut, levels = state.marks[node, CUT], coder.levels.get(own[COLUMN])
+                cut = state.marks[node, CUT]
+                levels = coder.levels.get(own[COLUMN])
                 require(cut == np.inf or (np.isfinite(cut) if levels is None else cut in range(len(levels))), "no cut")
             if own[ALTERNATE] != NONE:
                 require(settings.adaptive, "a fixed tree has an alternate")

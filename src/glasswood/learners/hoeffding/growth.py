@@ -59,12 +59,16 @@ from glasswood.learners.hoeffding.state import (
     STRIDE,
     TOTAL,
     WEIGHT,
-    Settings,
-    State,
+    HoeffdingSettings,
+    TreeState,
 )
 
 LEAST_TRIAL = 32
+"""The rows that a subtree and its alternate must each have answered before their errors are compared."""
 SWITCH_DOUBT = np.log(2 / 0.05)
+"""The term of Hoeffding's bound for a 5% chance of switching on luck."""
+CHECKS_PER_DOUBLING = 32
+"""A leaf that has long found nothing is checked less often: about so many times while its rows double."""
 
 
 @inner_step
@@ -78,15 +82,21 @@ def _descend(
 ) -> int:
     """Put the nodes down to the row's leaf in `paths` from `start` on, and return where they stop."""
     # Each step waits for the one before, so indexes are unsigned: a signed one is first tested for being negative.
-    node, stop, paths[start] = np.uint64(root), start + 1, root
+    node = np.uint64(root)
+    stop = start + 1
+    paths[start] = root
     while links[node, COLUMN] >= 0:
-        column, left, right = np.uint64(links[node, COLUMN]), links[node, LEFT], links[node, RIGHT]
-        cell, cut = row[column], marks[node, CUT]
+        column = np.uint64(links[node, COLUMN])
+        left = links[node, LEFT]
+        right = links[node, RIGHT]
+        cell = row[column]
+        cut = marks[node, CUT]
         if cell == cell and not layout[column, LEVEL_ROOM]:
             child = right if cell > cut else left
         else:
             child = right if _side(cell, cut, links[node, BLANK_SIDE], layout[column, LEVEL_ROOM]) else left
-        node, paths[stop] = np.uint64(child), child
+        node = np.uint64(child)
+        paths[stop] = child
         stop += 1
     return stop
 
@@ -98,8 +108,9 @@ def _wipe(cells: np.ndarray) -> None:
 
 
 @step
-def _new_leaf(state: State, settings: Settings, tree: int) -> int:
-    node, tallies = state.tallies[FREE_NODE], state.tallies
+def _new_leaf(state: TreeState, settings: HoeffdingSettings, tree: int) -> int:
+    node = state.tallies[FREE_NODE]
+    tallies = state.tallies
     if node == NONE:
         node = tallies[N_NODES]
         tallies[N_NODES] += 1
@@ -120,7 +131,8 @@ def _new_leaf(state: State, settings: Settings, tree: int) -> int:
 @step
 def _release(links: np.ndarray, tallies: np.ndarray, tree: int, top: int) -> None:
     """Free a subtree and its alternates. Nodes that wait their turn are chained through their probes."""
-    links[top, PROBE_COLUMN], node = NONE, top
+    links[top, PROBE_COLUMN] = NONE
+    node = top
     while node != NONE:
         waiting = links[node, PROBE_COLUMN]
         for child in (links[node, LEFT], links[node, RIGHT], links[node, ALTERNATE]):
@@ -134,16 +146,24 @@ def _release(links: np.ndarray, tallies: np.ndarray, tree: int, top: int) -> Non
 
 
 @step
-def _try_split(state: State, settings: Settings, tree: int, leaf: int, left: np.ndarray, found: np.ndarray) -> None:
+def _try_split(
+    state: TreeState, settings: HoeffdingSettings, tree: int, leaf: int, left: np.ndarray, found: np.ndarray
+) -> None:
     """Beyond Hoeffding's rule, the gain must be more than noise would give, or a tie would split noise for ever."""
-    links, marks, counts, statistics = state.links[leaf], state.marks[leaf], state.counts[leaf], state.statistics[leaf]
-    observed, n_classes = counts[OBSERVED], n_present(counts[OBSERVED])
+    links = state.links[leaf]
+    marks = state.marks[leaf]
+    counts = state.counts[leaf]
+    statistics = state.statistics[leaf]
+    observed = counts[OBSERVED]
+    n_classes = n_present(counts[OBSERVED])
     column = best_split(statistics, observed, state.layout, left, found) if n_classes > 1 else NONE
     luck = np.log(1 / settings.delta) + n_classes - 2
     if column == NONE or found[GAIN] < luck:
         return
-    start, room = state.layout[column, OFFSET], state.layout[column, LEVEL_ROOM]
-    cut, side = found[BEST_CUT], int(found[BEST_BLANK_SIDE])
+    start = state.layout[column, OFFSET]
+    room = state.layout[column, LEVEL_ROOM]
+    cut = found[BEST_CUT]
+    side = int(found[BEST_BLANK_SIDE])
     probed = entropy(counts[PROBE_LEFT], counts[PROBE_RIGHT], 1.0)[0]
     for each in (PROBE_LEFT, PROBE_RIGHT):
         probed -= entropy(counts[each], counts[each], 0.0)[0]
@@ -151,11 +171,15 @@ def _try_split(state: State, settings: Settings, tree: int, leaf: int, left: np.
     is_real = is_real or (column == links[PROBE_COLUMN] and probed > luck)
     if not (is_real and is_settled(found, marks[SEEN], n_classes, settings.delta, settings.tie)):
         if column != links[PROBE_COLUMN]:
-            links[PROBE_COLUMN], links[PROBE_BLANK_SIDE], marks[PROBE_CUT] = column, side, cut
+            links[PROBE_COLUMN] = column
+            links[PROBE_BLANK_SIDE] = side
+            marks[PROBE_CUT] = cut
             _wipe(counts[PROBE_LEFT:])
         return
     fill_left(statistics, observed, start, room, cut, side, left)
-    links[COLUMN], links[BLANK_SIDE], marks[CUT] = column, side, cut
+    links[COLUMN] = column
+    links[BLANK_SIDE] = side
+    marks[CUT] = cut
     for field in (LEFT, RIGHT):
         child = links[field] = _new_leaf(state, settings, tree)
         for label in range(len(left)):
@@ -166,10 +190,11 @@ def _try_split(state: State, settings: Settings, tree: int, leaf: int, left: np.
 
 
 @step
-def _review(state: State, tree: int, node: int) -> bool:
+def _review(state: TreeState, tree: int, node: int) -> bool:
     """Drop the node's alternate if it is clearly worse. If it is clearly better, it takes the node's place: True."""
     other = state.links[node, ALTERNATE]
-    own, rival = state.windows[1 + node], state.windows[1 + other]
+    own = state.windows[1 + node]
+    rival = state.windows[1 + other]
     if min(own[ROWS], rival[ROWS]) < LEAST_TRIAL:
         return False
     rate = (own[ERRORS] + rival[ERRORS]) / (own[ROWS] + rival[ROWS])
@@ -197,9 +222,12 @@ def _poisson(seed: int, position: int) -> float:
     bits = (np.uint64(seed) << np.uint64(32)) + np.uint64(position + 1) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    rest, chance, count = ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) / 2.0**53, np.exp(-1.0), 0.0
+    rest = ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
+    chance = np.exp(-1.0)
+    count = 0.0
     while rest > chance and count < 20:
-        rest, count = rest - chance, count + 1
+        rest = rest - chance
+        count = count + 1
         chance /= count
     return count
 
@@ -218,8 +246,8 @@ def _keep_sample(sample: np.ndarray, tallies: np.ndarray, row: np.ndarray, label
 
 @kernel
 def run(
-    state: State,
-    settings: Settings,
+    state: TreeState,
+    settings: HoeffdingSettings,
     matrix: np.ndarray,
     weights: np.ndarray,
     answers: np.ndarray,
@@ -231,14 +259,27 @@ def run(
     """Answer each row from `first` on, then learn from it if it has weight. Returns where more nodes are needed.
 
     For a last row without weight, `votes` takes the chance of each class.
+
+    In each tree, a row goes down to its leaf, which answers and then counts it. Every `grace` rows or so, a leaf asks
+    whether Hoeffding's bound settles its best split. Alternates that the row passes learn from it in the same way.
+
+    matrix: (columns, rows). `weights` and `labels` are (rows,).
+    answers, alarms: (rows,), filled with the class said, and whether the errors were found to have risen.
+    votes: (classes,).
     """
     links, marks, counts, statistics, lines, windows, layout, overall, ranks, sample, tallies = state
-    row, inputs, found = np.empty(len(layout)), np.empty(len(layout)), np.empty(4)
-    scores, plain = np.empty(len(ranks)), np.empty(len(ranks))
+    row = np.empty(len(layout))
+    inputs = np.empty(len(layout))
+    found = np.empty(4)
+    scores = np.empty(len(ranks))
+    plain = np.empty(len(ranks))
     roots, hosts, paths = np.empty((3, len(links)), np.int64)
-    ends, is_bagged = np.zeros(settings.n_trees + 1, np.int64), settings.n_trees > 1
+    ends = np.zeros(settings.n_trees + 1, np.int64)
+    is_bagged = settings.n_trees > 1
     for index in range(first, len(labels)):
-        label, given, answer = labels[index], weights[index], NONE
+        label = labels[index]
+        given = weights[index]
+        answer = NONE
         for column in range(len(row)):
             row[column] = matrix[column, index]
         for tree in range(settings.n_trees):
@@ -255,13 +296,17 @@ def run(
         for tree in range(settings.n_trees):
             weight = given * _poisson(settings.seed, tallies[N_ROWS] * settings.n_trees + tree) if is_bagged else given
             # The tree itself, then each alternate that the row passes.
-            n_roots, turn = 1, 0
+            n_roots = 1
+            turn = 0
             while turn < n_roots:
-                start, stop = ends[tree], ends[tree + 1]
+                start = ends[tree]
+                stop = ends[tree + 1]
                 if turn:
-                    start, stop = ends[-1], _descend(links, marks, layout, row, roots[turn], paths, ends[-1])
+                    start = ends[-1]
+                    stop = _descend(links, marks, layout, row, roots[turn], paths, ends[-1])
                 leaf = paths[stop - 1]
-                totals, is_plain = counts[leaf, TOTAL], False
+                totals = counts[leaf, TOTAL]
+                is_plain = False
                 if settings.leaves == PERCEPTRON:
                     perceptron_scores(lines[leaf], totals, layout, row, inputs, scores)
                 elif settings.leaves == BAYES or settings.leaves == ADAPTIVE_BAYES:
@@ -272,7 +317,8 @@ def run(
                 said = best_class(scores, ranks)
                 if settings.leaves == ADAPTIVE_BAYES:
                     majority_scores(totals, plain)
-                    usual, is_plain = best_class(plain, ranks), marks[leaf, BAYES_LEAD] < 0
+                    usual = best_class(plain, ranks)
+                    is_plain = marks[leaf, BAYES_LEAD] < 0
                     marks[leaf, BAYES_LEAD] += weight * ((said == label) - (usual == label))
                     if is_plain:
                         said = usual
@@ -290,7 +336,8 @@ def run(
                     node = paths[place]
                     has_risen = watch(windows[1 + node], said != label)
                     if not turn and links[node, ALTERNATE] != NONE:
-                        hosts[n_roots], roots[n_roots] = node, links[node, ALTERNATE]
+                        hosts[n_roots] = node
+                        roots[n_roots] = links[node, ALTERNATE]
                         n_roots += 1
                     elif not turn and has_risen and tallies[FIRST_TREE_SIZE + tree] < 2 * settings.most_nodes:
                         links[node, ALTERNATE] = _new_leaf(state, settings, tree)
@@ -307,8 +354,9 @@ def run(
                     counts[leaf, PROBE_LEFT + side, label] += weight
                 marks[leaf, SEEN] += weight
                 if marks[leaf, SEEN] >= marks[leaf, NEXT_CHECK]:
-                    # A leaf that has long found nothing is checked less often.
-                    marks[leaf, NEXT_CHECK] = marks[leaf, SEEN] + max(settings.grace, marks[leaf, SEEN] / 32)
+                    marks[leaf, NEXT_CHECK] = marks[leaf, SEEN] + max(
+                        settings.grace, marks[leaf, SEEN] / CHECKS_PER_DOUBLING
+                    )
                     if tallies[FIRST_TREE_SIZE + tree] + 2 <= settings.most_nodes * (2 if turn else 1):
                         _try_split(state, settings, tree, leaf, plain, found)
                 turn += 1
@@ -319,7 +367,8 @@ def run(
 
         if is_bagged:
             answer = best_class(votes, ranks) if tallies[N_ROWS] else NONE
-        answers[index], alarms[index] = answer, given > 0 and watch(windows[0], answer != label)
+        answers[index] = answer
+        alarms[index] = given > 0 and watch(windows[0], answer != label)
         if given:
             for column in range(len(row)):
                 cell = row[column]

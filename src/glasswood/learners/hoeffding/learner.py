@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from sklearn.utils.validation import check_is_fitted
 
 from glasswood.data.dataset import Dataset, checked_weights
-from glasswood.data.frames import as_frame
 from glasswood.data.inference import Kinds
+from glasswood.data.intake import take_in
 from glasswood.data.schema import Label
-from glasswood.data.targets import as_series, stated_order
+from glasswood.data.targets import stated_order
 from glasswood.errors import GlasswoodError
 from glasswood.learners.base import Classifier, default_decision, profiled
 from glasswood.learners.hoeffding.coding import Coder
-from glasswood.learners.hoeffding.state import ADAPTIVE_BAYES, BAYES, MAJORITY, PERCEPTRON, Settings
+from glasswood.learners.hoeffding.state import ADAPTIVE_BAYES, BAYES, MAJORITY, PERCEPTRON, HoeffdingSettings
 from glasswood.learners.hoeffding.stream import Answers, Stream
 from glasswood.models.model import Model, settled
 from glasswood.models.recording import recorded
@@ -81,10 +81,11 @@ class HoeffdingClassifier(Classifier):
         if data is not None:  # A table ends, and a leaf that waited as in a stream would never split.
             patience = max(SHARE_BEFORE_A_TIE * data.weights.sum(), LEAST_BEFORE_A_TIE)
             tie = max(tie, np.log2(data.target.n_outputs) * np.sqrt(np.log(1 / self.delta) / (2 * patience)))
-        tie, unused = tie if self.tie is None else self.tie, frozenset() if data is None else data.hidden
+        tie = tie if self.tie is None else self.tie
+        unused = frozenset() if data is None else data.hidden
         kind = LEAVES[self.leaves], bool(self.adaptive), int(getattr(self, "n_trees", 1)), 2 * int(self.max_leaves) - 1
         return Stream(
-            Settings(*kind, float(self.grace), float(self.delta), float(tie), self.seed), coder, target, unused
+            HoeffdingSettings(*kind, float(self.grace), float(self.delta), float(tie), self.seed), coder, target, unused
         )
 
     def freeze(self, data: Dataset, limits: Sequence[int] = ()) -> list[Model]:
@@ -92,12 +93,14 @@ class HoeffdingClassifier(Classifier):
         return [self._model(self._through(data), data)] * (1 + len(limits))
 
     def fit_dataset(self, data: Dataset) -> Model:
+        self.__dict__.pop("_reading", None)
         self.stream_ = self._through(data)
         return self._model(self.stream_, data)
 
     def _through(self, data: Dataset) -> Stream:
         """A table is often sorted by class, so its rows are shuffled unless they have times."""
-        data, coder = data.with_words(), Coder()
+        data = data.with_words()
+        coder = Coder()
         coder.adopt(data.schema, data.target.classes)
         stream = self.new_stream(coder, data.target.name, data)
         stream.order = [data.target.classes[index] for index in data.target.order] or None
@@ -131,14 +134,23 @@ class HoeffdingClassifier(Classifier):
 
     def test_then_train(self, X: Any, y: Any, sample_weight: Any = None, *, kinds: Kinds | None = None) -> Answers:
         """As `partial_fit`, with each row's answer from just before it was learned."""
-        frame, named = as_frame(X)
-        outcomes = as_series(y, len(frame), "y")
-        weights = np.ones(len(frame)) if sample_weight is None else checked_weights(sample_weight, len(frame))
+        intake = take_in(X, kinds, earlier=vars(self).get("_reading"))
+        frame = intake.frame
+        named = intake.is_named
+        outcomes = intake.beside(y, "y")
+        weights = np.ones(len(frame))
+        if sample_weight is not None:
+            weights = checked_weights(intake.weights(sample_weight), len(frame))
+        intake.warn()
+        # As in a long file, later batches are held to the spellings of earlier ones.
+        self._reading = intake.reading
+        self._reading.rows_before += len(frame)
         if "stream_" not in vars(self):
             self.stream_ = self.new_stream(Coder(kinds), str(outcomes.name))
             self.stream_.coder.named = named
             self.stream_.order = stated_order(outcomes, (kinds or {}).get(str(outcomes.name)))
-        stream, coder = self.stream_, self.stream_.coder
+        stream = self.stream_
+        coder = self.stream_.coder
         if not named and coder.places:
             names = [column.name for column in coder.schema.given]
             if frame.shape[1] != len(names):
@@ -147,7 +159,8 @@ class HoeffdingClassifier(Classifier):
                 )
             frame = frame.set_axis(names, axis=1)
         self.__dict__.pop("model_", None)
-        matrix, labels = coder.matrix(frame), coder.labels(outcomes)
+        matrix = coder.matrix(frame)
+        labels = coder.labels(outcomes)
         self.n_features_in_ = len(coder.columns)
         return stream.learn(matrix, labels, weights)
 

@@ -16,7 +16,8 @@ TOTAL, OBSERVED, PROBE_LEFT, PROBE_RIGHT = range(4)
 # A number's statistics. A category has WEIGHT, N_LEVELS, and from LEVELS on the weight of each level.
 WEIGHT, MEAN, SQUARES, LOW, HIGH = range(5)
 N_MOMENTS = 5
-N_LEVELS, LEVELS = 1, 2
+N_LEVELS = 1
+LEVELS = 2
 OFFSET, LEVEL_ROOM = range(2)
 N_ROWS, N_NODES, FREE_NODE, STRIDE, FIRST_TREE_SIZE = range(5)
 MAJORITY, BAYES, ADAPTIVE_BAYES, PERCEPTRON = range(4)
@@ -26,7 +27,7 @@ SAMPLED_ROWS = 512
 MOST_BYTES = 4 << 30
 
 
-class Settings(NamedTuple):
+class HoeffdingSettings(NamedTuple):
     leaves: int
     adaptive: bool
     n_trees: int
@@ -37,7 +38,16 @@ class Settings(NamedTuple):
     seed: int
 
 
-class State(NamedTuple):
+class TreeState(NamedTuple):
+    """A `width` is room for the statistics of all columns, end to end. The fields are named at the top of this module.
+
+    links, marks, counts: (nodes, 7), (nodes, 5) and (nodes, 4, classes).
+    statistics, lines: (nodes, 1 + classes, width) and (nodes, classes, width).
+    windows: (1 + nodes, WINDOW_WIDTH), or its first row alone if the trees do not adapt.
+    layout, overall: (columns, 2) and (columns, N_MOMENTS).
+    ranks, sample: (classes,) and (SAMPLED_ROWS, columns + 1).
+    """
+
     links: np.ndarray
     marks: np.ndarray
     counts: np.ndarray
@@ -58,11 +68,11 @@ class State(NamedTuple):
     tallies: np.ndarray
 
 
-def new_state(settings: Settings) -> State:
+def new_state(settings: HoeffdingSettings) -> TreeState:
     n_trees = settings.n_trees
     marks = np.zeros((n_trees, 5))
     marks[:, NEXT_CHECK] = settings.grace
-    return State(
+    return TreeState(
         np.full((n_trees, 7), NONE, np.int64),
         marks,
         np.zeros((n_trees, 4, 0)),
@@ -77,7 +87,7 @@ def new_state(settings: Settings) -> State:
     )
 
 
-def with_more_nodes(state: State, settings: Settings) -> State:
+def with_more_nodes(state: TreeState, settings: HoeffdingSettings) -> TreeState:
     n_nodes = len(state.links) + max(len(state.links) // 2, 8 * settings.n_trees)
     _require_room(n_nodes, len(state.ranks), state.statistics.shape[2], settings)
     grown = {
@@ -86,12 +96,15 @@ def with_more_nodes(state: State, settings: Settings) -> State:
     return state._replace(**grown, windows=_padded(state.windows, 1 + n_nodes * settings.adaptive))
 
 
-def with_room(state: State, settings: Settings, rooms: list[int], ranks: np.ndarray) -> State:
+def with_room(state: TreeState, settings: HoeffdingSettings, rooms: list[int], ranks: np.ndarray) -> TreeState:
     """For these classes, and for columns with so much room for levels: 0 for a number, NONE for one not in use."""
     room = np.array(rooms, np.int64)
     widths = np.where(room == NONE, 0, np.where(room, LEVELS + room, N_MOMENTS))
     layout = np.column_stack([np.where(widths, 1 + np.cumsum(widths) - widths, NONE), room.clip(0)])
-    n_nodes, n_classes, n_before, width = len(state.links), len(ranks), len(state.ranks), 1 + widths.sum()
+    n_nodes = len(state.links)
+    n_classes = len(ranks)
+    n_before = len(state.ranks)
+    width = 1 + widths.sum()
     _require_room(n_nodes, n_classes, width, settings)
     moved = np.zeros(state.statistics.shape[2], np.intp)
     for (old, old_room), new in zip(state.layout.tolist(), layout[:, OFFSET].tolist(), strict=False):
@@ -121,7 +134,7 @@ def _padded(array: np.ndarray, length: int) -> np.ndarray:
     return padded
 
 
-def _require_room(n_nodes: int, n_classes: int, width: int, settings: Settings) -> None:
+def _require_room(n_nodes: int, n_classes: int, width: int, settings: HoeffdingSettings) -> None:
     if 8 * n_nodes * (1 + n_classes) * int(width) * (1 + (settings.leaves == PERCEPTRON)) > MOST_BYTES:
         raise GlasswoodError(
             f"With {n_classes:,} classes and these columns, {n_nodes:,} nodes would pass the limit of "

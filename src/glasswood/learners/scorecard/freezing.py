@@ -1,6 +1,7 @@
 """Writing the search's lines as the terms of a sum, in the user's columns and units."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def size_of(lines: Sequence[Line]) -> int:
             size += sum(each.size for each in line.term)
     for axis, cuts in graded.items():
         ends = [0, *sorted(cuts), axis.n_bins]
-        size += sum(set_size(high - low) for low, high in zip(ends, ends[1:]) if not low <= axis.typical < high)
+        size += sum(set_size(high - low) for low, high in pairwise(ends) if not low <= axis.typical < high)
     return size
 
 

@@ -65,7 +65,8 @@ class Grown:
 
     def recounted(self, data: Dataset) -> Self:
         """The same tests, with the totals of these rows."""
-        rows, leaves = _rows(data, c45=False), self.routes.walk(data.matrix)
+        rows = _rows(data, c45=False)
+        leaves = self.routes.walk(data.matrix)
         totals = np.zeros(self.totals.shape)
         np.add.at(totals, (leaves, rows.slots), rows.amounts)
         cases = self.added_up(np.bincount(leaves, rows.weights, len(totals))[:, None])[:, 0].copy()
@@ -77,7 +78,8 @@ class Grown:
 
     def pruned(self, is_leaf: np.ndarray) -> Self:
         """The tree with these nodes made leaves, and without all that can no longer be reached."""
-        nodes, kept = self.nodes.copy(), self.kept(is_leaf)
+        nodes = self.nodes.copy()
+        kept = self.kept(is_leaf)
         nodes[is_leaf] = 0
         nodes[is_leaf, COLUMN] = LEAF
         nodes = nodes[kept]
@@ -85,7 +87,8 @@ class Grown:
         n_listed = nodes[:, LEVELS_STOP] - nodes[:, LEVELS_START]
         starts = np.cumsum(n_listed) - n_listed
         levels = self.levels[np.repeat(nodes[:, LEVELS_START] - starts, n_listed) + np.arange(n_listed.sum())]
-        nodes[:, LEVELS_START], nodes[:, LEVELS_STOP] = starts, starts + n_listed
+        nodes[:, LEVELS_START] = starts
+        nodes[:, LEVELS_STOP] = starts + n_listed
         return replace(
             self, nodes=nodes, levels=levels, gaps=self.gaps[kept], totals=self.totals[kept], cases=self.cases[kept]
         )
@@ -110,8 +113,10 @@ class Split(NamedTuple):
 def workspace(
     data: Dataset, *, c45: bool, min_leaf: float, max_depth: int | None = None
 ) -> tuple[np.ndarray, Lanes, Rows, Rule, Scratch]:
-    matrix, lanes = plain(data.matrix, np.float64), sort_lanes(data)
-    rows, n_slots = _rows(data, c45), data.target.n_outputs
+    matrix = plain(data.matrix, np.float64)
+    lanes = sort_lanes(data)
+    rows = _rows(data, c45)
+    n_slots = data.target.n_outputs
     most = max(int(lanes.n_levels.max(initial=0)) + 1, 2)
     scratch = Scratch(
         order=np.arange(len(data), dtype=np.int32),
@@ -142,7 +147,8 @@ def _grow(
 ) -> tuple[Grown, np.ndarray]:
     n_slots = data.target.n_outputs
     growth = room(min(1024, 4 << min(rule.max_depth, 8)) + 2 * len(scratch.runs.weights), n_slots)
-    growth.totals[0], growth.cases[0] = np.bincount(rows.slots, rows.amounts, n_slots), data.weights.sum()
+    growth.totals[0] = np.bincount(rows.slots, rows.amounts, n_slots)
+    growth.cases[0] = data.weights.sum()
     growth.spans[0] = 0, len(data), 0, -1
     progress = np.array([0, 1, 0])
     while True:
@@ -151,7 +157,8 @@ def _grow(
         if waiting < 0:
             nodes, gaps, totals, cases = (array[:n_nodes] for array in growth[:4])
             return Grown(nodes, growth.levels[:n_listed], gaps, totals, cases), growth.spans[:n_nodes]
-        earlier, growth = growth, room(2 * len(growth.nodes), n_slots)
+        earlier = growth
+        growth = room(2 * len(growth.nodes), n_slots)
         for old, new in zip(earlier, growth, strict=True):
             new[: len(old)] = old
 
@@ -182,6 +189,7 @@ def room(n_nodes: int, n_slots: int) -> Growth:
 
 @kernel
 def _reachable(nodes: np.ndarray, is_leaf: np.ndarray) -> np.ndarray:
+    """(nodes,). A child comes after its parent, so one pass forwards will do."""
     reached = np.zeros(len(nodes), np.bool_)
     reached[0] = True
     for node in range(len(nodes)):
@@ -192,6 +200,7 @@ def _reachable(nodes: np.ndarray, is_leaf: np.ndarray) -> np.ndarray:
 
 @kernel
 def _added_up(parents: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """Add each node's `amounts`, (nodes, slots), to its parent's, in place and from the last node back."""
     for node in range(len(parents) - 1, 0, -1):
         for slot in range(amounts.shape[1]):
             amounts[parents[node], slot] += amounts[node, slot]
@@ -200,6 +209,7 @@ def _added_up(parents: np.ndarray, amounts: np.ndarray) -> np.ndarray:
 
 @kernel
 def _starts(parents: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Where each node's rows start: after its elder sibling's, or else with its parent's. All are (nodes,)."""
     starts = np.zeros(len(parents), np.int64)
     for node in range(1, len(parents)):
         follows_sibling = node > 1 and parents[node] == parents[node - 1]
@@ -209,6 +219,7 @@ def _starts(parents: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 @kernel
 def _smoothed_shares(nodes: np.ndarray, totals: np.ndarray, cases: np.ndarray) -> np.ndarray:
+    """(nodes, classes), as `totals`. From the root down, so that a small node leans on its smoothed parent."""
     shares = np.empty(totals.shape)
     for slot in range(totals.shape[1]):
         shares[0, slot] = totals[0, slot] / cases[0]

@@ -18,6 +18,8 @@ CELLS_AT_ONCE = 4096
 
 
 class Lanes(NamedTuple):
+    """`entries` is (lanes, rows), and the others are (lanes,)."""
+
     entries: np.ndarray
     columns: np.ndarray
     n_levels: np.ndarray
@@ -26,14 +28,16 @@ class Lanes(NamedTuple):
 
 
 def sort_lanes(data: Dataset) -> Lanes:
-    matrix, columns = plain(data.matrix, np.float64), data.usable
+    matrix = plain(data.matrix, np.float64)
+    columns = data.usable
     entries = np.empty((len(columns), len(data)), np.int64)
     described = [data.schema.columns[column] for column in columns.tolist()]
     n_levels = np.array([len(each.levels) * (each.kind == "category") for each in described], np.int64)
     lanes = Lanes(entries, columns, n_levels, np.empty(len(columns)))
     # Short columns are sorted many at a time, since a call would cost more than the sorting.
     shape = max(min(CELLS_AT_ONCE // len(data), len(columns)), 1), len(data)
-    keys, rows = np.empty(shape), np.empty(shape, np.int32)
+    keys = np.empty(shape)
+    rows = np.empty(shape, np.int32)
     for first in range(0, len(columns), shape[0]):
         width = _gather_all(matrix, lanes, first, keys, rows)
         _fill_all(lanes, first, keys, rows, keys[: len(columns) - first, :width].argsort())
@@ -42,8 +46,12 @@ def sort_lanes(data: Dataset) -> Lanes:
 
 @kernel
 def _gather(cells: np.ndarray, n_levels: int, keys: np.ndarray, rows: np.ndarray) -> tuple[int, int, float]:
-    """Collect the rows that are off the base. A blank's key is infinity, since NumPy sorts NaN slowly."""
-    base, n_held = np.inf, 0
+    """Collect the rows that are off the base. A blank's key is infinity, since NumPy sorts NaN slowly.
+
+    All arrays are (rows,). Returns the number of rows collected, the number of levels held, and the base.
+    """
+    base = np.inf
+    n_held = 0
     if n_levels:
         counts = np.zeros(n_levels, np.int64)
         for cell in cells:
@@ -59,7 +67,8 @@ def _gather(cells: np.ndarray, n_levels: int, keys: np.ndarray, rows: np.ndarray
             base = cell if cell < base else base
     n_entries = 0
     for row in range(len(cells)):
-        keys[n_entries], rows[n_entries] = cells[row] if cells[row] == cells[row] else np.inf, row
+        keys[n_entries] = cells[row] if cells[row] == cells[row] else np.inf
+        rows[n_entries] = row
         n_entries += cells[row] != base
     return n_entries, n_held, base
 
@@ -67,16 +76,22 @@ def _gather(cells: np.ndarray, n_levels: int, keys: np.ndarray, rows: np.ndarray
 @step
 def _fill(keys: np.ndarray, rows: np.ndarray, order: np.ndarray, has_levels: bool, lane: np.ndarray) -> None:
     lane[0] = ~len(order)
-    start, rank, previous = len(lane) - len(order), 0, np.nan
+    start = len(lane) - len(order)
+    rank = 0
+    previous = np.nan
     for position in range(len(order)):
         key = keys[order[position]]
         rank = BLANK if key == np.inf else int(key) if has_levels else rank + (key != previous)
-        lane[start + position], previous = rank << 32 | rows[order[position]], key
+        lane[start + position] = rank << 32 | rows[order[position]]
+        previous = key
 
 
 @kernel
 def _gather_all(matrix: np.ndarray, lanes: Lanes, first: int, keys: np.ndarray, rows: np.ndarray) -> int:
-    """For the lanes from `first` on. Returns the most entries; fewer are padded with keys that sort before all."""
+    """For the lanes from `first` on. Returns the most entries; fewer are padded with keys that sort before all.
+
+    `matrix` is (all columns, rows). `keys` and `rows` are (lanes sorted at once, rows), and are filled.
+    """
     width = 0
     for index in range(first, min(first + len(keys), len(lanes.columns))):
         own = keys[index - first]
@@ -90,6 +105,7 @@ def _gather_all(matrix: np.ndarray, lanes: Lanes, first: int, keys: np.ndarray, 
 
 @kernel
 def _fill_all(lanes: Lanes, first: int, keys: np.ndarray, rows: np.ndarray, orders: np.ndarray) -> None:
+    """Write the entries of the lanes that `_gather_all` collected. Each row of `orders` sorts a row of `keys`."""
     for place in range(len(orders)):
         lane = lanes.entries[first + place]
         _fill(
