@@ -103,7 +103,7 @@ def design_effects(data: Dataset, truth: Likelihood, axes: list[Axis]) -> dict[A
         return dict.fromkeys(axes, 1.0)
     groups = np.unique(data.groups, return_inverse=True)[1]
     sizes = np.bincount(groups, data.weights)
-    usual_size = sizes @ sizes / sizes.sum()
+    usual_size = float(sizes @ sizes / sizes.sum())
 
     def likeness(values: np.ndarray) -> float:
         """The correlation between two cases of one group. `values` has a row for each variable."""

@@ -60,7 +60,7 @@ def grow(teacher: Teacher, pairable: Sequence[Axis], knowledge: Knowledge, most_
         if pairing.n_tests:
             least_gain = PAIR_PROMISE * max(cell_price, WORTH_OF_CELL * teacher.scale)
             found = pairing.shortlist(state, PAIRS_SHORTLISTED, least_gain, is_wanted)
-            held = [term for term in teacher.terms if len(term) == 2]
+            held: list[Term] = [term for term in teacher.terms if len(term) == 2]
             found += [
                 new for term in found[:PAIRS_SHARPENED] + held for new in sharpened(term, state, knowledge.slides)
             ]

@@ -110,7 +110,7 @@ class Pairing:
 
 def sharpened(term: Term, state: State, may_slide: bool) -> list[Term]:
     """With one side at its best place given the other, as a step and as a slide."""
-    found = []
+    found: list[Term] = []
     for place, side in enumerate(term):
         other = term[1 - place]
         within = other.values if other.table @ other.axis.cases < other.axis.cases.sum() / 2 else 1 - other.values
