@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from scipy.optimize import linprog
+from scipy.optimize import linprog, minimize_scalar
 
 import glasswood as gw
 from glasswood.data.dataset import build_dataset
@@ -193,3 +193,23 @@ def test_other_learners_take_a_formula_and_read_no_hidden_column(frame, key, ter
     model = gw.learner(key).freeze(data)[0]
     assert model.form.columns.isdisjoint(data.hidden)
     assert (model.predict(table) == table.won).mean() > data.prior.max()
+
+
+@pytest.mark.parametrize("target", ["two", "three", "ordered"])
+def test_a_level_of_two_like_rows_gets_no_runaway_weight(target):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"x": random.normal(size=300), "g": ["rare"] * 2 + ["common"] * 298})
+    levels = np.digitize(table.x + random.logistic(size=300), [0] if target == "two" else [-1, 1])
+    levels[:2] = 0
+    table["y"] = pd.Categorical(np.array(["a", "b", "c"])[levels], ordered=target == "ordered")
+    result = gw.train("y ~ x + g", table, "linear", folds=2, n_jobs=1)
+    rare, common = result.predict_proba(pd.DataFrame({"x": 0.0, "g": ["rare", "common"]}))
+    assert rare.min() > 0.01 and rare[0] > common[0]
+    assert result.summary().separated == ("grare",)
+
+
+def test_separated_weights_are_the_most_probable_under_the_stated_prior():
+    x = np.linspace(-2, 2, 20)
+    estimate = fitted("won ~ x", pd.DataFrame({"x": x, "won": x > 0}))[1].table.estimate["x"]
+    oracle = minimize_scalar(lambda w: np.logaddexp(0, -w * np.abs(x)).sum() + (w * x.std() / 2.5) ** 2 / 2)
+    assert estimate == pytest.approx(oracle.x, rel=1e-4)

@@ -10,8 +10,9 @@ from sklearn.linear_model import LogisticRegression
 
 from glasswood.data.dataset import Dataset
 from glasswood.learners.base import constant
-from glasswood.learners.cumulative import fit_cumulative, joined, outside_order, within_order
+from glasswood.learners.cumulative import Likelihood, fit_cumulative, joined, outside_order, within_order
 from glasswood.learners.design import learn_features
+from glasswood.learners.runaway import FLAT, PRIOR_SPREAD, Multinomial, reined_in
 from glasswood.models.additive import Additive, class_scores
 from glasswood.models.factors import Term
 from glasswood.models.features import Features
@@ -33,6 +34,8 @@ class Basis:
     """A row for each row of data. The first column is all ones, and the others are uncorrelated, with variance 1."""
     loadings: np.ndarray
     """`points @ loadings` is the intercept and every term."""
+    scales: np.ndarray
+    """Of each term: 1 for a level, and a number's standard deviation."""
 
     @classmethod
     def of(cls, data: Dataset, features: Features | None = None) -> Basis:
@@ -43,11 +46,17 @@ class Basis:
         kept, directions = _independent(triangle)
         loadings = directions @ triangle
         points = solve_triangular(loadings[:, kept], design[:, kept].T, trans="T", overwrite_b=True).T
-        return cls(features.terms, kept, points, loadings * np.append(1.0, features.scales))
+        return cls(features.terms, kept, points, loadings * np.append(1.0, features.scales), features.scales)
 
     @property
     def kept_terms(self) -> tuple[Term, ...]:
         return tuple(self.terms[position - 1] for position in self.kept[1:].tolist())
+
+    @property
+    def precision(self) -> np.ndarray:
+        """In coordinates, of a weak prior on each term's weight and none on the intercept."""
+        scaled = self.weights(np.eye(len(self.kept)))[1:] * self.scales[self.kept[1:] - 1, None] / PRIOR_SPREAD
+        return scaled.T @ scaled
 
     def weights(self, coordinates: np.ndarray) -> np.ndarray:
         """The intercept, then the weight of each kept term, for each column of coordinates."""
@@ -59,9 +68,10 @@ class Basis:
         return np.linalg.solve(weighted @ self.points, weighted @ values)
 
 
-def unpenalised(data: Dataset) -> Additive:
+def unpenalised(data: Dataset, *, is_finite: bool = True) -> Additive:
+    """Without `is_finite`, weights that have no maximum stay where the search for one stopped."""
     if data.target.is_ordinal:
-        return _unpenalised_ordered(data)
+        return _unpenalised_ordered(data, is_finite)
     basis = Basis.of(data)
     terms = basis.kept_terms
     if not terms:
@@ -69,18 +79,42 @@ def unpenalised(data: Dataset) -> Additive:
     if data.target.is_numeric:
         weights = basis.weights(basis.coordinates((data.y - data.prior)[:, None], data.weights))
         return Additive(weights[0] + data.prior, terms, weights[1:], "identity")
-    weights = basis.weights(_most_likely(basis.points[:, 1:], data))
+    coordinates = _most_likely(basis.points[:, 1:], data)
+    weights = basis.weights(_finite(coordinates, basis, data) if is_finite else coordinates)
     return class_scores(weights[0], terms, weights[1:])
 
 
-def _unpenalised_ordered(data: Dataset) -> Additive:
+def _finite(coordinates: np.ndarray, basis: Basis, data: Dataset) -> np.ndarray:
+    """Both are (terms, scores): one score for two classes, and else one for each."""
+    n_classes = data.target.n_outputs
+    point = (coordinates if n_classes == 2 else coordinates[:, 1:] - coordinates[:, :1]).T.ravel()
+    likelihood = Multinomial(basis.points, data)
+    if likelihood.log_chances(point).min() > np.log(FLAT):
+        return coordinates
+    # Each class's weight is measured from the classes' mean, so that the first has no special place.
+    precision = np.kron(2 * (np.eye(n_classes - 1) - 1 / n_classes), basis.precision)
+    point = reined_in(point, likelihood.loss, likelihood.slopes, precision, data.weights.sum())
+    later = point.reshape(n_classes - 1, -1).T
+    if n_classes == 2:
+        return later
+    every = np.column_stack([np.zeros(len(later)), later])
+    return every - every.mean(axis=1, keepdims=True)
+
+
+def _unpenalised_ordered(data: Dataset, is_finite: bool) -> Additive:
     ranked = within_order(data)
     basis = Basis.of(ranked, learn_features(data, classical=True))
     fit = fit_cumulative(basis.points[:, 1:], ranked, 0)
-    weights = basis.weights(np.append(0, fit.weights)[:, None])
+    point = np.append(fit.weights, fit.cuts)
+    if is_finite:
+        likelihood = Likelihood(basis.points[:, 1:], ranked)
+        precision = np.pad(basis.precision[1:, 1:], (0, len(fit.cuts)))
+        point = reined_in(point, likelihood.loss, likelihood.pull_and_bends, precision, ranked.weights.sum())
+    coordinates, cuts = np.split(point, [len(fit.weights)])
+    weights = basis.weights(np.append(0, coordinates)[:, None])
     score = Additive(np.zeros(1), basis.kept_terms, weights[1:], "identity")
-    outside = unpenalised(outside_order(data)) if data.target.outside else None
-    return joined(score, fit.cuts - weights[0], data.target, outside)
+    outside = unpenalised(outside_order(data), is_finite=is_finite) if data.target.outside else None
+    return joined(score, cuts - weights[0], data.target, outside)
 
 
 def _independent(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -104,6 +104,11 @@ class Likelihood:
         bends = np.block([[among_terms, cross.T], [cross, among_cuts]])
         return weights * (under - over), by_cut(-under - apart, over + apart), bends
 
+    def pull_and_bends(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `slopes`, with the rows' pulls summed for each entry of the point."""
+        on_scores, on_cuts, bends = self.slopes(point)
+        return np.append(on_scores @ self.features, on_cuts.sum(axis=0)), bends
+
 
 def fit_cumulative(
     features: np.ndarray, ranked: Dataset, penalty: float, offset: np.ndarray | float = 0.0
@@ -120,9 +125,9 @@ def fit_cumulative(
         return likelihood.loss(trial) + ridges @ trial**2 / 2
 
     for _ in range(MOST_STEPS):
-        on_scores, on_cuts, bends = likelihood.slopes(point)
+        pull, bends = likelihood.pull_and_bends(point)
         bends += LEAST_CURVATURE * total * np.eye(len(point))
-        pull = np.append(on_scores @ features, on_cuts.sum(axis=0)) - ridges * point
+        pull -= ridges * point
         change = np.linalg.solve(bends + np.diag(ridges), pull)
         now = loss(point)
         promised = change @ pull

@@ -13,7 +13,7 @@ from glasswood.common.plain import plain
 from glasswood.data.dataset import Dataset
 from glasswood.data.schema import Label, Target
 from glasswood.errors import GlasswoodError
-from glasswood.learners.classical import Basis
+from glasswood.learners.classical import Basis, unpenalised
 from glasswood.learners.cumulative import within_order
 from glasswood.learners.design import learn_features
 from glasswood.models.additive import Additive
@@ -32,6 +32,7 @@ FLAT_VARIANCE = 1e12
 RUNAWAY_VARIANCE = 1e4
 """Under separation, an estimate with this many times the variance that its design implies has no finite value."""
 EXACT_FIT = 1e-20
+SAME_CHANCE = 1e-5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,35 +93,48 @@ def summarise(model: Model, data: Dataset) -> Summary:
             f"The table would have {n_scores * n_kept:,} estimates; the limit is {MOST_ESTIMATES:,}. Use fewer terms."
         )
     with np.errstate(all="ignore"):  # An exact fit has no error to divide by.
-        fit, coordinates = _fitted(model, model.form, rows, basis, data.target)
+        fit, coordinates = _fitted(model, model.form, data, rows, basis)
         if data.target.is_ordinal:
             return _ordered_summary(fit, coordinates, uncentred(basis, rows), rows, data)
         return _summary(fit, coordinates, uncentred(basis, data), data)
 
 
 def _fitted(
-    model: Model, form: Additive, data: Dataset, basis: Basis, target: Target
+    model: Model, form: Additive, data: Dataset, rows: Dataset, basis: Basis
 ) -> tuple[LikelihoodFit, np.ndarray]:
-    """The errors are taken at the model's own weights, so the table cannot describe another model."""
-    if model.schema.names[: len(data.matrix)] == data.schema.names and model.target == target:
-        scores = form.scores(data.matrix)
-        scores = scores[:, 1:] - scores[:, :1] if form.link == "softmax" else scores
-        if target.is_ordinal:  # A model without terms has no scale, only the classes' shares.
-            scores = scores[:, :1] * bool(form.scale)
-        coordinates = basis.coordinates(scores, data.weights)
-        outside = data.weights @ np.square(scores - basis.points @ coordinates).sum(axis=1)
-        if target.is_ordinal:
-            cuts = form.scale.cuts if form.scale else logit(np.cumsum(data.prior)[:-1])
-            coordinates = np.append(coordinates[1:], cuts - coordinates[0])
-            fit = cumulative(basis.points[:, 1:], coordinates, data)
-        else:
-            fit = (least_squares if data.target.is_numeric else logistic)(basis.points, scores, data)
-        if outside + fit.possible_gain <= 1e-6 * fit.null_deviance:
+    """The estimates are the model's own weights, so the table cannot describe another model."""
+    if model.schema.names[: len(data.matrix)] == data.schema.names and model.target == data.target:
+        fit, coordinates, is_maximum = _fit_at(form, rows, basis, data.target)
+        if is_maximum:
             return fit, coordinates
+        # Under separation the model stops short of the likelihood's limit, from which the errors come.
+        if not data.target.is_numeric and _answer_alike(form, unpenalised(data), data):
+            return _fit_at(unpenalised(data, is_finite=False), rows, basis, data.target)[0], coordinates
     raise GlasswoodError(
         "The classical table holds only for a model fitted to these same rows and terms without a penalty. "
         "Fit linear with penalty=0."
     )
+
+
+def _answer_alike(one: Additive, other: Additive, data: Dataset) -> bool:
+    return np.allclose(one.outputs(data.matrix), other.outputs(data.matrix), rtol=0, atol=SAME_CHANCE)
+
+
+def _fit_at(form: Additive, data: Dataset, basis: Basis, target: Target) -> tuple[LikelihoodFit, np.ndarray, bool]:
+    """Also the form's coordinates, and whether no other weights are more likely."""
+    scores = form.scores(data.matrix)
+    scores = scores[:, 1:] - scores[:, :1] if form.link == "softmax" else scores
+    if target.is_ordinal:  # A model without terms has no scale, only the classes' shares.
+        scores = scores[:, :1] * bool(form.scale)
+    coordinates = basis.coordinates(scores, data.weights)
+    outside = data.weights @ np.square(scores - basis.points @ coordinates).sum(axis=1)
+    if target.is_ordinal:
+        cuts = form.scale.cuts if form.scale else logit(np.cumsum(data.prior)[:-1])
+        coordinates = np.append(coordinates[1:], cuts - coordinates[0])
+        fit = cumulative(basis.points[:, 1:], coordinates, data)
+    else:
+        fit = (least_squares if data.target.is_numeric else logistic)(basis.points, scores, data)
+    return fit, coordinates, bool(outside + fit.possible_gain <= 1e-6 * fit.null_deviance)
 
 
 def _summary(fit: LikelihoodFit, coordinates: np.ndarray, basis: Basis, data: Dataset) -> Summary:
@@ -310,8 +324,7 @@ def _fit_notes(summary: Summary, data: Dataset) -> list[str]:
     if summary.separated:
         notes.append(
             f"Separation: some rows' classes are predicted perfectly, so no finite estimate or error exists for "
-            f"{named(summary.separated)}. The figures shown are where the search stopped, and the model uses them. "
-            "Merge rare levels, drop a term, or use a penalty."
+            f"{named(summary.separated)}. The figures shown come from a weak prior, and the model uses them."
         )
     return notes
 
