@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from glasswood.data.schema import Column
+from glasswood.data.storage import is_narrow, native
 from glasswood.errors import GlasswoodError
 
 LARGEST_NUMBER = 1e100
@@ -25,7 +26,10 @@ PLACEHOLDERS = frozenset(
     "na n/a n.a. n.a <na> nan -nan nat null (null) none missing unknown (blank) \\n - -- --- – — ? . .. "  # noqa: SIM905
     "#n/a #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #error! #nv #wert! #zahl! #bezug!".split()
 )
+_TRUTH_WORDS = dict.fromkeys(("yes", "y", "t", "on"), "1.") | dict.fromkeys(("no", "n", "f", "off"), "0.")
+"""What databases load as booleans, with the loose spellings of true and false."""
 _PLAIN_NUMBERS = ("integer", "floating", "mixed-integer-float")
+_END_OF_DAY = r"(?<=\d[T ])24(?=:00(?::00(?:\.0+)?)?\s*(?:Z|[-+][\d:]+)?\s*$)"
 _NUMERAL = re.compile(r"\+?(-?)(\d+)(?:\.(\d*))?")
 
 
@@ -38,12 +42,16 @@ def level_text(value: Any) -> str:
 
 def distinct_values(values: pd.Series) -> tuple[np.ndarray, list[Any]]:
     """Each row's position among the distinct values, or -1 for a missing one."""
+    if is_narrow(values.dtype):
+        values = native(values)
     try:
         codes, distinct = values.array.factorize()
     except (TypeError, NotImplementedError) as error:
         raise GlasswoodError(
             f"Column {values.name!r} holds lists or other compound values ({error}). Keep one value in each cell."
         ) from None
+    if len(distinct) and isinstance(distinct[0], bytes | np.float32):
+        distinct = native(pd.Series(distinct))
     return codes, distinct.tolist()
 
 
@@ -61,7 +69,7 @@ def encode(values: pd.Series, column: Column) -> np.ndarray:
 
 def encode_columns(frame: pd.DataFrame, columns: Sequence[Column]) -> list[np.ndarray]:
     """For a few rows, making each column a Series would be most of the time, so plain cells are read directly."""
-    if not 0 < len(frame) <= FEW_ROWS:
+    if not 0 < len(frame) <= FEW_ROWS or any(map(is_narrow, frame.dtypes.tolist())):
         return [encode(frame[column.name], column) for column in columns]
     table = dict(zip(frame.columns.tolist(), frame.to_numpy(object).T.tolist(), strict=True))
     encoded = []
@@ -82,11 +90,20 @@ def encode_levels(codes: np.ndarray, texts: Sequence[str], column: Column) -> np
     position = column.positions
     if any(text not in position for text in texts):
         # Another reader may have turned "007" into 7, or TRUE into True.
-        spellings = Counter(map(loose, column.levels))
-        nearby = {loose(level): index for level, index in position.items() if spellings[loose(level)] == 1}
+        nearby = loose_positions(column.levels)
         position = {text: nearby[loose(text)] for text in texts if loose(text) in nearby} | position
     unseen = len(column.levels) if column.kind == "category" else np.nan
     return np.array([*(position.get(text, unseen) if text.strip() else np.nan for text in texts), np.nan])[codes]
+
+
+def loose_positions(levels: Sequence[str]) -> dict[str, int]:
+    """By loose spelling, the levels that have one to themselves. Yes and no also answer to true and false."""
+    spellings = list(map(loose, levels))
+    pairs = list(enumerate(spellings))
+    if _TRUTH_WORDS.keys() >= set(spellings):
+        pairs += [(index, _TRUTH_WORDS[word]) for index, word in pairs]
+    counts = Counter(word for _, word in pairs)
+    return {word: index for index, word in pairs if counts[word] == 1}
 
 
 def as_spelt_in(label: Any, known: Sequence[str]) -> str:
@@ -104,6 +121,7 @@ def loose(text: str) -> str:
 
 
 def encode_numbers(values: pd.Series) -> np.ndarray:
+    values = native(values)
     dtype = values.dtype
     if dtype.kind == "c":
         raise GlasswoodError(f"Complex data not supported: split column {values.name!r} into two real columns.")
@@ -111,7 +129,7 @@ def encode_numbers(values: pd.Series) -> np.ndarray:
         values = values.dt.total_seconds() / 86_400
     elif dtype.kind not in "fiub" and pd.api.types.infer_dtype(values) not in _PLAIN_NUMBERS:
         cells = _blanked(values)
-        parsed = pd.to_numeric(cells, errors="coerce")
+        parsed = nearest_floats(cells)
         _refuse_unparsed(cells, parsed, "a number")
         values = parsed
     is_plain = isinstance(dtype, np.dtype) and dtype.kind != "O"
@@ -124,15 +142,33 @@ def encode_numbers(values: pd.Series) -> np.ndarray:
     return numbers
 
 
+def nearest_floats(cells: pd.Series) -> pd.Series:
+    """NaN for what is no number. pandas finds those, but only float() rounds a long decimal as a file's reader does."""
+    cells = cells.astype(object)
+    return cells.where(pd.to_numeric(cells, errors="coerce").notna()).astype(float)
+
+
+def parsed_dates(values: pd.Series) -> pd.Series:
+    """ISO dates in UTC, and NaT for anything else."""
+    texts = _blanked(values).map(level_text, na_action="ignore")
+    moments = pd.to_datetime(texts, errors="coerce", format="ISO8601", utc=True)
+    if (is_unread := moments.isna() & texts.notna()).any():  # pandas lacks 24:00, the end of a day.
+        starts = texts.where(is_unread).astype("str").str.replace(re.compile(_END_OF_DAY), "00", regex=True)
+        ends = pd.to_datetime(starts, errors="coerce", format="ISO8601", utc=True) + pd.Timedelta(days=1)
+        moments = moments.dt.as_unit("us").where(~is_unread, ends.dt.as_unit("us"))
+    return moments
+
+
 def _filled(values: pd.Series) -> np.ndarray:
     return values.array.to_numpy(np.float64, na_value=np.nan)
 
 
 def _encode_dates(values: pd.Series) -> np.ndarray:
     if values.dtype.kind != "M":
-        cells = _blanked(values)
-        values = pd.to_datetime(cells.map(level_text, na_action="ignore"), errors="coerce", format="ISO8601", utc=True)
-        _refuse_unparsed(cells, values, "a date such as 2024-03-31")
+        cells = values
+        values = parsed_dates(cells)
+        if values.hasnans:
+            _refuse_unparsed(_blanked(cells), values, "a date such as 2024-03-31")
     moments = pd.to_datetime(values, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
     return np.where(np.isnat(moments), np.nan, moments.astype(np.int64) / MICROSECONDS_A_DAY)
 

@@ -1,5 +1,6 @@
 """A frozen model: a form, the columns that it reads, and its decision rule."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +22,7 @@ from glasswood.models.base import require
 from glasswood.models.black_boxes import Network
 from glasswood.models.blocks import direction
 from glasswood.models.card_frame import card_frame
+from glasswood.models.cells import CaseReader, CellRule, cell_rule
 from glasswood.models.decision import Decision
 from glasswood.models.inputs import Inputs, batch_size
 from glasswood.models.overridden import LearnedForm, Overridden, Override
@@ -87,6 +89,23 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
     def inputs(self) -> Inputs:
         return Inputs(self.schema, self.form.columns)
 
+    @cached_property
+    def cell_rules(self) -> dict[int, CellRule]:
+        """For each of the user's columns in use, except free text."""
+        coded = {column.name for column in self.coded_columns}
+        columns = {index: self.schema.columns[index] for index in self.inputs.given}
+        return {
+            index: cell_rule(column, self.codes if column.name in coded else {})
+            for index, column in columns.items()
+            if column.kind != "text"
+        }
+
+    @cached_property
+    def _case_reader(self) -> CaseReader | None:
+        if self.panel or self.inputs.from_text or not self.schema.named:
+            return None
+        return CaseReader(self.cell_rules, len(self.schema.columns))
+
     @property
     def overrides(self) -> tuple[Override, ...]:
         return self.form.overrides if isinstance(self.form, Overridden) else ()
@@ -125,9 +144,9 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
     def points(self, X: Any) -> np.ndarray:
         """Each row's total on the card, whatever a policy rule decides. Several scores give a column each."""
         additive = self._sum("points")
-        frame = self.aligned(X)
-        totals = np.empty((len(frame), len(additive.intercept)))
-        for rows, matrix in self.inputs.batches(frame):
+        n_rows, batches = self._batches(X)
+        totals = np.empty((n_rows, len(additive.intercept)))
+        for rows, matrix in batches:
             totals[rows] = additive.totals(matrix) * direction(self, additive) + 0.0
         return totals[:, 0] if totals.shape[1] == 1 else totals
 
@@ -174,11 +193,18 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
 
     def outputs(self, table: Any) -> np.ndarray:
         """For each row, the class probabilities or the one number."""
-        frame = self.aligned(table)
-        outputs = np.empty((len(frame), self.target.n_outputs))
-        for rows, matrix in self.inputs.batches(frame):
+        n_rows, batches = self._batches(table)
+        outputs = np.empty((n_rows, self.target.n_outputs))
+        for rows, matrix in batches:
             outputs[rows] = self.encoded_outputs(matrix)
         return outputs
+
+    def _batches(self, table: Any) -> tuple[int, Iterable[tuple[slice, np.ndarray]]]:
+        """How many rows there are, and runs of them with their matrices."""
+        if type(table) is dict and self._case_reader and (matrix := self._case_reader.matrix(table)) is not None:
+            return 1, [(slice(1), self.inputs.transform(matrix))]
+        frame = self.aligned(table)
+        return len(frame), self.inputs.batches(frame)
 
     def text_columns(self, table: Any) -> pd.DataFrame:
         """What the model takes from each row's free text: 1 or 0 for each word, and any sentiment score."""
