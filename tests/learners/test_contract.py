@@ -161,8 +161,9 @@ def test_a_column_s_scale_changes_nothing(key, task, scale):
 @pytest.mark.parametrize("key", [key for key, task in LEARNER_TASKS if task == "regression"])
 def test_the_target_s_scale_changes_nothing(key):
     table, y = mixed_table("regression")
-    model = quick_learner(key, "regression").fit(table, y * 2.0**-30)
-    assert_allclose(model.predict(NEW_ROWS) * 2.0**30, fitted(key, "regression").predict(NEW_ROWS), 1e-6)
+    unit = 1e-9 if key == "scorecard" else 2.0**-30  # A card's point is a power of ten.
+    model = quick_learner(key, "regression").fit(table, y * unit)
+    assert_allclose(model.predict(NEW_ROWS) / unit, fitted(key, "regression").predict(NEW_ROWS), 1e-6)
 
 
 @every_learner

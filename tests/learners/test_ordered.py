@@ -107,7 +107,7 @@ def test_an_ordered_card_keeps_its_size_direction_and_whole_points():
     assert model.size_ <= 9
     assert (np.diff(scores) <= 0).all()
     assert scores[0] > scores[-1]
-    assert not (scores % 1).any()
+    assert not (model.form.weights % 1).any()
     totals = model.form.totals(model.inputs.matrix(table))[:, 0]
     red, yellow, green = model.predict_proba(table)[:, model.target.order].T
     assert_allclose((yellow + green) / red, 4 * 2 ** ((totals - 500) / 20), rtol=1e-4)

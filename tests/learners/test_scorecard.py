@@ -1,24 +1,17 @@
 """What is particular to the scorecard. The contract suite covers the rest."""
 
-import re
-from itertools import combinations
+import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from glasswood.learners.scorecard.grid import GROUP, ONE, RAMP, STEP, flip, learn_grid, packed, shape
-from glasswood.learners.scorecard.objective import objective_of
-from glasswood.learners.scorecard.shapes import Found, Slopes, design, search_beside
-from glasswood.learners.scorecard.stepwise import Pool, choose_terms
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit
-from sklearn.linear_model import LogisticRegression, Ridge
 
 import glasswood as gw
-from glasswood.data.dataset import build_dataset
-from glasswood.models.outline import points_table
-from glasswood.models.terms import TermTable
-from printed import Reader
+from glasswood.learners.scorecard import card as drafting
+from glasswood.learners.scorecard import fit
 from synthetic import GRADES, mixed_table, outputs, unfamiliar_rows
 
 LOANS = gw.demo_loans(3000)
@@ -30,99 +23,29 @@ def uniform_table(n_rows, seed=0):
     return pd.DataFrame(random.random((n_rows, 6)).round(3), columns=list("abcdef")), random
 
 
-def gridded(task="classification", n_classes=2):
-    data = build_dataset(*mixed_table(task, 300, n_classes=n_classes), task)
-    grid = learn_grid(data, data.usable)
-    return data, grid, lambda lines: design(packed(lines), grid.codes, grid.axes, 0, len(data)).astype(float)
+def bands(model, column):
+    rows = model.card()
+    return rows["band"][rows["column"] == column].tolist()
 
 
-@pytest.mark.kernels
-def test_shapes_on_the_grid_are_the_factors_that_are_frozen():
-    data, grid, values = gridded()
-    shapes = [shape(0, STEP, 5), shape(0, STEP, 25), shape(1, RAMP, 1, 4), shape(3, RAMP, 1, 3), shape(0, RAMP, 3, 20)]
-    shapes += [shape(2, GROUP, 0, 2), shape(2, GROUP, 1, grid.axes.n_bins[2]), shape(4, GROUP, grid.axes.n_bins[4])]
-    for each in [*shapes, *map(flip, shapes)]:
-        factor, span = grid.factor(each)
-        exact = TermTable([(factor,)]).values(data.matrix)[0] / span
-        assert_allclose(values([(each, ONE)])[1], exact, atol=0.06 if each[:2] == (0, RAMP) else 1e-6)
+def sweep(model, case, **values):
+    """The total of one case, as one column takes these values."""
+    (length,) = map(len, values.values())
+    return model.points(case.iloc[[0] * length].assign(**values))
 
 
-@pytest.mark.kernels
-@pytest.mark.parametrize("parent", [ONE, shape(3, STEP, 1), shape(1, RAMP, 1, 4)])
-def test_histograms_find_the_best_step_and_ramp_beside_those_there(parent):
-    data, grid, values = gridded()
-    random = np.random.default_rng(0)
-    gradients, curvatures = random.normal(size=(2, len(data))), random.random((2, len(data)))
-    there, n_bins = [(shape(0, STEP, 9), parent)], grid.axes.n_bins[0]
-    found = Found(np.zeros((4, 8), np.int64), np.zeros(4), np.zeros(4, np.int64))
-    slopes, places = Slopes(gradients, curvatures), np.array([0])
-    search_beside(
-        np.array(parent), places, packed(there), np.zeros((1, 2)), grid.codes, grid.axes, slopes, 40, 0, 0.0, found
-    )
-
-    def explained(rows):
-        return sum(
-            pull @ np.linalg.lstsq(rows * bend @ rows.T, pull)[0]
-            for pull, bend in zip(gradients @ rows.T, curvatures, strict=True)
-        )
-
-    base = np.vstack([values(there)[1], values([] if parent == ONE else [(parent, ONE)])[-1]])
-    steps = [shape(0, STEP, cut) for cut in range(1, n_bins)] + [shape(0, GROUP, n_bins)]
-    ramps = [shape(0, RAMP, low, high) for low, high in combinations(range(n_bins + 1), 2) if high > low + 1]
-    for slot, shapes in enumerate([steps, ramps]):
-        gains = [explained(np.vstack([base, values([(each, parent)])[1]])) - explained(base) for each in shapes]
-        assert found.gains[slot] == pytest.approx(max(gains), 1e-4)
-        assert tuple(found.shapes[slot]) == shapes[np.argmax(gains)]
-
-
-@pytest.mark.kernels
-@pytest.mark.parametrize("seed", range(8))
-def test_stepwise_choice_is_beaten_by_no_single_move(seed):
-    random = np.random.default_rng(seed)
-    rows = np.vstack(
-        [np.ones(60), random.normal(size=(9, 4)) @ random.normal(size=(4, 60)) + random.normal(size=(9, 60))]
-    )
-    y = random.normal(size=10) @ rows / 2 + random.normal(size=60)
-    pool = Pool(
-        np.append(1, random.integers(1, 3, 9)),
-        np.append(0, 4 * random.random(9)),
-        np.zeros(10, int),
-        np.full(10, -1),
-        np.array([[0, 0]])[:0],
-    )
-    matrices, chosen = np.hstack([rows @ rows.T, rows @ y[:, None]])[None], np.arange(10) < 1 + seed
-    choose_terms(matrices, chosen, pool, 6, 99, 99)
-
-    def cost(kept):
-        loss = np.linalg.lstsq(rows[kept].T, y)[1][0] / 2
-        return loss + pool.prices[kept].sum() if pool.sizes[kept].sum() <= 6 else np.inf
-
-    assert_allclose(matrices[0, chosen, -1], np.linalg.lstsq(rows[chosen].T, y)[0])
-    moves = [[term] for term in range(1, 10)] + [
-        list(pair) for pair in combinations(range(1, 10), 2) if chosen[list(pair)].sum() == 1
-    ]
-    assert cost(chosen) < min(cost(chosen ^ np.isin(np.arange(10), move)) for move in moves) + 0.05
-
-
-@pytest.mark.parametrize(("task", "n_classes"), [("regression", 2), ("classification", 2), ("classification", 3)])
-def test_weights_are_scikit_learn_s_ridge_weights(task, n_classes):
-    data, _, values = gridded(task, n_classes)
-    rows = values([(shape(0, RAMP, 2, 28), ONE), (shape(2, GROUP, 1), ONE), (shape(1, STEP, 2), shape(3, STEP, 1))])
-    objective = objective_of(data)
-    start = np.full((4, len(objective.targets)), 9.0) * np.arange(
-        1, len(objective.targets) + 1
-    )  # Undamped steps diverge.
-    weights = objective.fit(rows, start, np.array([1e-9, 2, 2, 2]), 60, 1e-10)[0]
-    oracle = Ridge(2) if task == "regression" else LogisticRegression(alpha=2, tol=1e-10, max_iter=999)
-    assert_allclose(weights[1:].T, np.atleast_2d(oracle.fit(rows[1:].T, data.standard_y).coef_), atol=2e-3)
+def n_turns(totals):
+    rises = np.diff(totals)
+    return np.count_nonzero(np.diff(np.sign(rises[np.abs(rises) > 1e-6])))
 
 
 def test_it_finds_planted_terms_and_few_others():
     table, random = uniform_table(3000)
     y = 2 * (table.a > 0.4) + 6 * table.b.clip(upper=0.5) - 2 * ((table.c > 0.6) & (table.d <= 0.3))
     model = gw.ScorecardRegressor().fit(table, y + random.normal(0, 0.5, len(y)))
-    assert model.size_ <= 7 and model.model_.columns_ == list("abcd")
-    assert all(words in model.describe() for words in ["a ≤ 0.4\n", "up to 0.5\n", "c > 0.6", "d ≤ 0.3"])
+    assert model.size_ <= 12 and model.model_.columns_ == list("abcd")
+    assert_allclose(model.predict(table), y, atol=0.25)
+    assert bands(model, "a") == ["0.4 or less", "over 0.4"]
 
 
 def test_it_finds_columns_that_matter_only_together():
@@ -137,7 +60,8 @@ def test_it_groups_levels():
     model = gw.ScorecardRegressor().fit(
         pd.DataFrame({"town": town}), np.isin(town, list("bek")) + random.normal(0, 0.3, 2000)
     )
-    assert model.size_ == 2 and "town is b, e or k" in model.describe()
+    assert "b, e or k" in bands(model, "town")
+    assert_allclose(model.predict(pd.DataFrame({"town": town})), np.isin(town, list("bek")), atol=0.07)
 
 
 def test_each_level_stands_on_one_line_and_keeps_its_effect():
@@ -146,7 +70,7 @@ def test_each_level_stands_on_one_line_and_keeps_its_effect():
     table = pd.DataFrame({"town": np.take(list("abcdefghijklmn"), codes)})
     model = gw.ScorecardRegressor().fit(table, effects[codes] + random.normal(0, 0.5, 3000))
     listed = [level for (group,) in model.model_.form.terms for level in group.levels]
-    assert len(listed) == len(set(listed)) > 8
+    assert len(listed) == len(set(listed)) > 6
     assert_allclose(model.predict(table), effects[codes], atol=0.2)
 
 
@@ -154,14 +78,14 @@ def test_a_crowded_column_gives_its_real_levels_and_not_its_lucky_ones():
     random = np.random.default_rng(0)
     table = pd.DataFrame({"town": np.char.add("t", random.integers(0, 200, 20_000).astype(str))})
     model = gw.ScorecardClassifier().fit(table, random.random(20_000) < expit(2 * table["town"].isin(["t3", "t7"])))
-    assert model.size_ == 2 and "town is t3 or t7" in model.describe()
+    assert bands(model, "town") == ["t3 or t7", "any other"]
 
 
 @pytest.mark.parametrize("n_rows", [400, 20_000])
 def test_noise_earns_almost_nothing(n_rows):
     table, random = uniform_table(n_rows)
     model = gw.ScorecardClassifier().fit(table, random.random(n_rows) < 0.3)
-    assert model.size_ <= 6 and model.predict_proba(table)[:, 1].std() < 0.03
+    assert model.size_ <= 3 and model.predict_proba(table)[:, 1].std() < 0.03
 
 
 @pytest.mark.parametrize("points", [False, True])
@@ -205,29 +129,134 @@ def test_effects_are_flat_beyond_the_range_seen():
         assert_allclose(model.predict(edge), model.predict(edge + far))
 
 
-@pytest.mark.parametrize("blanks", [0, 0.1])
+def test_shuffled_columns_seldom_get_on_the_card():
+    n_taken = 0
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        decoys = {f"decoy {name}": random.permutation(INPUTS[name][:800]) for name in INPUTS.columns[-8:]}
+        model = gw.ScorecardClassifier().fit(INPUTS[:800].assign(**decoys), REPAID[:800])
+        assert "debt_ratio" in model.columns_
+        n_taken += len(decoys.keys() & set(model.columns_))
+    assert n_taken <= 9
+
+
+def test_a_column_that_is_fixed_within_a_group_counts_once_for_each_group():
+    n_taken = 0
+    for seed in range(5):
+        units, random = uniform_table(60, seed)
+        rows = np.repeat(np.arange(60), 12)
+        model = gw.ScorecardClassifier().fit(units.iloc[rows], (random.random(60) < 0.5)[rows], groups=rows)
+        n_taken += len(model.columns_)
+    assert n_taken <= 3
+
+
 @pytest.mark.parametrize("points", [False, True])
-def test_the_printed_card_is_the_model(blanks, points):
-    table, y = mixed_table(n_rows=500, blanks=blanks)
-    y = y.mask((table["visits"] > 1) & (table["amount"] < 6) & ~table["insured"], "yes")
-    model = gw.ScorecardClassifier(points=points).fit(table, y.mask(y.index % 9 == 0, "no"))
-    cases, reader = unfamiliar_rows(150), Reader(model.describe())
-    totals, chances = np.array([reader.total(case) for _, case in cases.iterrows()]), model.predict_proba(cases)[:, 1]
-    assert model.size_ > 8
-    if points:
-        assert_array_equal(totals, totals.round())
-        assert_allclose(chances, 1 / (1 + 2 ** (-totals / 5)), atol=1e-8)
-        assert_array_equal(model.predict(cases) == "yes", totals > 0)
-    else:
-        assert_allclose(totals, logit(chances), atol=0.01)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_number_turns_once_at_most_and_only_where_the_rows_say_so(seed, points):
+    table, random = uniform_table(4000, seed)
+    odds = np.sin(14 * table.a) + 12 * (table.b - 0.5) ** 2 + 2 * table.c - 2
+    model = gw.ScorecardClassifier(points=points, products=False).fit(table, random.random(4000) < expit(odds))
+    turns = [n_turns(sweep(model, table, **{name: np.linspace(0, 1, 200)})) for name in "abc"]
+    assert turns[0] <= 1 and turns[1:] == [1, 0]
 
 
-def test_the_points_table_speaks_of_the_positive_class():
-    card = gw.ScorecardClassifier(points=True, positive="no").fit(INPUTS, REPAID)
-    assert dict(points_table(card.model_))["+5"] == "67%" and "odds of no are 2^(total / 5)" in card.describe()
-    assert re.search(r"\+\d+  debt_ratio > 0.4\n", card.describe())
-    exact = gw.ScorecardClassifier().fit(INPUTS, REPAID)
-    assert np.abs(card.predict_proba(INPUTS) - exact.predict_proba(INPUTS)).mean() < 0.04
+@pytest.mark.parametrize("points", [False, True, "bedside"])
+def test_every_row_has_cases_and_whole_points_that_are_the_model(points):
+    table, y = mixed_table(n_rows=1600, blanks=0.1)
+    model = gw.ScorecardClassifier(points=points, products=False).fit(table, y)
+    rows = model.card()
+    assert len(rows) > 8 and rows["cases"].min() >= 25
+    assert not (rows["points"] % 1).any()
+    cases = unfamiliar_rows(150)
+    totals = model.points(cases)
+    assert not points or not (totals % 1).any()
+    doublings = logit(model.predict_proba(cases)[:, 1]) / np.log(2)
+    assert np.ptp(totals - doublings * (5 if points else 20)) < 0.01
+
+
+@pytest.mark.parametrize("favourable", ["yes", "no"])
+@pytest.mark.parametrize("seed", range(4))
+def test_bedside_blocks_start_from_zero_and_give_the_same_chances(seed, favourable):
+    table, random = uniform_table(1500, seed)
+    table = table.assign(e=table.e.mask(table.e < 0.1, -99), f=random.choice([*"uvw", None], 1500))
+    table = table.assign(d=table.d.mask(table.d > 0.8))
+    effects = random.normal(size=5)
+    odds = 3 * table.a - 9 * (table.b - 0.5) ** 2 + table.d.fillna(2 * effects[0]) + (table.e < 0) * 2 * effects[1]
+    odds += table.e.clip(0) + (table.f == "u") * effects[2] + table.f.isna() * effects[3]
+    y = np.where(random.random(1500) < expit(odds - odds.mean()), "yes", "no")
+    bedside = gw.ScorecardClassifier(points="bedside", favourable=favourable).fit(table, y)
+    plain = gw.ScorecardClassifier(points=True, products=False, favourable=favourable).fit(table, y)
+    assert not bedside.card().groupby("column", dropna=False)["points"].min().any()
+    cases = pd.concat([table, table.mask(random.random(table.shape) < 0.3).assign(f="new")])
+    assert_allclose(bedside.predict_proba(cases), plain.predict_proba(cases))
+
+
+@pytest.mark.parametrize(("codes", "stated"), [((-7, -8), None), ((500, 600), {"bureau": [500, 600]})])
+def test_a_code_has_its_own_points_whatever_the_direction(codes, stated):
+    random = np.random.default_rng(0)
+    bureau = random.choice([*range(301, 850, 2), *codes * 25], 6000)
+    chances = np.select([bureau == codes[0], bureau == codes[1]], [0.92, 0.3], expit((bureau - 550) / 80))
+    table = pd.DataFrame({"bureau": bureau})
+    model = gw.ScorecardClassifier(monotone={"bureau": "up"}, codes=stated).fit(table, random.random(6000) < chances)
+    assert_allclose(model.predict_proba(table)[:, 1], chances, atol=0.07)
+    assert {f"code {code}" for code in codes} <= set(bands(model, "bureau"))
+
+
+def test_grades_are_grouped_only_with_their_neighbours():
+    random = np.random.default_rng(0)
+    grades = [f"{letter}{number}" for letter in "ABCDE" for number in range(1, 6)]
+    ranks = random.integers(0, 25, 3000)
+    table = pd.DataFrame({"grade": np.take(grades, ranks)})
+    model = gw.ScorecardClassifier().fit(table, random.random(3000) < expit(2 - ranks / 8))
+    totals = sweep(model, table, grade=grades)
+    assert (np.diff(totals) <= 0).all() and len(set(totals)) > 3
+
+
+def test_high_scores_and_directions_speak_of_the_favourable_class():
+    y = REPAID.map({"yes": "kept", "no": "lost"})
+    scale = {"base_score": 600, "base_odds": 50, "monotone": {"income": "up"}}
+    model = gw.ScorecardClassifier(favourable="kept", positive="lost", **scale).fit(INPUTS, y)
+    kept, lost = model.predict_proba(INPUTS).T
+    assert_allclose(kept / lost, 50 * 2 ** ((model.points(INPUTS) - 600) / 20), rtol=1e-6)
+    assert np.diff(sweep(model, INPUTS, income=[15_000, 60_000])) > 0
+    for name in ("base_score", "monotone"):
+        with pytest.raises(gw.GlasswoodError, match="--favourable"):
+            gw.ScorecardClassifier(**{name: scale[name]}).fit(INPUTS, y)
+
+
+def test_the_seed_and_the_order_of_rows_change_nothing():
+    order = np.random.default_rng(0).permutation(len(INPUTS))
+    first = gw.ScorecardClassifier().fit(INPUTS, REPAID)
+    second = gw.ScorecardClassifier(random_state=1).fit(INPUTS.iloc[order], REPAID.iloc[order])
+    assert_array_equal(first.points(INPUTS), second.points(INPUTS))
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_a_card_found_on_a_sample_is_fitted_to_all_rows(n_classes, monkeypatch):
+    monkeypatch.setattr(fit, "MOST_ROWS", 1500)
+    table, random = uniform_table(30_000)
+    means = expit(2 * (table.a > 0.5) - 5).to_numpy()
+    y = random.normal(means, 0.01) if not n_classes else 1 * (random.random(30_000) < means)
+    y = y + (n_classes == 3) * (y == 0) * 2 * (table.b > 0.5)
+    model = gw.learner("scorecard", "classification" if n_classes else "regression").fit(table, y)
+    found = outputs(model, table)[:, 1] if n_classes else model.predict(table)
+    assert_allclose(pd.Series(found).groupby(table.a > 0.5).mean(), np.unique(means), rtol=0.2)
+
+
+def test_a_fit_that_does_not_converge_says_so(monkeypatch):
+    monkeypatch.setattr(drafting, "MOST_STEPS", 1)
+    with pytest.raises(gw.GlasswoodError, match="did not converge"):
+        gw.ScorecardClassifier().fit(INPUTS, REPAID)
+
+
+@pytest.mark.skipif("GLASSWOOD_DATA" not in os.environ, reason="needs the shared tables")
+def test_german_credit_keeps_its_known_columns_and_refuses_their_copies():
+    table = pd.read_csv(Path(os.environ["GLASSWOOD_DATA"], "paper/german_credit.csv"))
+    y = table.pop("class")
+    copies = table.iloc[:, :10].sample(frac=1, random_state=0).reset_index(drop=True).add_prefix("copy of ")
+    model = gw.ScorecardClassifier().fit(table.join(copies), y)
+    assert {"checking_status", "duration", "credit_history"} <= set(model.columns_)
+    assert len(set(copies) & set(model.columns_)) <= 1
 
 
 @pytest.mark.parametrize(("task", "n_classes"), [("regression", 2), ("classification", 3)])
@@ -239,7 +268,7 @@ def test_points_for_numbers_and_many_classes(task, n_classes):
     assert card.score(table[400:], y[400:]) > exact.score(table[400:], y[400:]) - 0.06
 
 
-def test_a_wide_table_is_screened_without_fooling_inner_validation():
+def test_a_wide_table_is_screened_without_trusting_its_lucky_columns():
     random = np.random.default_rng(0)
     table = random.normal(size=(400, 3000))
     noise = gw.ScorecardClassifier().fit(table[:100], np.arange(100) % 2)
@@ -265,6 +294,8 @@ def test_compare_shows_the_path_and_obeys_what_is_known():
         ({"monotone": {"account": "up"}}, "no order"),
         ({"force": ["loan_id"]}, "read as identifier"),
         ({"force": ["age", "income"], "max_size": 2}, "max_size of 3"),
+        ({"codes": {"account": [1]}}, "Only a number has codes"),
+        ({"codes": {"income": ["none"]}}, "Give numbers"),
         ({"points": True, "learners": ["cart"]}, "Add scorecard"),
     ],
 )

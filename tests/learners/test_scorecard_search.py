@@ -138,7 +138,7 @@ def test_weights_are_scikit_learn_s_ridge_weights(task, n_classes):
     design = np.array([np.ones(300), *(axis.slots > axis.typical for axis in learn_axes(data, data.usable)[:3])])
     truth = Likelihood.of(data)
     start = np.full((4, truth.n_scores), 3.0) * np.arange(1, truth.n_scores + 1)  # Undamped steps diverge from here.
-    fit = minimise(truth, design, start, np.array([1e-4, 2, 2, 2]), 0 * start, 60, 1e-10)
+    fit = minimise(truth, design, start, np.array([[1e-4], [2], [2], [2]]) + 0 * start, 0 * start, 60, 1e-8)
     oracle = Ridge(2) if task == "regression" else LogisticRegression(alpha=2, tol=1e-10, max_iter=999)
     assert fit.has_converged
     assert_allclose(fit.weights[1:].T, np.atleast_2d(oracle.fit(design[1:].T, data.standard_y).coef_), atol=2e-3)

@@ -24,8 +24,8 @@ AGAINST_SHARE = 0.15
 """Of the level, for a column whose points would run against its own outcome rates."""
 ALONE_SHARE = 0.15
 """Of the level, for the test of a column on its own."""
-LEVEL_OF_TWIN = 0.7
-LEVEL_OF_TWIN_AGAINST = 0.35
+LEVEL_OF_TWIN = 0.6
+LEVEL_OF_TWIN_AGAINST = 0.15
 """Beside the others, for a column that passes on its own."""
 
 
@@ -59,7 +59,7 @@ def unsupported(
     weights = teacher.weights.ravel().copy()
     ridges = teacher.ridges.ravel()
     parts = {axis: slice(own.start * n_scores, own.stop * n_scores) for axis, own in teacher.features.items()}
-    level = min(LEVEL, MOST_FALSE_PASSES / n_offered)
+    level = min(LEVEL, MOST_FALSE_PASSES / max(n_offered, 1))
 
     def shortfall(axis: Axis) -> float:
         """Above 1 where it fails."""

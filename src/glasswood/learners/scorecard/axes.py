@@ -70,6 +70,11 @@ class Axis:
         return int(np.searchsorted(self.below[1:], self.below[-1] / 2))
 
     @cached_property
+    def middle(self) -> int:
+        """A round edge near the median."""
+        return int(self.round_edges(np.array([0.5]), np.arange(self.n_bins + 1))[0])
+
+    @cached_property
     def apart(self) -> tuple[int, ...]:
         """The slots beyond the bins that hold enough cases to earn points of their own."""
         least = min(self.least_cases, ENOUGH_CASES_APART)

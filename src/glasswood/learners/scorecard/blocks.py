@@ -15,6 +15,9 @@ from glasswood.learners.scorecard.knowledge import Knowledge
 from glasswood.learners.scorecard.likelihood import State
 from glasswood.learners.scorecard.sides import Side, Term
 
+LUCK_OF_GROUP = 0.5
+"""The log-likelihood that one more group gains on average from noise, where the teacher has not shrunk them."""
+
 
 class Line(NamedTuple):
     """A term of the card: a piece of a column's block, or a cell of a grid."""
@@ -42,6 +45,15 @@ class Curve:
         smooth = effects + axis.totals(state.gradients) / weights
         return cls(axis, smooth, effects + axis.totals(real_gradients) / weights, weights)
 
+    @property
+    def unshrunk_share(self) -> float:
+        """Of the raw effects' variance, how much the smooth ones keep."""
+
+        def variance(effects: np.ndarray) -> float:
+            return float((self.weights * (effects - np.average(effects, axis=0, weights=self.weights)) ** 2).sum())
+
+        return min(variance(self.smooth) / (variance(self.raw) + 1e-300), 1)
+
 
 def draw_block(curve: Curve, knowledge: Knowledge, price: float, most_pieces: int) -> list[Line]:
     """The lines of the column's bins. Each must gain its price, in log-likelihood."""
@@ -50,6 +62,7 @@ def draw_block(curve: Curve, knowledge: Knowledge, price: float, most_pieces: in
     if axis.n_bins < 2:
         return []
     if not axis.has_order:
+        price += LUCK_OF_GROUP * curve.unshrunk_share
         groups = group_levels(axis, curve.smooth[bins], curve.weights[bins], price, most_pieces)
         return [free_line(Side(axis, slots=slots), curve.smooth.shape[1]) for slots in groups]
     stated = int(knowledge.directions[axis.index])
@@ -65,7 +78,7 @@ def draw_block(curve: Curve, knowledge: Knowledge, price: float, most_pieces: in
 def piece(axis: Axis, cut: int, end: int | None, rise_signs: np.ndarray) -> Line:
     """A step or a slope, turned so that it is 0 for the typical case."""
     side = Side(axis, cut, end=end)
-    if side.table[axis.typical] > 0.5:
+    if side.holds_typical:
         return Line((side.opposite,), -rise_signs)
     return Line((side,), rise_signs)
 

@@ -12,18 +12,20 @@ from glasswood.learners.scorecard.blocks import Curve, Line, block_effects, draw
 from glasswood.learners.scorecard.draft import Draft
 from glasswood.learners.scorecard.freezing import size_of
 from glasswood.learners.scorecard.knowledge import Knowledge
-from glasswood.learners.scorecard.likelihood import Fit, State, inverse, minimise, with_ridges
+from glasswood.learners.scorecard.likelihood import Fit, Likelihood, State, inverse, minimise, with_ridges
 from glasswood.learners.scorecard.pruning import pruned
 from glasswood.learners.scorecard.sides import Side, product_values
 from glasswood.learners.scorecard.teacher import START_RIDGE, Teacher
 
 MOST_REAL_SHARE = 0.5
 LOSS_FOR_HALF = 80
-"""The real outcomes' share of the blend grows with the teacher's loss: few errors give little to learn from."""
-REAL_SHARE_IN_CURVES = 0.2
-PRICE = 0.1
-PRICE_SHARE = 5e-05
-"""What a line must gain: in log-likelihood, and as a share of the loss. The blend holds little noise to outbid."""
+"""The real outcomes' share in the last fit grows with the teacher's loss: few errors give little to learn from."""
+REAL_SHARE_FOR_LINES = 0.25
+"""In the blend by which lines are chosen. More would let the outcomes' noise buy lines."""
+PRICE = 0.25
+"""What a line must gain in log-likelihood. That is little, since the blend holds little noise to outbid."""
+PRICE_SHARES = (1e-4, 2e-3)
+"""The least and the most of the loss that the price may be."""
 DRAWING_SHARE = 0.6
 """Of the price, while a block is drawn alone. Pruning then sees all blocks together."""
 MOST_PIECES = 6
@@ -63,9 +65,9 @@ class Drafting:
         self._teacher = teacher
         self._knowledge = knowledge
         self._truth = teacher.state.likelihood
-        real = MOST_REAL_SHARE * teacher.scale / (teacher.scale + LOSS_FOR_HALF)
-        self._lesson = self._truth.with_targets(real * self._truth.targets + (1 - real) * teacher.state.expected)
-        self._price = (PRICE + PRICE_SHARE * teacher.scale) * self._truth.freedom**0.5
+        self._lesson = self._blend(REAL_SHARE_FOR_LINES)
+        self._last_lesson = self._blend(MOST_REAL_SHARE * teacher.scale / (teacher.scale + LOSS_FOR_HALF))
+        self._price = float(np.clip(PRICE, *np.multiply(PRICE_SHARES, teacher.scale))) * self._truth.freedom**0.5
         self._forced = set(np.flatnonzero(knowledge.forced).tolist())
 
     def first_card(self, admitted: list[Axis]) -> Card:
@@ -77,7 +79,9 @@ class Drafting:
         for axis in admitted:
             effects = teacher.curve(axis)
             raw = Curve.around(axis, effects, teacher.state, teacher.state.gradients)
-            curve = Curve(axis, effects + REAL_SHARE_IN_CURVES * (raw.raw - effects), raw.raw, raw.weights)
+            # Levels can be grouped in so many ways that any noise would find some.
+            real = REAL_SHARE_FOR_LINES if axis.has_order else 0
+            curve = Curve(axis, effects + real * (raw.raw - effects), raw.raw, raw.weights)
             block = draw_block(curve, self._knowledge, self._price * DRAWING_SHARE, MOST_PIECES)
             block += [free_line(Side(axis, slots=(slot,)), n_scores) for slot in axis.apart]
             starts.append(nearest_weights(block, effects, axis))
@@ -87,7 +91,7 @@ class Drafting:
                 lines.append(Line(term, np.full(n_scores, self._knowledge.sign(term))))
                 starts.append(weights[None])
         means = teacher.weights.T @ teacher.design.mean(axis=1)
-        return self._fitted(lines, np.vstack([np.empty((0, n_scores)), *starts]), means)
+        return self._fitted(lines, np.vstack([np.empty((0, n_scores)), *starts]), means, self._lesson)
 
     def shortened(self, card: Card, limit: int) -> Card:
         """Within the limit, with every line worth its price, and with its cuts placed for the lines that are left."""
@@ -97,6 +101,7 @@ class Drafting:
 
     def draft(self, card: Card, data: Dataset, forced: list[Axis]) -> Draft:
         truth = self._truth
+        card = self._fitted(card.lines, card.fit.weights[1:], card.means, self._last_lesson)
         weights = truth.by_class(card.fit.weights).copy()
         weights[0] += truth.start
         noise = 1.0
@@ -108,6 +113,9 @@ class Drafting:
             weights[0] -= weights[0].mean()
         hessian = with_ridges(card.fit.hessian, self._ridges(len(weights))) if truth.loadings is None else None
         return Draft(card.lines, weights, hessian, truth.link, noise, forced)
+
+    def _blend(self, real: float) -> Likelihood:
+        return self._truth.with_targets(real * self._truth.targets + (1 - real) * self._teacher.state.expected)
 
     def _pruned(self, card: Card, limit: int) -> Card:
         while card.lines:
@@ -121,7 +129,7 @@ class Drafting:
             )
             n_moves = len(card.lines) - len(lines)
             if n_moves:
-                card = self._fitted(lines, weights, card.means)
+                card = self._fitted(lines, weights, card.means, self._lesson)
             if n_moves < most_moves:
                 break
         return card
@@ -136,7 +144,7 @@ class Drafting:
             block = [card.lines[place] for place in places]
             apart = [line for line in block if line.term[0].is_apart]
             effects = block_effects(block, card.fit.weights[1:][places], axis)
-            if len(apart) < len(block) and axis.n_bins > 2:
+            if len(apart) < len(block) and axis.has_order and axis.n_bins > 2:
                 curve = Curve.around(axis, effects, state, real_gradients)
                 drawn = draw_block(curve, self._knowledge, self._price * DRAWING_SHARE, len(block) - len(apart) + 1)
                 block = drawn + apart if drawn else block
@@ -146,9 +154,9 @@ class Drafting:
             if len(line.term) == 2:
                 lines.append(line)
                 starts.append(weights[None])
-        return self._fitted(lines, np.vstack([np.empty((0, n_scores)), *starts]), card.means)
+        return self._fitted(lines, np.vstack([np.empty((0, n_scores)), *starts]), card.means, self._lesson)
 
-    def _fitted(self, lines: list[Line], weights: np.ndarray, means: np.ndarray) -> Card:
+    def _fitted(self, lines: list[Line], weights: np.ndarray, means: np.ndarray, lesson: Likelihood) -> Card:
         """From these weights, and a start that gives the scores these means."""
         design = np.ones((1 + len(lines), len(self._truth.weights)))
         for place, line in enumerate(lines, 1):
@@ -157,7 +165,7 @@ class Drafting:
         signs = np.array([np.zeros(len(means)), *(line.signs for line in lines)])
         weights = np.where(weights * signs[1:] < 0, 0, weights)
         weights = np.vstack([means - centres[1:] @ weights, weights])
-        fit = minimise(self._lesson, design, weights, self._ridges(len(design)), signs, MOST_STEPS, TOLERANCE)
+        fit = minimise(lesson, design, weights, self._ridges(len(design)), signs, MOST_STEPS, TOLERANCE)
         if not fit.has_converged:
             raise GlasswoodError(f"The scorecard did not converge in {MOST_STEPS} steps. Try another learner.")
         return Card(lines, fit, centres @ fit.weights)

@@ -72,7 +72,7 @@ def _teach(data: Dataset, knowledge: Knowledge) -> tuple[Teacher, list[Axis], li
     clustering = design_effects(data, truth, axes)
     room = MOST_WEIGHTS // truth.n_scores
     # The best number of smooth terms grows as the fifth root of the cases.
-    n_waves = int(np.clip(min(WAVES_A_ROOT * data.weights.sum() ** 0.2, room / len(axes) - 1), 1, MOST_WAVES))
+    n_waves = int(np.clip(min(WAVES_A_ROOT * data.weights.sum() ** 0.2, room / max(len(axes), 1) - 1), 1, MOST_WAVES))
     bases = {axis: smooth_basis(axis, n_waves, max(room // 4, 10)) for axis in axes}
     null = truth.at(np.zeros((truth.n_scores, len(data))))
     alone = {axis: evidence_alone(axis, bases[axis], null, clustering[axis]) for axis in axes}

@@ -4,6 +4,7 @@ import numpy as np
 
 from glasswood.jit import kernel, plain
 from glasswood.learners.scorecard.axes import Axis
+from glasswood.models.base import LEVELS_PER_UNIT_OF_SIZE
 
 
 def group_levels(axis: Axis, curve: np.ndarray, weights: np.ndarray, price: float, most: int) -> list[tuple[int, ...]]:
@@ -33,6 +34,7 @@ def _join(
 
     A group is kept in the row of its leader. `means` and `masses` are (levels, scores).
     """
+    n_levels = np.ones(len(cases), np.int64)
     for n_groups in range(len(cases), 1, -1):
         lowest = np.inf
         kept = joined = 0
@@ -44,7 +46,8 @@ def _join(
                 for score in range(means.shape[1]):
                     mass = 1 / (1 / masses[first, score] + 1 / masses[second, score])
                     cost += mass * (means[first, score] - means[second, score]) ** 2 / 2
-                is_due = cost < price or n_groups > most or min(cases[first], cases[second]) < least
+                size = 1 + (min(n_levels[first], n_levels[second]) - 1) // LEVELS_PER_UNIT_OF_SIZE
+                is_due = cost < price * size or n_groups > most or min(cases[first], cases[second]) < least
                 if is_due and cost < lowest:
                     lowest = cost
                     kept = first
@@ -56,6 +59,7 @@ def _join(
             share = masses[joined, score] / masses[kept, score]
             means[kept, score] += share * (means[joined, score] - means[kept, score])
         cases[kept] += cases[joined]
+        n_levels[kept] += n_levels[joined]
         for level in range(len(leaders)):
             if leaders[level] == joined:
                 leaders[level] = kept

@@ -23,9 +23,10 @@ PAIRS_SHARPENED = 4
 PAIR_PROMISE = 0.15
 STEP_PROMISE = 0.2
 """The share of its price that a candidate must show in the quick score, which understates it."""
-FALSE_ALARMS = 0.06
+FALSE_ALARMS = 0.03
 """The chance that a table with no such term is given one."""
-TESTS_IN_COLUMN = 8
+TESTS_IN_COLUMN = 100
+"""More than it has cuts: a step must be beyond doubt, as a smooth curve reads better."""
 TESTS_IN_CELL = 0.5
 """Neighbouring cuts say much the same, so they count as fewer tests than they are."""
 PRICE_WITHIN_GRID = 0.7

@@ -6,7 +6,7 @@ import numpy as np
 
 from glasswood.jit import kernel, plain, step
 
-PRICE_OF_TURN = 1.5
+PRICE_OF_TURN = 3.0
 """In the real outcomes' log-likelihood, for a curve that the teacher drew and so was not free to chase them."""
 
 

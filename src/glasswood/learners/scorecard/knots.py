@@ -11,6 +11,8 @@ import numpy as np
 from glasswood.jit import kernel, plain, step
 from glasswood.learners.scorecard.axes import Axis
 
+CASES_ON_SLOPE = 2
+"""Times a row's least. A steeper slope is a step, and bands show that better."""
 ODDNESS_CHARGE = 0.3
 """The share of a piece's price that a knot pays for each unit of its edge's oddness."""
 
@@ -178,6 +180,8 @@ def _slide_gain(
         is_last = index == n_knots - 1
         reached = below[-1] if is_last else nearer[knots[index], knots[index + 1]]
         if reached - passed < least or not (is_last or positions[knots[index + 1]] > positions[knots[index]]):
+            return -np.inf
+        if not is_last and below[knots[index + 1]] - below[knots[index]] < CASES_ON_SLOPE * least:
             return -np.inf
         passed = reached
         gain -= charges[knots[index]]

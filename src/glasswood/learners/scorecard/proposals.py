@@ -6,11 +6,11 @@ the teacher's residuals. That score ignores what the teacher could absorb, so it
 
 from collections.abc import Callable
 from functools import cached_property
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
-from glasswood.learners.scorecard.axes import Axis
+from glasswood.learners.scorecard.axes import ENOUGH_CASES_APART, Axis
 from glasswood.learners.scorecard.knots import place_knots
 from glasswood.learners.scorecard.likelihood import State
 from glasswood.learners.scorecard.sides import Side, Term
@@ -22,6 +22,7 @@ ODDNESS_CHARGE = 0.5
 """In log-likelihood, so that a round cut wins where the rows cannot tell."""
 PRICE_OF_SLIDE = 1.0
 
+LEAST_SHARE_ON_SLIDE = 0.1
 MOST_ROWS = 20_000
 """A pair that so many rows do not show could not gain enough to earn its place."""
 LEVELS_OFFERED = 6
@@ -44,12 +45,12 @@ def best_step(axis: Axis, state: State, within: np.ndarray | float = 1.0, least_
         return None
     if axis.has_order:
         return Side(axis, int(axis.cuts[(gains - ODDNESS_CHARGE * axis.oddness[axis.cuts]).argmax()]))
-    gains[axis.cases[: axis.n_bins] < axis.least_cases] = -1
+    gains[axis.cases[: axis.n_bins] < min(axis.least_cases, ENOUGH_CASES_APART)] = -1
     return Side(axis, slots=(int(gains.argmax()),)) if gains.max() > 0 else None
 
 
 def menu(axis: Axis, curve: np.ndarray, may_slide: bool) -> list[Side]:
-    """Round cuts at a few quantiles and one slide; or the commonest levels, and the levels in order of effect."""
+    """Round cuts at a few quantiles and slides; or the commonest levels, and the levels in order of effect."""
     if not axis.has_order:
         common = np.flatnonzero(axis.cases[: min(axis.n_bins, LEVELS_OFFERED)] >= axis.least_cases)
         sets = [(level,) for level in common.tolist()] if axis.n_bins > 2 else [(1 - axis.typical,)] * (len(common) > 1)
@@ -62,9 +63,16 @@ def menu(axis: Axis, curve: np.ndarray, may_slide: bool) -> list[Side]:
     sides = [Side(axis, cut) for cut in dict.fromkeys(axis.round_edges(CUT_SHARES, axis.cuts).tolist())]
     if may_slide and axis.may_slide:
         low, high = axis.round_edges(SLIDE_SHARES, np.arange(axis.n_bins + 1)).tolist()
-        if high - low > 1 and axis.edges[high] > axis.edges[low]:
-            sides.append(Side(axis, low, end=high))
+        sides += _slides(axis, low, high)
     return sides
+
+
+def _slides(axis: Axis, low: int, high: int) -> list[Side]:
+    """Between two edges, and parted at the typical case, so that it and a blank have a row of the grid."""
+    knots = [low, axis.middle, high] if low < axis.middle < high else [low, high]
+    least = LEAST_SHARE_ON_SLIDE * axis.below[-1]
+    pieces = [(cut, end) for cut, end in pairwise(knots) if end - cut > 1]
+    return [Side(axis, cut, end=end) for cut, end in pieces if axis.below[end] - axis.below[cut] >= least]
 
 
 class Pairing:
@@ -116,18 +124,19 @@ def sharpened(term: Term, state: State, may_slide: bool) -> list[Term]:
         within = other.values if other.table @ other.axis.cases < other.axis.cases.sum() / 2 else 1 - other.values
         sides = [best_step(side.axis, state, within)]
         if may_slide and side.axis.may_slide and other.end is None:
-            sides.append(_best_slide(side.axis, state, within))
+            sides += _best_slides(side.axis, state, within)
         found += [(other, new) if place else (new, other) for new in sides if new]
     return found
 
 
-def _best_slide(axis: Axis, state: State, within: np.ndarray) -> Side | None:
+def _best_slides(axis: Axis, state: State, within: np.ndarray) -> list[Side]:
     pulls = axis.totals(state.gradients * within)[: axis.n_bins]
     bends = axis.totals(state.curvatures * within**2)[: axis.n_bins] + 1e-9
     knots = place_knots(axis, pulls / bends, bends, PRICE_OF_SLIDE, 1, slides=True).edges
-    return Side(axis, knots[0], end=knots[1]) if knots else None
+    return _slides(axis, *knots) if knots else []
 
 
 def corners(term: Term) -> list[Term]:
-    """The four cells that two sides make."""
-    return list(product(*((side, side.opposite) for side in term)))
+    """The cells that two sides make, but for the typical case's, which scores 0."""
+    cells = product(*((side, side.opposite) for side in term))
+    return [cell for cell in cells if not all(side.holds_typical for side in cell)]

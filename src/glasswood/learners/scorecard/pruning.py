@@ -76,7 +76,7 @@ def _moves(held: dict[int, Line], forced: Collection[int]) -> list[Move]:
             continue
         following = starts.get((side.axis, side.end)) if side.end is not None else None
         if side.axis.index not in forced or n_lines[side.axis] > 1:
-            moves.append(Move(place, place, 1, 0, 1))
+            moves.append(Move(place, place, 1, 0, 1 if side.cut is not None else side.size))
         if following is not None:
             moves.append(Move(place, following, _slope(line), _slope(held[following]), 1))
         if side.cut is None and side.slots[0] < side.axis.n_bins:

@@ -51,6 +51,10 @@ class Side:
         return Side(self.axis, self.cut, self.slots, not self.negated, self.end)
 
     @property
+    def holds_typical(self) -> bool:
+        return bool(self.table[self.axis.typical] > 0.5)
+
+    @property
     def slope(self) -> int:
         return -1 if self.negated else 1
 
