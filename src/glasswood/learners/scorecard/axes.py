@@ -25,6 +25,7 @@ MOST_BINS = 128
 MOST_LEVELS = 250
 MOST_VALUES_IN_BANDS = 3
 FEWEST_CASES = 3
+AMPLE_CASES = 50
 FEWEST_MENTIONS = 10
 ENOUGH_CASES_APART = 30
 ROUND_REACH = 0.15
@@ -50,6 +51,8 @@ class Axis:
     """For a number, bin b lies above edge b and reaches edge b + 1. The end bins run on beyond theirs."""
     centres: np.ndarray = field(default_factory=lambda: np.empty(0))
     """For a number, each bin's mean, with values held within the outermost edges."""
+    has_tails: bool = False
+    """Whether a slide may end beyond nearly all cases, on the strength of those along it."""
 
     @property
     def is_number(self) -> bool:
@@ -104,7 +107,8 @@ class Axis:
     @cached_property
     def nearer_cases(self) -> np.ndarray:
         """For each two edges, the cases below the middle of them."""
-        return self.below[np.searchsorted(self.centres, self.edges[:, None] / 2 + self.edges / 2)]
+        nearer = self.below[np.searchsorted(self.centres, self.edges[:, None] / 2 + self.edges / 2)]
+        return nearer.clip(self.least_cases, self.below[-1] - self.least_cases) if self.has_tails else nearer
 
     def round_edges(self, shares: np.ndarray, among: np.ndarray) -> np.ndarray:
         """For each share of the cases, a round edge with about that share below it."""
@@ -118,7 +122,7 @@ class Axis:
 
 def least_cases(n_cases: float) -> float:
     """A row's rate needs more cases to be believed, but a smaller share of them, the larger the table."""
-    return max(LEAST_ROOTS * np.sqrt(n_cases), FEWEST_CASES)
+    return float(np.clip(LEAST_ROOTS * np.sqrt(n_cases), FEWEST_CASES, AMPLE_CASES))
 
 
 def learn_axes(data: Dataset, columns: np.ndarray) -> list[Axis]:
@@ -163,20 +167,25 @@ def _number_axis(data: Dataset, index: int, least: float) -> Axis:
         slots[cells == code] = slot
     cases = np.bincount(slots, data.weights, n_bins + len(column.codes) + 1)
 
-    edges = _with_ends(bins.cuts[0, : n_bins - 1], amounts[slots == 0], amounts[slots == n_bins - 1])
+    # Chances level off, but a numeric target may follow a column far into its tail.
+    has_tails = data.target.is_numeric
+    edges = _with_ends(bins.cuts[0, : n_bins - 1], amounts[slots == 0], amounts[slots == n_bins - 1], has_tails)
     rises = np.clip(amounts[is_amount], edges[0], edges[-1]) - edges[slots[is_amount]]
     mean_rises = np.bincount(slots[is_amount], rises * data.weights[is_amount], n_bins) / cases[:n_bins].clip(1e-300)
-    return Axis(index, column, slots, cases, n_bins, least, True, edges=edges, centres=edges[:-1] + mean_rises)
+    least = min(least, ENOUGH_CASES_APART) if n_bins == 2 else least
+    centres = edges[:-1] + mean_rises
+    return Axis(index, column, slots, cases, n_bins, least, True, edges=edges, centres=centres, has_tails=has_tails)
 
 
-def _with_ends(cuts: np.ndarray, lowest: np.ndarray, highest: np.ndarray) -> np.ndarray:
+def _with_ends(cuts: np.ndarray, lowest: np.ndarray, highest: np.ndarray, has_tails: bool) -> np.ndarray:
     """The cuts, and a round number within each end bin, whose values these are. Effects are flat beyond those."""
     if not len(cuts):
         return np.zeros(2)
     lowest = np.sort(lowest) if len(lowest) else cuts[:1]
     highest = np.sort(highest) if len(highest) else cuts[-1:]
-    bottom = roundest_from(lowest[0], lowest[(len(lowest) - 1) // 2])
-    top = -roundest_from(-highest[-1], -highest[len(highest) // 2])
+    n_beyond = 1 if has_tails else len(lowest) + len(highest)
+    bottom = roundest_from(lowest[0], lowest[min(n_beyond, (len(lowest) - 1) // 2)])
+    top = -roundest_from(-highest[-1], -highest[-1 - min(n_beyond, (len(highest) - 1) // 2)])
     return np.concatenate([[bottom], cuts, [top]]) + 0.0
 
 

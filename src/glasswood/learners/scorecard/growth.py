@@ -50,7 +50,7 @@ def grow(teacher: Teacher, pairable: Sequence[Axis], knowledge: Knowledge, most_
     def is_wanted(term: Term) -> bool:
         return _worth(term, teacher.terms) < np.inf and _fits_grid(term, teacher.terms)
 
-    for _ in range(MOST_ROUNDS):
+    for index in range(MOST_ROUNDS):
         state = teacher.state
         step_price = _luck(teacher, TESTS_IN_COLUMN * len(teacher.bases))
         cell_price = _luck(teacher, pairing.n_tests * TESTS_IN_CELL)
@@ -74,6 +74,9 @@ def grow(teacher: Teacher, pairable: Sequence[Axis], knowledge: Knowledge, most_
             return
         teacher.add(earned)
         teacher.fit(STEPS_A_ROUND)
+        # A column of spikes would give steps for ever, and a block could show none of them.
+        if index and all(len(term) == 1 for term in earned):
+            return
 
 
 def _luck(teacher: Teacher, n_tests: float) -> float:

@@ -25,6 +25,7 @@ PRICE_OF_SLIDE = 1.0
 LEAST_SHARE_ON_SLIDE = 0.1
 MOST_ROWS = 20_000
 """A pair that so many rows do not show could not gain enough to earn its place."""
+MOST_CONSIDERED = 500
 LEVELS_OFFERED = 6
 
 
@@ -105,7 +106,7 @@ class Pairing:
         gains *= self._is_allowed * self._rows.step
         best: dict[tuple[int, int], Term] = {}
         promising = np.flatnonzero(gains > least_gain)
-        for place in promising[np.argsort(-gains.flat[promising], kind="stable")].tolist():
+        for place in promising[np.argsort(-gains.flat[promising], kind="stable")[:MOST_CONSIDERED]].tolist():
             first, second = divmod(place, len(gains))
             columns = self._columns[first], self._columns[second]
             term = self._sides[first], self._sides[second]

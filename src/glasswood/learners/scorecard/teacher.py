@@ -27,6 +27,7 @@ FIRST_VARIANCE = 0.3
 SHARP_VARIANCE = 4.0
 """Of a sharp term's weight, before the rows have spoken."""
 
+STRAIGHT = 1
 APART_SPAN = 2
 FEW_BINS = 8
 FEWEST_CASES_OF_LEVEL = 3
@@ -69,7 +70,7 @@ def smooth_basis(axis: Axis, n_waves: int, most_levels: int) -> Basis:
     n_slots = len(axis.cases)
     if axis.has_order:
         tables = _trend_and_waves(axis, n_waves)
-        kinds = [Kind.TREND, *[Kind.WAVE] * n_waves][: len(tables)]
+        kinds = [Kind.TREND, *[Kind.WAVE] * len(tables)][: len(tables)]
     elif axis.n_bins == 2:
         tables = np.eye(n_slots)[1 : 1 + (axis.cases[:2].min() >= axis.least_cases)] * TWO_LEVEL_SPAN
         kinds = [Kind.TREND] * len(tables)
@@ -106,6 +107,10 @@ def _trend_and_waves(axis: Axis, n_waves: int) -> np.ndarray:
     waves -= (waves @ (shares * trend))[:, None] * trend
     if axis.n_bins == 2:
         trend = trend / np.ptp(trend) * TWO_LEVEL_SPAN
+    if axis.has_tails and axis.n_bins >= FEW_BINS:
+        # What the trend lacks of a straight line, which no few waves could make up in a long tail.
+        line = _standardised(values, shares)
+        waves = np.vstack([(line - (line @ (shares * trend)) * trend) * STRAIGHT, waves])
     tables = np.zeros((1 + len(waves), len(axis.cases)))
     tables[:, : axis.n_bins] = np.vstack([trend, waves])
     return tables
