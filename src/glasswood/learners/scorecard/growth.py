@@ -23,9 +23,10 @@ PAIRS_SHARPENED = 4
 PAIR_PROMISE = 0.15
 STEP_PROMISE = 0.2
 """The share of its price that a candidate must show in the quick score, which understates it."""
-FALSE_ALARMS = 0.06
+FALSE_ALARMS = 0.03
 """The chance that a table with no such term is given one."""
-TESTS_IN_COLUMN = 8
+TESTS_IN_COLUMN = 100
+"""More than it has cuts: a step must be beyond doubt, as a smooth curve reads better."""
 TESTS_IN_CELL = 0.5
 """Neighbouring cuts say much the same, so they count as fewer tests than they are."""
 PRICE_WITHIN_GRID = 0.7
@@ -49,7 +50,7 @@ def grow(teacher: Teacher, pairable: Sequence[Axis], knowledge: Knowledge, most_
     def is_wanted(term: Term) -> bool:
         return _worth(term, teacher.terms) < np.inf and _fits_grid(term, teacher.terms)
 
-    for _ in range(MOST_ROUNDS):
+    for index in range(MOST_ROUNDS):
         state = teacher.state
         step_price = _luck(teacher, TESTS_IN_COLUMN * len(teacher.bases))
         cell_price = _luck(teacher, pairing.n_tests * TESTS_IN_CELL)
@@ -73,6 +74,9 @@ def grow(teacher: Teacher, pairable: Sequence[Axis], knowledge: Knowledge, most_
             return
         teacher.add(earned)
         teacher.fit(STEPS_A_ROUND)
+        # A column of spikes would give steps for ever, and a block could show none of them.
+        if index and all(len(term) == 1 for term in earned):
+            return
 
 
 def _luck(teacher: Teacher, n_tests: float) -> float:
