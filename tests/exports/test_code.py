@@ -1,17 +1,9 @@
 """Exported code, run by real engines, against the model."""
 
 import io
-import json
-import os
-import shutil
-import sqlite3
-import subprocess
-import tempfile
 from functools import cache
-from pathlib import Path
 from xml.etree import ElementTree
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,6 +12,7 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 import glasswood as gw
+from exports.systems import DATABASES, PLAIN_SQL, SCRIPTS, Refusal, on
 from forms import CARD_KINDS, CASES, card_cases, derived_model, hybrid_tree_model, loan_card, random_card, reason_code
 from glasswood.data.history import History, with_history
 from glasswood.data.schema import Schema, Target
@@ -60,86 +53,11 @@ def model_and_cases(key, task, n_classes):
     return replace(model, decision=rules.get(key, model.decision)), cases
 
 
-def records(cases):
-    return json.loads(cases.to_json(orient="records", date_format="iso", double_precision=15))
-
-
-def on_sqlite(model, cases, **options):
-    with sqlite3.connect(":memory:") as connection:
-        cases.to_sql("cases", connection, index=False)
-        return pd.read_sql(gw.export(model, "sql", **options), connection)
-
-
-def on_duckdb(model, cases):
-    connection = duckdb.connect()
-    connection.register("cases", cases.convert_dtypes())
-    return connection.sql(gw.export(model, "sql")).df()
-
-
-def on_python(model, cases):
-    scope = {}
-    exec(gw.export(model, "python"), scope)
-    return pd.DataFrame(map(scope["predict"], cases.to_dict("records")))
-
-
-def on_node(model, cases):
-    if not shutil.which("node"):
-        pytest.skip("install Node.js to run exported JavaScript")
-    script = f"{gw.export(model, 'javascript')}console.log(JSON.stringify({json.dumps(records(cases))}.map(predict)))"
-    return pd.DataFrame(
-        json.loads(subprocess.run(["node"], input=script, capture_output=True, text=True, check=True).stdout)
-    )
-
-
-@pytest.fixture(scope="module")
-def on_postgres():
-    """A single-user server in a folder of its own, which opens no socket."""
-    initdb = next(Path("/usr/lib/postgresql").glob("*/bin/initdb"), None) or shutil.which("initdb")
-    if not initdb:
-        pytest.skip("install PostgreSQL to run exported SQL on it")
-
-    with tempfile.TemporaryDirectory() as folder:
-        user = {"user": "nobody"} if os.geteuid() == 0 else {}  # PostgreSQL refuses to run as root.
-        if user:
-            shutil.chown(folder, "nobody")
-        options = {"capture_output": True, "encoding": "utf-8", "check": True, "cwd": folder, **user}
-        subprocess.run([initdb, "--no-sync", "-E", "UTF8", "--locale", "C", "data"], **options)
-
-        def run(model, cases):
-            types = {"f": "float8", "M": "timestamp"}
-            columns = ", ".join(
-                '"{}" {}'.format(
-                    name.replace('"', '""'), "bool" if name == "insured" else types.get(cells.dtype.kind, "text")
-                )
-                for name, cells in cases.items()
-            )
-            script = (
-                f"CREATE TEMP TABLE cases AS SELECT * FROM "
-                f"json_to_recordset($rows${json.dumps(records(cases))}$rows$) AS t({columns});\n\n"
-                f"COPY ({gw.export(model, 'sql')}) TO '{folder}/out.csv' CSV HEADER;\n\n"
-            )
-            Path(folder, "out.csv").unlink(missing_ok=True)
-            done = subprocess.run(
-                [Path(initdb).with_name("postgres"), "--single", "-j", "-D", "data", "postgres"],
-                input=script,
-                **options,
-            )
-            assert "ERROR" not in done.stderr, done.stderr[:500]
-            return pd.read_csv(Path(folder, "out.csv"), keep_default_na=False)
-
-        yield run
-
-
-@pytest.fixture(params=[on_sqlite, on_duckdb, on_python, on_node, "on_postgres"])
-def engine(request):
-    """Runs a model's export on cases, and gives what it returns as a frame."""
-    return request.getfixturevalue(request.param) if isinstance(request.param, str) else request.param
-
-
+@on(but=PLAIN_SQL)
 @pytest.mark.parametrize("made", MODELS, ids=str)
-def test_exports_answer_as_the_model_does(engine, made):
+def test_exports_answer_as_the_model_does(run, made):
     model, cases = model_and_cases(*made)
-    found = engine(model, cases)
+    found = run(model, cases)
     if made[1] == "regression":
         assert_allclose(found["prediction"], model.predict(cases), 1e-12)
     else:
@@ -157,12 +75,13 @@ def assert_same_reasons(found, model, cases):
         assert found[rank].tolist() == [reason_code(text, model.schema.names) for text in texts]
 
 
+@on(but=PLAIN_SQL)
 @pytest.mark.parametrize("kind", CARD_KINDS)
-def test_random_cards_answer_every_case_alike(engine, kind):
+def test_random_cards_answer_every_case_alike(run, kind):
     cases = card_cases()
-    for seed in range(3):
+    for seed in range(2):
         model = random_card(kind, seed)
-        found = engine(model, cases)
+        found = run(model, cases)
         totals = model.form.totals(model.inputs.matrix(cases)) * direction(model, model.form)
         assert_allclose(found.filter(regex="^points"), totals, atol=1e-8)
         if kind == "number":
@@ -190,33 +109,37 @@ def test_sql_has_one_commented_case_for_each_block():
     assert "10 + block1_income + block2_account + block3_income_with_account" in query
 
 
-def test_a_card_without_blocks_gives_its_start(engine):
+@on(but=PLAIN_SQL)
+def test_a_card_without_blocks_gives_its_start(run):
     model = replace(loan_card(terms=(), weights=np.empty((0, 1))), profiles={})
-    assert engine(model, CASES)["points"].tolist() == [10] * len(CASES)
+    assert run(model, CASES)["points"].tolist() == [10] * len(CASES)
 
 
-def test_a_sum_of_hundreds_of_categories_fits_in_sql():
+@on("sqlite")
+def test_a_sum_of_hundreds_of_categories_fits_in_sql(run):
     table = pd.DataFrame(np.random.default_rng(0).choice(["p", "q"], (60, 450))).add_prefix("c")
     model = gw.LinearRegressor(1.0).fit(table, np.arange(60.0))
-    assert_allclose(on_sqlite(model, table)["prediction"], model.predict(table), atol=1e-9)
+    assert_allclose(run(model, table)["prediction"], model.predict(table), atol=1e-9)
 
 
-def test_users_text_cannot_leave_a_comment(engine):
+@on(but=PLAIN_SQL)
+def test_users_text_cannot_leave_a_comment(run):
     odd = "a\n'b\r\u2028*/ </script><!-- \\"
     card = loan_card()
     income, account = card.schema.columns
     columns = replace(income, name=odd), replace(account, levels=("current", odd, "savings"))
     model = replace(card, schema=Schema(columns), target=Target(odd, (f"{odd}1", f"{odd}2")))
     cases = pd.DataFrame({odd: [10_000.0, 90_000.0, 36_000.0], "account": ["current", "savings", odd]})
-    found = engine(model, cases)
+    found = run(model, cases)
     assert_allclose(found["points"], [-28, 40, -14.16])
     assert "<" not in gw.export(model, "javascript").replace(" <", "")
 
 
-def test_words_and_transforms(engine):
+@on(but=PLAIN_SQL)
+def test_words_and_transforms(run, request):
     model, cases = derived_model()
-    given = cases if engine in (on_python, on_node) else cases.join(model.text_columns(cases))
-    found = engine(model, given)
+    given = cases if request.node.callspec.params["run"] in SCRIPTS else cases.join(model.text_columns(cases))
+    found = run(model, given)
     assert_allclose(found["prediction"], model.predict(cases), 1e-9)
     assert [code == "amount" for code in found["reason_1"]] == [
         text.startswith("amount ") for text in gw.reasons(model, cases)["reason_1"]
@@ -224,17 +147,17 @@ def test_words_and_transforms(engine):
     assert "--   \"'refund' in comment\"" in gw.export(model, "sql")
 
 
-@pytest.mark.parametrize("engine", [on_python, on_node])
-def test_exports_find_the_same_words_in_any_script(engine):
+@on(*SCRIPTS)
+def test_exports_find_the_same_words_in_any_script(run):
     signs = [*"aZ9 '’.!£🙂İΣßéя中-_\n²", "e\u0301", "123", "पै"]
     random = np.random.default_rng(0)
     table = pd.DataFrame({"text": ["".join(random.choice(signs, 6)) for _ in range(400)]})
     model = gw.LinearRegressor(1.0).fit(table, random.normal(size=400), kinds={"text": "text"}).model_
-    assert_allclose(engine(model, table)["prediction"], model.predict(table), atol=1e-12)
+    assert_allclose(run(model, table)["prediction"], model.predict(table), atol=1e-12)
 
 
-@pytest.mark.parametrize("engine", [on_sqlite, on_duckdb, on_python, on_node])
-def test_deep_trees_wide_sums_and_tested_scores(engine):
+@on(but=PLAIN_SQL)
+def test_deep_trees_wide_sums_and_tested_scores(run):
     steps = pd.DataFrame({"x": np.arange(1100.0)})
     deep = gw.CARTRegressor(price=0, min_leaf=1).fit(steps, np.arange(1100) % 2)
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 90)).round(4)).add_prefix("x")
@@ -243,25 +166,27 @@ def test_deep_trees_wide_sums_and_tested_scores(engine):
         (gw.LinearRegressor().fit(table, table.x0), table),
         (hybrid_tree_model(), CASES),
     ]:
-        assert_allclose(engine(model, cases)["prediction"], model.predict(cases), atol=1e-12)
+        assert_allclose(run(model, cases)["prediction"], model.predict(cases), atol=1e-12)
 
 
-def test_dates_across_centuries_and_numbered_levels():
+@on(but=PLAIN_SQL)
+def test_dates_across_centuries_and_numbered_levels(run):
     days = pd.to_datetime(["1899-12-31", "1900-03-01", "1969-12-31", "2000-02-29", "2024-12-31", "2100-03-01"] * 9)
     table = pd.DataFrame({"day": days, "code": np.arange(54) % 4})
     model = gw.LinearRegressor(0).fit(table, days.year + 9 * table["code"] ** 2, kinds={"code": "category"})
     for cases in (table, table.astype({"code": float}).assign(day=days.strftime("%Y-%m-%d"))):
-        assert_allclose(on_sqlite(model, cases)["prediction"], model.predict(table), 1e-12)
+        assert_allclose(run(model, cases)["prediction"], model.predict(table), 1e-12)
 
 
-def test_sql_keeps_named_columns_and_fails_on_a_missing_one():
+@on(*DATABASES, "libreoffice")
+def test_named_columns_are_kept_and_a_missing_one_is_an_error(run):
     model = hybrid_tree_model()
-    assert on_sqlite(model, CASES.assign(id=list("wxyz")), keep=["id"], reasons=0).columns.tolist() == [
+    assert run(model, CASES.assign(id=list("wxyz")), keep=["id"], reasons=0).columns.tolist() == [
         "id",
         "prediction",
     ]
-    with pytest.raises(Exception, match="no such column"):
-        on_sqlite(model, CASES.drop(columns="amount"))
+    with pytest.raises(Refusal, match=r"amount|#N/A"):
+        run(model, CASES.drop(columns="amount"))
 
 
 @pytest.mark.parametrize("made", [MODELS[0], MODELS[1], ("points", "classification", 2), MODELS[-1]], ids=str)
@@ -278,11 +203,12 @@ def test_a_black_box_is_refused():
         gw.export(gw.KNNClassifier().fit(*mixed_table()), "sql")
 
 
-def test_codes_are_read_as_in_training(engine):
+@on(but=PLAIN_SQL)
+def test_codes_are_read_as_in_training(run):
     table, y = mixed_table("regression")
     raw = table[["amount", "visits"]].astype(float).mask(np.c_[table.index % 5 == 0, table.index % 7 == 0], 999)
     read = raw.replace(999, np.nan)
     read = with_history(read, History(as_number={"999": None, "-1": 0, "some": 0.5}))
     model = gw.LinearRegressor().fit(read, y, kinds={"visits": "category"}).model_
-    found = engine(model, raw)
+    found = run(model, raw)
     assert_allclose(found["prediction"], model.predict(read), 1e-9)

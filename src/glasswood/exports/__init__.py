@@ -1,4 +1,4 @@
-"""A readable model as code that runs without Glasswood, or as a drawing."""
+"""A readable model as code, a workbook or PMML that runs without Glasswood, or as a drawing."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,29 +6,50 @@ from typing import Any
 from glasswood.common.arguments import as_list, require_choice
 from glasswood.errors import GlasswoodError
 
-FORMATS = ("sql", "python", "javascript", "svg", "png")
+FORMATS = ("sql", "python", "javascript", "pmml", "xlsx", "csv", "svg", "png")
+BINARY_FORMATS = ("xlsx", "png")
 
 
-def export(model: Any, to: str, *, table: str = "cases", keep: Sequence[str] = (), reasons: int | None = None) -> Any:
-    """The model as SQL, Python or JavaScript text, or drawn as SVG text or PNG bytes.
+def export(
+    model: Any,
+    to: str,
+    *,
+    dialect: str | None = None,
+    table: str = "cases",
+    keep: Sequence[str] = (),
+    reasons: int | None = None,
+) -> Any:
+    """The model as SQL, Python, JavaScript, PMML, CSV or SVG text, or as the bytes of an Excel workbook or a PNG.
 
-    SQL reads `table` and passes on its `keep` columns. Code gives the prediction, the probabilities, a card's points,
-    and the names of the columns that are the first `reasons` for it: by default three, or none past 100 columns.
+    SQL reads `table`. Its `dialect` is sqlite, duckdb, postgresql, mysql, mariadb or spark; without one it runs on the
+    first three. SQL and the workbook pass on the `keep` columns. Code, PMML and the workbook give the prediction, the
+    probabilities, a card's points, and the names of the columns that are the first `reasons` for it: by default three,
+    or none past 100 columns. CSV holds the rows of `model.card()`.
     """
+    from glasswood.exports import builder, card_cells, inputs, javascript, pmml, python, reading, sql, workbook
+    from glasswood.exports.dialects import dialect_named
     from glasswood.models.model import frozen
+    from glasswood.output import csv_bytes
 
     model = frozen(model)
     require_choice("export format", to, FORMATS)
+    if dialect is not None and to != "sql":
+        raise GlasswoodError(f"Only SQL has a dialect. Leave it out for {to}.")
     if not model.form.readable:
         raise GlasswoodError(f"{model.learner} is a black box. Only a readable model can be exported.")
     if to in ("svg", "png"):
         from glasswood.report.drawing import draw_model
 
         return draw_model(model, to)
-    from glasswood.exports import printers
-    from glasswood.exports.builder import build
-
-    program = build(model, reasons, reads_text=to != "sql")
+    if to == "csv":
+        return csv_bytes(card_cells.plain_card(model)).decode()
+    if to == "pmml":
+        return pmml.pmml(model, reasons)
+    if to == "xlsx":
+        return workbook.workbook(model, reasons, as_list(keep))
     if to == "sql":
-        return printers.sql(program, table, as_list(keep))
-    return printers.python(program) if to == "python" else printers.javascript(program)
+        program = builder.build(model, reasons, reading.read_from_text)
+        has_times = any(rule.column.kind == "date" for rule in model.cell_rules.values())
+        return sql.sql(program, dialect_named(dialect), table, as_list(keep), has_times=has_times)
+    program = builder.build(model, reasons, inputs.read_in_script)
+    return python.python(program) if to == "python" else javascript.javascript(program)

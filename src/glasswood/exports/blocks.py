@@ -1,13 +1,15 @@
 """A block or a grid of a card as one choice among its rows, each under the words that the page gives it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from glasswood.answers.rows import row_text, slide_label
 from glasswood.data.schema import Column
 from glasswood.exports.expressions import Call, Program, among, call, chain, first, identifier, pick, rows, short
 from glasswood.models.axes import Axis, Row
-from glasswood.models.blocks import Block
+from glasswood.models.blocks import Block, Card
 from glasswood.models.model import Model
 from glasswood.models.phrases import subject
 
@@ -26,22 +28,34 @@ class _Line(NamedTuple):
     """Whether it is for the amounts on the way to that row from the one before."""
 
 
+class Figures:
+    """How a card's points are written: here, as numbers."""
+
+    def start(self, card: Card, score: int) -> Any:
+        return short(card.start[score])
+
+    def points(self, block: Block, cell: tuple[int, ...], score: int) -> Any:
+        """`cell` has a row's place on each axis."""
+        return short(block.points[cell][score])
+
+
 class BlockWriter:
-    def __init__(self, program: Program, model: Model, cells: Mapping[int, Call]) -> None:
+    def __init__(self, program: Program, model: Model, figures: Figures) -> None:
         self._program = program
         self._model = model
-        self._cells = cells
+        self._cells = program.cells
+        self._figures = figures
 
     def points(self, block: Block, score: int) -> Any:
         """What the block gives the case in one column of points."""
-        table = block.points[..., score]
+        table = np.empty(block.points.shape[:-1], object)
+        for cell in np.ndindex(table.shape):
+            table[cell] = self._figures.points(block, cell, score)
         if len(block.axes) == 1:
-            return self._along(block.axes[0], list(map(short, table.tolist())))
+            return self._along(block.axes[0], table.tolist())
         # The column that slides runs down. It is chosen last, so that each slide runs between two plain numbers.
         down, across = block.axes
-        return self._along(
-            across, [self._along(down, list(map(short, own))) for own in table.T.tolist()], is_named=True
-        )
+        return self._along(across, [self._along(down, own) for own in table.T.tolist()], is_named=True)
 
     def words(self, axis: Axis) -> Any:
         """The case's row, as text."""
@@ -104,7 +118,7 @@ class BlockWriter:
     def _level(self, index: int) -> Call:
         """The level as the model spells it, so that a block names its levels rather than numbering them."""
         column = self._model.schema.columns[index]
-        spelt = pick(self._cells[index], enumerate(column.levels), "")
+        spelt = call("exact", pick(self._cells[index], enumerate(column.levels), ""))
         return self._program.name(identifier(f"level{index}", column.name), spelt)
 
 

@@ -1,5 +1,6 @@
 """A readable model as expressions."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from glasswood.answers.paths import all_places, ending
 from glasswood.common.arguments import optional_count
 from glasswood.errors import GlasswoodError
 from glasswood.exports import decision, reasons
-from glasswood.exports.blocks import BlockWriter
+from glasswood.exports.blocks import BlockWriter, Figures
 from glasswood.exports.expressions import (
     Call,
     Program,
@@ -20,9 +21,8 @@ from glasswood.exports.expressions import (
     first,
     identifier,
     pick,
-    short,
 )
-from glasswood.exports.inputs import encoded_columns
+from glasswood.exports.inputs import Reader, encode_columns
 from glasswood.models.additive import Additive
 from glasswood.models.blocks import Block, Card, card_of
 from glasswood.models.card_frame import point_names
@@ -36,18 +36,26 @@ MOST_NAMED_BLOCKS = 500
 """Counting each column of points. A name is a column in SQL, so larger sums write their blocks within the total."""
 
 
-def build(model: Model, n_reasons: int | None, *, with_workings: bool = False, reads_text: bool = True) -> Program:
-    """`with_workings` adds the outputs `place`, the leaf or rule, and `lines`: a sum's rows, as [words, points]."""
+def build(
+    model: Model, n_reasons: int | None, read: Reader, *, with_workings: bool = False, figures: Figures | None = None
+) -> Program:
+    """`figures` says how the points of a model that is one sum are written, if not as numbers.
+
+    `with_workings` adds the outputs `place`, the leaf or rule; `lines`, a sum's rows as [words, points]; and `cells`,
+    the encoded columns as [index, value].
+    """
     n_reasons = optional_count("The number of reasons", n_reasons, 0, 20)
-    return _Builder(model, reads_text).program(n_reasons, with_workings)
+    return _Builder(model, read, figures or Figures()).program(n_reasons, with_workings)
 
 
 class _Builder:
-    def __init__(self, model: Model, reads_text: bool) -> None:
+    def __init__(self, model: Model, read: Reader, figures: Figures) -> None:
+        self._figures = figures
         self._overrides = model.overrides
         self._program = Program(f"{printable(model.learner)} model of {printable(model.target.name)}")
-        self._cells = encoded_columns(self._program, model, reads_text=reads_text)
-        self._writer = BlockWriter(self._program, model, self._cells)
+        encode_columns(self._program, model, read)
+        self._cells = self._program.cells
+        self._writer = BlockWriter(self._program, model, figures)
         self._model = model = model.without_rules
         self._endings = {place: ending(model, place) for place in all_places(model)}
         self._constants = {
@@ -93,6 +101,7 @@ class _Builder:
         if with_workings:
             outputs["place"] = self._place
             outputs["lines"] = _array(self._workings(totals))
+            outputs["cells"] = _array([_array([index, cell]) for index, cell in self._cells.items()])
         return self._program
 
     def _name_blocks(self, ledger: Ledger) -> dict[tuple[Block, int], Call]:
@@ -119,14 +128,17 @@ class _Builder:
         return self._named_blocks.get((block, score)) or self._writer.points(block, score)
 
     def _total(self, card: Card, score: int) -> Any:
-        return chain("+", [short(card.start[score]), *(self._points(block, score) for block in card.parts)], 0)
+        return chain("+", [self._figures.start(card, score), *(self._points(block, score) for block in card.parts)], 0)
 
     def _named_total(self, score: int) -> Call:
-        totals = {
-            place: decision.rounded_total(ledger.sum, self._total(ledger.card, score))
-            for place, ledger in self._sums.items()
-        }
-        return self._program.name(f"total{score}", self._by_place(totals, 0.0), "The start, plus a row of each block")
+        sums = {place: self._total(ledger.card, score) for place, ledger in self._sums.items()}
+        comment = "The start, plus a row of each block"
+        if not self._whole:
+            totals = {place: decision.rounded_total(self._sums[place].sum, own) for place, own in sums.items()}
+            return self._program.name(f"total{score}", self._by_place(totals, 0.0), comment)
+        added = self._program.name(f"sum{score}", sums[0], comment)
+        rounded = decision.rounded_total(self._whole.sum, added)
+        return added if rounded is added else self._program.name(f"total{score}", rounded)
 
     def _decided(self, totals: list[Call], chances: list[Any]) -> Any:
         model = self._model
@@ -190,22 +202,9 @@ class _Builder:
         paths = []
         for place, own in self._endings.items():
             sides = (call(">" if test.above else "<=", scores[test.node], test.cut) for test in own.tests)
-            paths.append((chain("and", [*map(self._holds, own.conditions), *sides], True), place))
+            conditions = (meets(condition, self._cells) for condition in own.conditions)
+            paths.append((chain("and", [*conditions, *sides], True), place))
         return self._program.name("place", first(paths[:-1], paths[-1][1]))
-
-    def _holds(self, condition: Condition) -> Any:
-        cell = self._cells[condition.column]
-        if isinstance(condition, Blank):
-            return call("is_known" if condition.negated else "is_blank", cell)
-        if isinstance(condition, Code):
-            return among(cell, [condition.value])
-        if isinstance(condition, Threshold):
-            holds = call(">" if condition.above else "<=", cell, condition.cut)
-            if condition.codes:
-                holds = call("and", holds, among(cell, condition.codes, negated=True))
-        else:
-            holds = among(cell, condition.levels, negated=condition.negated)
-        return call("or", call("is_blank", cell), holds) if condition.blank else holds
 
     def _reasons(self, decided: Any, count: int) -> list[Any]:
         if not count:
@@ -243,6 +242,21 @@ class _Builder:
             points = [chain("+", (self._points(block, score) for block in item.blocks), 0) for score in scores]
             merits[item.columns] = reasons.merit(ledger, place, points, decided)
         return merits
+
+
+def meets(condition: Condition, cells: Mapping[int, Call]) -> Any:
+    cell = cells[condition.column]
+    if isinstance(condition, Blank):
+        return call("is_known" if condition.negated else "is_blank", cell)
+    if isinstance(condition, Code):
+        return among(cell, [condition.value])
+    if isinstance(condition, Threshold):
+        holds = call(">" if condition.above else "<=", cell, condition.cut)
+        if condition.codes:
+            holds = call("and", holds, among(cell, condition.codes, negated=True))
+    else:
+        holds = among(cell, condition.levels, negated=condition.negated)
+    return call("or", call("is_blank", cell), holds) if condition.blank else holds
 
 
 def _array(values: list[Any]) -> Call:

@@ -1,9 +1,10 @@
 """The small language in which a model is exported. A blank compares as false, and nothing is ever negated."""
 
+import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import batched
+from itertools import batched, count
 from typing import Any, NamedTuple
 
 TERMS_AT_ONCE = 64
@@ -25,6 +26,13 @@ class Call(NamedTuple):
 
 def call(name: str, *arguments: Any) -> Call:
     return Call(name, arguments)
+
+
+BLANK = call("blank")
+
+
+def encoded(value: float) -> Any:
+    return BLANK if math.isnan(value) else value
 
 
 def chain(operator: str, parts: Iterable[Any], empty: Any) -> Any:
@@ -70,12 +78,31 @@ def identifier(prefix: str, words: str) -> str:
     return "_".join([prefix, *re.findall("[a-z0-9]+", words.lower())])[:LONGEST_IDENTIFIER]
 
 
+def distinct_names(names: Iterable[str], taken: Iterable[str] = (), most_bytes: int | None = None) -> list[str]:
+    """Names for a system that ignores case and may cut a name short. One that is taken gets a number."""
+    seen = {name.casefold() for name in taken}
+    found = []
+    for name in names:
+        for number in count(1):
+            suffix = f"_{number}" if number > 1 else ""
+            stem = name.encode()[: most_bytes and most_bytes - len(suffix)].decode(errors="ignore")
+            if (stem + suffix).casefold() not in seen:
+                break
+        found.append(stem + suffix)
+        seen.add(found[-1].casefold())
+    return found
+
+
 @dataclass
 class Program:
     title: str
     stages: list[dict[str, Any]] = field(default_factory=list)
     """Named values, each of which reads only those of earlier stages. Only the first reads the case."""
     outputs: dict[str, Any] = field(default_factory=dict)
+    cells: dict[int, Call] = field(default_factory=dict)
+    """The encoded columns. No other number can be blank."""
+    tables: dict[str, Mapping[str, float]] = field(default_factory=dict)
+    """What a script looks spellings up in."""
     precomputed: list[str] = field(default_factory=list)
     """Columns that the case must hold though the user's table does not."""
     reads_text: bool = False
@@ -90,6 +117,18 @@ class Program:
     def named(self, name: str) -> Call:
         return call("name", name, next(depth for depth, stage in enumerate(self.stages) if name in stage))
 
+    def table(self, name: str, entries: Mapping[str, float]) -> Call:
+        self.tables[name] = entries
+        return call("table", name)
+
+    def needed(self, wanted: Iterable[Any], given: Container[str]) -> set[str]:
+        """The named values that these expressions read, directly or through others that are not `given`."""
+        names = set(names_in(tuple(wanted)))
+        for name, value in reversed(self.steps):
+            if name in names and name not in given:
+                names.update(names_in(value))
+        return names
+
     def name(self, name: str, value: Any, comment: str = "", not_before: int = 0) -> Call:
         """Put a value in the earliest stage that it can be in."""
         depth = max(earliest_stage(value), not_before)
@@ -98,6 +137,22 @@ class Program:
         if comment:
             self.comments[name] = comment
         return call("name", name, depth)
+
+
+def names_in(value: Any) -> Iterator[str]:
+    if isinstance(value, Call) and value.name == "name":
+        yield value.arguments[0]
+    elif isinstance(value, tuple):
+        for part in value:
+            yield from names_in(part)
+
+
+def branches(choice: Call) -> tuple[Sequence[tuple[Any, Any]], Any]:
+    """The conditions and values of a `first` or of `rows`, and the value otherwise."""
+    if choice.name == "first":
+        return choice.arguments[0], choice.arguments[1]
+    *tested, (_, otherwise, _) = choice.arguments
+    return [(test, value) for test, value, _ in tested], otherwise
 
 
 def earliest_stage(value: Any) -> int:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import math
 from importlib.resources import files
 from typing import Any
 
@@ -9,15 +10,17 @@ from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 from msgspec.structs import replace
 
-from glasswood.answers.paths import all_places, ending, range_text
-from glasswood.answers.rows import SLIDE_DECIMALS
+from glasswood.answers.paths import Ending, all_places, ending, range_text
+from glasswood.answers.rows import SLIDE_DECIMALS, fact_text
 from glasswood.data.encoding import level_text
 from glasswood.data.schema import Column
 from glasswood.exports.builder import build
-from glasswood.exports.printers import javascript
+from glasswood.exports.inputs import read_in_script
+from glasswood.exports.javascript import javascript
 from glasswood.models import outline, phrases
 from glasswood.models.additive import Additive
 from glasswood.models.model import Model
+from glasswood.models.notes import decision_notes
 
 MOST_FIELDS = 100
 OTHER_LEVEL = "(another)"
@@ -28,9 +31,10 @@ def what_if(model: Model) -> dict[str, Any] | None:
     if not 0 < len(model.form.columns) <= MOST_FIELDS:
         return None
     scored = [index for index in model.inputs.from_text if not model.schema.columns[index].word]
-    fields = [_field(model, index) for index in [*model.inputs.given, *scored]]
-    facts = {"columns": [column.name for column, _ in fields], **_facts(model)}
-    code = javascript(build(model, None, with_workings=True))
+    indices = [*model.inputs.given, *scored]
+    fields = [_field(model, index) for index in indices]
+    facts = {"fields": [_field_facts(model, index) for index in indices], **_facts(model)}
+    code = javascript(build(model, None, read_in_script, with_workings=True))
     behaviour = files("glasswood.report").joinpath("templates/what_if.js").read_text("utf-8")
     script = f"{code}const facts = {htmlsafe_json_dumps(facts)};\n{behaviour}"
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
@@ -50,6 +54,25 @@ def _field(model: Model, index: int) -> tuple[Column, str]:
     return column, column.levels[int(profile.typical)] if column.has_levels else level_text(profile.typical)
 
 
+def _field_facts(model: Model, index: int) -> dict[str, Any]:
+    """For an amount or a date, also the range that training saw, beyond which a value may be a slip of the hand."""
+    column = model.schema.columns[index]
+    facts: dict[str, Any] = {"name": column.name, "index": index}
+    profile = model.profiles.get(index)
+    if profile and column.kind in ("number", "date"):
+        ends = [phrases.amount(column, end, profile) for end in (profile.low, profile.high)]
+        facts["seen"] = {"low": profile.low, "high": profile.high, "codes": column.codes, "words": " to ".join(ends)}
+    return facts
+
+
+def _path(model: Model, own: Ending) -> list[dict[str, Any]]:
+    """For each column on the way, the words for a case with a value there, and for one without."""
+    return [
+        {"index": index, "known": range_text(model, own, index), "blank": fact_text(model, index, math.nan)}
+        for index in own.columns
+    ]
+
+
 def _facts(model: Model) -> dict[str, Any]:
     """The words that the exported code does not give."""
     learned = model.without_rules
@@ -57,9 +80,11 @@ def _facts(model: Model) -> dict[str, Any]:
     facts: dict[str, Any] = {
         "chances": {model.probability_names[at]: phrases.label(model.target.classes[at]) for at in model.target.ranked},
         "rules": [rule for rule, _ in outline.policy_rules(model)],
-        "paths": {place: [range_text(model, own, index) for index in own.columns] for place, own in endings.items()},
+        "paths": {place: _path(model, own) for place, own in endings.items()},
         "cases": {place: phrases.counted(own.cases, "training case") for place, own in endings.items() if own.cases},
     }
+    if model.decision.cutoff is not None or model.decision.costs is not None:
+        facts["decision"] = " ".join(decision_notes(model))
     form = learned.form
     if isinstance(form, Additive):
         facts["headings"] = outline.score_names(learned, form)

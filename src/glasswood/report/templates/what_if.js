@@ -15,11 +15,46 @@ function addLine(cells, words) {
   add(line, "span", words);
 }
 
+// The fields are plain text: a browser's number field would turn 48- into a blank, and 12k into 12.
+const controls = [...form.querySelectorAll("input, select")];
+const marks = controls.map((control) => control.insertAdjacentElement("afterend", document.createElement("small")));
+
+// The answer with a blank for each field that cannot be read, and what each of those should be.
+function read() {
+  const row = Object.fromEntries(facts.fields.map(({ name }, at) => [name, controls[at].value]));
+  const faults = new Map();
+  for (;;) {
+    try {
+      return [predict(row), faults];
+    } catch (error) {
+      if (!error.expected) throw error;
+      faults.set(error.column, error.expected);
+      row[error.column] = "";
+    }
+  }
+}
+
+function mark(faults, cells) {
+  facts.fields.forEach(({ name, index, seen }, at) => {
+    const value = cells.get(index);
+    const isUnusual = seen && (value < seen.low || value > seen.high) && !seen.codes.includes(value);
+    controls[at].ariaInvalid = faults.has(name);
+    marks[at].textContent = isUnusual ? `Training saw only ${seen.words}` : "";
+    if (faults.has(name)) marks[at].textContent = `Not ${faults.get(name)}`;
+  });
+}
+
 function update() {
-  const controls = [...form.querySelectorAll("input, select")];
-  const answer = predict(Object.fromEntries(facts.columns.map((name, index) => [name, controls[index].value])));
-  const chances = Object.entries(facts.chances).map(([key, name]) => `${name} ${percent(answer[key])}`);
   shown.replaceChildren();
+  const [answer, faults] = read();
+  const cells = new Map(answer.cells);
+  mark(faults, cells);
+  if (faults.size) {
+    add(shown, "p", `No answer until you correct or empty ${[...faults.keys()].join(", ")}.`);
+    add(shown, "p", "Write a number in digits alone, with a point for decimals: 12000.5.", "aside");
+    return;
+  }
+  const chances = Object.entries(facts.chances).map(([key, name]) => `${name} ${percent(answer[key])}`);
   add(shown, "strong", chances.length ? String(answer.prediction) : amount(answer.prediction), "chip");
   if (answer.policy_rule) {
     add(shown, "p", `Policy rule ${answer.policy_rule} decides:`, "aside");
@@ -27,8 +62,11 @@ function update() {
     return;
   }
   add(shown, "p", chances.join(" · "), "chances");
+  if (facts.decision) add(shown, "p", facts.decision, "aside");
   if (facts.cases[answer.place]) add(shown, "p", `The same path as ${facts.cases[answer.place]}:`, "aside");
-  for (const condition of facts.paths[answer.place]) add(shown, "div", condition, "step");
+  for (const { index, known, blank } of facts.paths[answer.place]) {
+    add(shown, "div", Number.isNaN(cells.get(index)) ? blank : known, "step");
+  }
   if (answer.lines.length) {
     addLine(facts.headings, "");
     for (const [words, points] of answer.lines) addLine(points, words.join(" and "));
