@@ -302,3 +302,26 @@ def test_compare_shows_the_path_and_obeys_what_is_known():
 def test_bad_knowledge_is_named(options, message):
     with pytest.raises(gw.GlasswoodError, match=message):
         gw.compare(LOANS, "repaid", **options)
+
+
+@pytest.mark.parametrize("kind", [bool, int])
+@pytest.mark.parametrize("n_flagged", [35, 60, 200])
+def test_a_rare_flag_that_settles_the_outcome_is_on_the_card(n_flagged, kind):
+    table, random = uniform_table(20_000)
+    is_flagged = table.index < n_flagged
+    table["flag"] = is_flagged.astype(kind)
+    model = gw.ScorecardClassifier().fit(table, is_flagged | (random.random(20_000) < 0.02))
+    assert model.predict_proba(table[is_flagged])[:, 1].min() > 0.85
+
+
+def test_a_numeric_target_follows_a_column_into_its_long_tail():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"turnover": random.lognormal(0, 2, 2000)})
+    y = table["turnover"] + random.normal(size=2000)
+    assert gw.ScorecardRegressor().fit(table, y).score(table, y) > 0.98
+
+
+def test_very_many_classes_converge():
+    table, _ = uniform_table(600)
+    y = pd.qcut(table.a, 18, labels=False).astype(str)
+    assert gw.ScorecardClassifier(products=False).fit(table[["a", "b"]], y).score(table, y) > 0.6

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.optimize import lsq_linear
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.schema import Target
@@ -22,8 +23,10 @@ NEGLIGIBLE_CURVATURE = 1e-12
 """Less is taken as 0, as products too small for single precision are very slow."""
 JITTER = 2e-6
 """The share of its diagonal that is added to a Hessian, against rounding."""
+REACH = 6.0
+"""In log-odds. A longer step throws a rare, pure group so far that its rows have no curvature left to test."""
 MOST_HALVINGS = 30
-FREE_EXCHANGES = 6
+MOST_EXCHANGES = 20
 
 
 @dataclass(frozen=True)
@@ -176,11 +179,11 @@ def minimise(
     for _ in range(most_steps):
         hessian = state.hessian(design)
         penalised = with_ridges(hessian, ridges)
-        pull = (design @ state.gradients.T).ravel() + hessian @ weights.ravel()
+        pull = (design @ state.gradients.T - ridges * weights).ravel() + penalised @ weights.ravel()
         goal = signed_solution(penalised, pull, signs.ravel()).reshape(weights.shape)
         change = (goal - weights).ravel()
         promised = change @ penalised @ change / 2
-        weights, state = step_towards(goal, weights, state, design, ridges)
+        weights, state, _ = step_towards(goal, weights, state, design, ridges)
         if promised < tolerance or likelihood.link == "identity":
             return Fit(weights, state, hessian, True)
     return Fit(weights, state, hessian, False)
@@ -188,15 +191,23 @@ def minimise(
 
 def step_towards(
     goal: np.ndarray, weights: np.ndarray, state: State, design: np.ndarray, ridges: np.ndarray
-) -> tuple[np.ndarray, State]:
-    """The goal, or the first of the points halfway back from it whose penalised loss is no worse."""
+) -> tuple[np.ndarray, State, float]:
+    """The goal, or the first of the points halfway back from it whose penalised loss is no worse.
+
+    Last comes the stride: the furthest that any row's log-odds moved, as a share of how far they may.
+    """
     before = state.loss + (ridges * weights**2).sum() / 2
+    scores = weights.T @ design
+    change = (goal - weights).T @ design
+    stride = 0.0 if state.likelihood.link == "identity" else float((np.abs(change) / (REACH + np.abs(scores))).max())
+    share = 1 / max(stride, 1)
     for _ in range(MOST_HALVINGS):
-        reached = state.likelihood.at(goal.T @ design)
-        if reached.loss + (ridges * goal**2).sum() / 2 <= before + 1e-9 * abs(before):
-            return goal, reached
-        goal = (goal + weights) / 2
-    return weights, state
+        tried = weights + share * (goal - weights)
+        reached = state.likelihood.at(scores + share * change)
+        if reached.loss + (ridges * tried**2).sum() / 2 <= before + 1e-9 * abs(before):
+            return tried, reached, share * stride
+        share /= 2
+    return weights, state, 0.0
 
 
 def with_ridges(hessian: np.ndarray, ridges: np.ndarray) -> np.ndarray:
@@ -217,17 +228,18 @@ def inverse(matrix: np.ndarray) -> np.ndarray:
 def signed_solution(matrix: np.ndarray, pull: np.ndarray, signs: np.ndarray) -> np.ndarray:
     """The minimum of x'Mx/2 - pull'x with these signs, by guessing which weights are 0 and mending the guess.
 
-    After a few exchanges no weight is freed again, so the search always ends, within the limits.
+    Mending all errors at once nearly always ends in a few exchanges. Where it circles, SciPy's slower method does not.
     """
     is_held = np.zeros(len(pull), bool)
-    n_exchanges = 0
-    while True:
+    for _ in range(MOST_EXCHANGES):
         free = np.flatnonzero(~is_held)
         solution = np.zeros(len(pull))
         solution[free] = lapack.dposv(matrix[free][:, free], pull[free])[1]
         is_wrong = solution * signs < 0
-        is_freed = is_held & ((pull - matrix @ solution) * signs > 0) & (n_exchanges < FREE_EXCHANGES)
+        is_freed = is_held & ((pull - matrix @ solution) * signs > 0)
         if not is_wrong.any() and not is_freed.any():
             return solution
         is_held = (is_held | is_wrong) & ~is_freed
-        n_exchanges += 1
+    root = np.linalg.cholesky(matrix, upper=True)
+    bounds = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
+    return lsq_linear(root, np.linalg.solve(root.T, pull), bounds, method="bvls").x.clip(*bounds)

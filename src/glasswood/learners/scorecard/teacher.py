@@ -27,7 +27,6 @@ FIRST_VARIANCE = 0.3
 SHARP_VARIANCE = 4.0
 """Of a sharp term's weight, before the rows have spoken."""
 
-STRAIGHT = 1
 APART_SPAN = 2
 FEW_BINS = 8
 FEWEST_CASES_OF_LEVEL = 3
@@ -41,6 +40,8 @@ START_RIDGE = 1e-3
 LEAST_NOISE = 1e-5
 STALE_HESSIAN = 0.02
 """The Hessian is kept until the loss has moved by this share."""
+LONG_STRIDE = 0.25
+"""A few rows that move so far change the Hessian, though they hardly change the loss."""
 SETTLED = 0.3
 SETTLED_SHARE = 1e-3
 """The teacher need not be exact, since the card's own fit is."""
@@ -110,7 +111,7 @@ def _trend_and_waves(axis: Axis, n_waves: int) -> np.ndarray:
     if axis.has_tails and axis.n_bins >= FEW_BINS:
         # What the trend lacks of a straight line, which no few waves could make up in a long tail.
         line = _standardised(values, shares)
-        waves = np.vstack([(line - (line @ (shares * trend)) * trend) * STRAIGHT, waves])
+        waves = np.vstack([line - (line @ (shares * trend)) * trend, waves])
     tables = np.zeros((1 + len(waves), len(axis.cases)))
     tables[:, : axis.n_bins] = np.vstack([trend, waves])
     return tables
@@ -219,10 +220,10 @@ class Teacher:
             determined = (1 - ridges * covariance.diagonal().reshape(ridges.shape)).clip(0)
             self._update_variances(goal, determined)
             before = self.state.loss
-            self.weights, self.state = step_towards(goal, self.weights, self.state, self.design, ridges)
+            self.weights, self.state, stride = step_towards(goal, self.weights, self.state, self.design, ridges)
             change = abs(before - self.state.loss)
-            moved += change
-            has_settled = change < SETTLED + SETTLED_SHARE * before
+            moved += change if stride < LONG_STRIDE else np.inf
+            has_settled = change < SETTLED + SETTLED_SHARE * before and stride < LONG_STRIDE
             if is_numeric:
                 has_settled &= self._update_noise(determined.sum())
             if has_settled and index:
