@@ -1,16 +1,129 @@
-"""How often the 95% intervals of `validity`, `scales` and `audit` hold the truth, in simulated tables.
+"""How often 95% intervals hold the truth, and how often each verdict is given, in simulated tables.
 
-python benchmarks/interval_coverage.py [TABLES]
+python benchmarks/interval_coverage.py [scores] [picks] [verdicts] [validity] [others] [--tables N]
+
+The truth of a score is what the saved model gets on fresh rows, from new groups and new periods where there are any.
 """
 
-import sys
+import argparse
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
+from sklearn import metrics
 
 import glasswood as gw
+from glasswood.learners.table import LEARNERS
 
-BASE, ADDED = ["a", "b"], ["c", "d", "e"]
+FRESH_ROWS = 20_000
+COLUMNS = list("abcde")
+BASE = COLUMNS[:2]
+ADDED = COLUMNS[2:]
+SCORED = [
+    ("number", 40),
+    ("number", 200),
+    ("number", 2000),
+    ("log-normal", 40),
+    ("log-normal", 200),
+    ("log-normal", 2000),
+    ("classes", 40),
+    ("classes", 200),
+    ("classes", 2000),
+    ("rare", 200),
+    ("rare", 2000),
+    ("number", 200, "group", 10),
+    ("classes", 200, "group", 10),
+    ("classes", 400, "group", 40),
+    ("number", 600, "time", 3),
+    ("classes", 600, "time", 3),
+    ("number", 600, "time", 12),
+    ("classes", 600, "time", 12),
+]
+"""The outcome and the rows; then the option that names the parts which share a shock, and how many there are."""
+PICKED = [("number", 40), ("log-normal", 200), ("classes", 100)]
+JUDGED = [("classes", 100), ("classes", 200), ("noise", 100), ("noise", 200), ("numeric noise", 100)]
+STUDIES = [
+    (100, 0.5, 0.4, "plain"),
+    (200, 0, 0, "plain"),
+    (300, 0.5, 0, "plain"),
+    (400, 0.5, 0.4, "group"),
+    (400, 0.5, 0, "group"),
+    (400, 0.5, 0.4, "time"),
+    (300, 0.5, 0.4, "classes"),
+]
+"""The rows, the weights of a base and of an added predictor, and the design."""
+
+
+def simulated(random, outcome, n_rows, rows_in_part=None):
+    """The signal is 1.2a plus a step of 1 in b. Three more columns are noise. A part's rows share a shock."""
+    table = pd.DataFrame(random.normal(size=(n_rows, len(COLUMNS))), columns=COLUMNS)
+    signal = 1.2 * table["a"] + (table["b"] > 0) - 0.5
+    if rows_in_part:
+        table["part"] = np.arange(n_rows) // rows_in_part
+        signal += 0.7 * random.normal(size=n_rows)[table["part"]]
+    noise = random.normal(size=n_rows)
+    luck = random.random(n_rows)
+    outcomes = {
+        "number": signal + noise,
+        "log-normal": np.exp(signal / 2 + 0.8 * noise),
+        "classes": luck < expit(signal),
+        "rare": luck < expit(signal - 3.6),  # One row in twenty.
+        "noise": luck < 0.5,
+        "numeric noise": noise,
+    }
+    return table.assign(y=outcomes[outcome])
+
+
+def true_scores(model, fresh):
+    y = fresh["y"]
+    said = model.predict(fresh)
+    if model.target.is_numeric:
+        return {
+            "rmse": metrics.root_mean_squared_error(y, said),
+            "mae": metrics.mean_absolute_error(y, said),
+            "r2": metrics.r2_score(y, said),
+        }
+    chances = model.predict_proba(fresh)[:, 1]
+    return {
+        "accuracy": np.mean(said == y),
+        "balanced_accuracy": np.mean([np.mean(said[y == each] == each) for each in (False, True)]),
+        "auc": metrics.roc_auc_score(y, chances),
+        "log_loss": -np.log(np.where(y, chances, 1 - chances)).mean(),
+    }
+
+
+def compared(random, learners, outcome, n_rows, option=None, n_parts=None):
+    """The comparison, and the fresh rows. With no `learners`, every default one that could be recommended runs."""
+    rows_in_part = n_parts and n_rows // n_parts
+    table = simulated(random, outcome, n_rows, rows_in_part)
+    task = "classification" if table["y"].dtype == bool else "regression"
+    readable = [key for key, each in LEARNERS.items() if each.readable and each.is_default and each.class_name(task)]
+    parts = {option: "part"} if option else {}
+    result = gw.compare(table, "y", learners=learners or readable, n_jobs=1, **parts)
+    return result, simulated(random, outcome, FRESH_ROWS, rows_in_part and 10)
+
+
+def holding(expected, truths):
+    """NaN where no interval is claimed."""
+    held = {
+        key: np.nan if np.isnan(low) else float(low <= truths[key] <= high) for key, (_, low, high) in expected.items()
+    }
+    return held | {"claimed": np.mean([not np.isnan(each.low) for each in expected.values()])}
+
+
+def scores(random, *design):
+    result, fresh = compared(random, ["linear"], *design)
+    return holding(result.verdict.expected, true_scores(result.recommended, fresh))
+
+
+def picks(random, *design):
+    result, fresh = compared(random, None, *design)
+    return holding(result.verdict.expected, true_scores(result.recommended, fresh))
+
+
+def verdicts(random, *design):
+    standing = compared(random, None, *design)[0].verdict.standing
+    return {each: standing == each for each in ("better", "unsure", "not better")}
 
 
 def study(random, n_rows, base, added, design):
@@ -25,7 +138,7 @@ def study(random, n_rows, base, added, design):
 
 def validity(random, n_rows, base, added, design):
     """The truth is the correlation in fresh rows of the models fitted to the whole table."""
-    table, fresh = (study(random, size, base, added, design) for size in (n_rows, 20_000))
+    table, fresh = (study(random, size, base, added, design) for size in (n_rows, FRESH_ROWS))
     result = gw.validity(
         table, "y", BASE, add=ADDED, n_jobs=1, **{design: "team"} if design in ("group", "time") else {}
     )
@@ -40,6 +153,7 @@ def validity(random, n_rows, base, added, design):
         "r": result.r.low <= truths[1] <= result.r.high,
         "gain": result.gain.low <= gain <= result.gain.high,
         "gain claimed": result.gain.low > 0,
+        "classical test": result.test.p_value < 0.05,
     }
 
 
@@ -65,25 +179,30 @@ def differences(random, n_rows):
     return {name: row[f"{name}_low"] <= truth <= row[f"{name}_high"] for name, truth in truths.items()}
 
 
-def main(n_tables):
-    random = np.random.default_rng(0)
+def show(n_tables, check, *settings, title=None):
+    """Each line has its own seeds, so it is the same whichever others run."""
+    found = pd.DataFrame([check(np.random.default_rng(seed), *settings) for seed in range(n_tables)])
+    shares = [f"{name} {share:.1%}" for name, share in found.mean().items()]
+    print(title or f"{check.__name__} {settings}", *shares, sep="; ", flush=True)
 
-    def show(title, check, *settings):
-        shares = pd.DataFrame([check(random, *settings) for _ in range(n_tables)]).mean()
-        print(title, *(f"{name} {share:.1%}" for name, share in shares.items()), sep="; ", flush=True)
 
-    for settings in [
-        (100, 0.5, 0.4, "plain"),
-        (200, 0, 0, "plain"),
-        (300, 0.5, 0, "plain"),
-        (400, 0.5, 0.4, "group"),
-        (400, 0.5, 0.4, "time"),
-        (300, 0.5, 0.4, "classes"),
-    ]:
-        show(f"validity {settings}", validity, *settings)
-    show("audit, 200 rows", differences, 200)
-    show("scales, 100 rows", reliability, 100, gw.scales(ratings(random, 400_000), {"s": ["a:e"]}).table.loc["s"])
+def main():
+    parts = {scores: SCORED, picks: PICKED, verdicts: JUDGED, validity: STUDIES}
+    names = [*(check.__name__ for check in parts), "others"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", choices=names)
+    parser.add_argument("--tables", type=int, default=200)
+    asked = parser.parse_args()
+    wanted = asked.parts or names
+    for check, designs in parts.items():
+        if check.__name__ in wanted:
+            for design in designs:
+                show(asked.tables, check, *design)
+    if "others" in wanted:
+        show(asked.tables, differences, 200)
+        truth = gw.scales(ratings(np.random.default_rng(asked.tables), 400_000), {"s": ["a:e"]}).table.loc["s"]
+        show(asked.tables, reliability, 100, truth, title="reliability (100,)")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200)
+    main()

@@ -1,11 +1,10 @@
-"""Choosing the model to recommend, and correcting its score for having been chosen."""
+"""Choosing the model to recommend, and measuring how far being chosen flatters it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from glasswood.data.dataset import Dataset
-from glasswood.scoring.intervals import TAILS, Estimate, Folds
+from glasswood.scoring.intervals import Folds, known_mean
 from glasswood.scoring.metrics import Metric
 
 NEGLIGIBLE_LOSS = 0.005
@@ -17,7 +16,6 @@ NEGLIGIBLE_SHRINKING = 0.003
 """The same for a shrunk version against its learner's own model. Of so many versions, one often looks good by luck."""
 RESAMPLES = 1000
 MOST_BLOCKS = 1000
-TIME_BLOCKS = 50
 
 
 @dataclass(frozen=True)
@@ -48,14 +46,9 @@ class Bootstrap:
     whole. Units are pooled at random into blocks, which keeps the cost flat and the variance the same.
     """
 
-    def __init__(self, data: Dataset, folds: Folds, seed: int) -> None:
+    def __init__(self, folds: Folds, seed: int) -> None:
         random = np.random.default_rng(seed)
-        if data.groups is None and data.times is not None:
-            times = data.times[folds.rows]
-            units = np.searchsorted(np.quantile(times, np.linspace(0, 1, TIME_BLOCKS + 1)[1:-1]), times)
-        else:
-            units = folds.rows if data.groups is None else data.groups[folds.rows]
-        units = np.unique(units, return_inverse=True)[1]
+        units = folds.partitions[-1] if folds.has_many_periods else folds.units
         self._blocks = random.permutation(units.max() + 1)[units] % MOST_BLOCKS
         n_blocks = self._blocks.max() + 1
         self._drawn = random.multinomial(n_blocks, np.full(n_blocks, 1 / n_blocks), RESAMPLES).astype(float)
@@ -72,21 +65,7 @@ class Bootstrap:
         with np.errstate(invalid="ignore"):
             return counts @ sums.T / (counts @ np.bincount(self._blocks, ~np.isnan(values[0])))[:, None]
 
-    def of_picks(self, values: np.ndarray, picks: np.ndarray) -> np.ndarray:
-        """The mean of each resample's pick on the rows that it did not draw."""
-        return self.spared_means(values)[np.arange(len(picks)), picks]
-
-
-def spread_of(samples: np.ndarray) -> Estimate:
-    samples = samples[~np.isnan(samples)]
-    if not len(samples):
-        return Estimate(np.nan, np.nan, np.nan)
-    low, high = np.quantile(samples, TAILS).tolist()
-    return Estimate(float(samples.mean()), low, high)
-
-
-def corrected_score(metric: Metric, samples: np.ndarray, own_mean: float) -> Estimate:
-    """The picks' held-out score, but never better than the chosen model's own: some resamples pick a larger one."""
-    found = spread_of(samples)
-    shift = own_mean - found.value if metric.loss(own_mean) > metric.loss(found.value) else 0.0
-    return Estimate(*metric.score(np.add(found, shift)).tolist())
+    def flattery(self, metric: Metric, values: np.ndarray, picks: np.ndarray) -> float:
+        """How much worse each resample's pick does than the last candidate, on the rows that it did not draw."""
+        losses = metric.loss(self.spared_means(values))
+        return float(np.fmax(known_mean(losses[np.arange(len(picks)), picks] - losses[:, -1]), 0))

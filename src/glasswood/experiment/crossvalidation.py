@@ -1,5 +1,6 @@
 """Running entrants on the same splits. An `Experiment.run` is one entrant on one split."""
 
+import dataclasses
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -51,6 +52,12 @@ class Candidate:
     fit_time: float
     lines: tuple[tuple[Line, ...], ...] = ()
     """Of each fold's model."""
+    before_rules: Tested | None = None
+    """Where policy rules have overridden some of the answers in `tested`."""
+
+    @property
+    def learned(self) -> Tested:
+        return self.before_rules or self.tested
 
     @property
     def name(self) -> str:
@@ -94,8 +101,9 @@ def join_folds(splits: Sequence[Split], data: Dataset) -> Folds:
     tests = [test for _, test in splits]
     rows = np.concatenate(tests)
     folds = np.repeat(np.arange(len(tests)), list(map(len, tests)))
-    overlap = len(rows) / sum(np.count_nonzero(np.bincount(train)) for train, _ in splits)
-    return Folds(rows, folds, overlap, None if data.groups is None else data.groups[rows])
+    groups = None if data.groups is None else data.groups[rows]
+    times = None if data.times is None else data.times[rows]
+    return Folds(rows, folds, groups, times)
 
 
 @contextmanager
@@ -132,6 +140,8 @@ class Experiment:
     """The sizes within which readable learners are also tried."""
     elsewhere: Callable[[Experiment, Sequence[Task], Callable[[], None]], list[Outcome]] | None = None
     """Runs the tasks in place of this machine's threads; see `dask.spread`."""
+    ruled: np.ndarray | None = None
+    """For each row, the outputs that policy rules give it, or NaN."""
 
     @property
     def quoted(self) -> list[Metric]:
@@ -159,10 +169,16 @@ class Experiment:
             if len(finished) < len(outcomes):
                 failures[entrant.name] = f"it failed: {next(each for each in outcomes if isinstance(each, str))}"
             else:
-                candidates += self._candidates(entrant, finished, folds)
+                candidates += [self._as_saved(each, folds) for each in self._candidates(entrant, finished, folds)]
         if "baseline" in failures:
             raise GlasswoodError(f"Even the baseline could not run: {failures['baseline']}")
         return candidates, failures
+
+    def _as_saved(self, candidate: Candidate, folds: Folds) -> Candidate:
+        if self.ruled is None:
+            return candidate
+        tested = candidate.tested.overridden(self.ruled[folds.rows])
+        return dataclasses.replace(candidate, tested=tested, before_rules=candidate.tested)
 
     def _run_here(self, tasks: Sequence[Task], advance: Callable[[], None]) -> list[Outcome]:
         self.warm_up([entrant for entrant, _ in tasks])
@@ -227,7 +243,7 @@ class Experiment:
 
     def best(self, candidates: list[Candidate]) -> int:
         """The position of the first with the best score."""
-        scores = np.array([self.ranking.overall(each.tested) for each in candidates])
+        scores = np.array([self.ranking.overall(each.learned) for each in candidates])
         return int(np.argmin(np.nan_to_num(-scores if self.ranking.higher_is_better else scores, nan=np.inf)))
 
     def floor(self, candidates: list[Candidate]) -> Candidate:

@@ -1,11 +1,12 @@
 """Policy rules for the models of `compare` and `train`."""
 
+import numpy as np
+
 from glasswood.experiment.preparation import Finding, Prepared
 from glasswood.learners.base import constant
 from glasswood.models.model import Model
 from glasswood.models.overrides import with_rules
-from glasswood.models.phrases import named
-from glasswood.monitoring.drift_counts import rules_decide
+from glasswood.models.phrases import counted, named, percent
 from glasswood.scoring.decision import Policy
 
 
@@ -13,18 +14,23 @@ def ruled(rules: list[str], prepared: Prepared, model: Model) -> Model:
     return with_rules(model, rules, prepared.whole) if rules else model
 
 
-def rule_findings(rules: list[str], prepared: Prepared, policy: Policy) -> list[Finding]:
-    """The rules are tried on the model that knows no column, so that a faulty one stops the run before it starts."""
+def try_rules(rules: list[str], prepared: Prepared, policy: Policy) -> tuple[np.ndarray | None, list[Finding]]:
+    """Each row's outputs by the rules, or NaN, and what to tell the user.
+
+    They are tried on the model that knows no column, so that a faulty one stops the run before it starts.
+    """
     if not rules:
-        return []
+        return None, []
     data = prepared.data
     bare = Model("baseline", data.schema, data.target, constant(data), policy.fixed, panel=prepared.panel)
     model = ruled(rules, prepared, bare)
-    text = f"{rules_decide(model, prepared.whole, 'training row')} All scores are of the models before the rules."
+    outputs = np.empty((len(prepared.whole), data.target.n_outputs))
+    for rows, matrix in model.inputs.batches(prepared.whole):
+        outputs[rows] = np.where(model.deciding_rules(matrix)[:, None] > 0, model.encoded_outputs(matrix), np.nan)
+    n_decided = int(np.count_nonzero(~np.isnan(outputs[:, 0])))
+    text = f"Policy rules decide {counted(n_decided, 'training row')} ({percent(n_decided / len(outputs))})."
     findings = [Finding("rules", text, tuple(model.columns_))]
-    if prepared.protected:
-        text = "The audit is of the model before its policy rules. To include them, audit the saved model."
-        if read := [name for name in prepared.protected if name in model.columns_]:
-            text += f" The rules read what is protected: {named(read)}."
+    if read := [name for name in prepared.protected if name in model.columns_]:
+        text = f"The rules read what is protected: {named(read)}."
         findings.append(Finding("rules", text, tuple(read), is_warning=True))
-    return findings
+    return outputs, findings

@@ -74,20 +74,13 @@ class Impact:
         if not found:
             return audit
         sources = {name for names in found.values() for name in names}
-        hidden = data.hidden | {
-            index
-            for index, column in enumerate(data.schema.columns)
-            if column.name in sources or (column.derived and column.derived.source in sources)
-        }
-        without = replace(experiment, prepared=replace(self.run.prepared, data=replace(data, hidden=hidden)))
-        versions = without.cross_validate([chosen.entrant], self.run.splits)[0]
-        # A size limit that changes nothing has no version of its own.
-        matching = [each for each in versions if each.version <= chosen.version]
+        without = runner.without(sources, chosen.entrant, chosen.version, self.run.splits)
         metrics = dict.fromkeys([experiment.ranking, experiment.metrics["auc"]])
         rows = {
             name: {each.title: each.overall(own.tested) for each in metrics}
             | {f"ratio, {attribute}": ratio for attribute, ratio in self.ratios(own).items()}
-            for name, own in zip(["with", "without"], [chosen, *matching[-1:]], strict=False)
+            for name, own in {"with": chosen, "without": without}.items()
+            if own
         }
         return replace(audit, without_stand_ins=pd.DataFrame.from_dict(rows, orient="index").rename_axis("stand_ins"))
 

@@ -20,7 +20,8 @@ _KINDS = {Value: "slope", Threshold: "step", OneOf: "levels", Blank: "blank", Co
 
 
 class Line(NamedTuple):
-    columns: str
+    columns: tuple[str, ...]
+    """Several for a product."""
     kind: str
 
 
@@ -32,11 +33,11 @@ def lines_of(model: Model | None) -> tuple[Line, ...]:
 def stability(model: Model, by_fold: Sequence[Sequence[Line]]) -> pd.DataFrame:
     """For each line of the model, the `folds` that had it, their `share`, and the share that had it in `any_kind`."""
     alike = Counter(line for lines in by_fold for line in lines)
-    related = Counter(columns for lines in by_fold for columns in {line.columns for line in lines})
-    rows = [
-        (*line, alike[line], alike[line] / len(by_fold), related[line.columns] / len(by_fold))
-        for line in lines_of(model)
-    ]
+    rows = []
+    for line in lines_of(model):
+        related = sum(any({*line.columns} <= {*each.columns} for each in lines) for lines in by_fold)
+        shares = [alike[line] / len(by_fold), related / len(by_fold)]
+        rows.append([" × ".join(line.columns), line.kind, alike[line], *shares])
     table = pd.DataFrame(rows, columns=["term", "kind", "folds", "share", "any_kind"])
     return table.sort_values("folds", ascending=False, kind="stable", ignore_index=True)
 
@@ -49,9 +50,11 @@ def _lines(form: object, schema: Schema) -> Iterator[Line]:
                 (columns[each.column].name, "word" if columns[each.column].word else _KINDS[type(each)])
                 for each in term
             )
-            yield Line(*(" × ".join(texts) for texts in zip(*dict.fromkeys(parts), strict=True)))
+            names, kinds = zip(*dict.fromkeys(parts), strict=True)
+            yield Line(names, " × ".join(kinds))
     elif isinstance(form, RuleList):
-        yield from (Line(columns[each.column].name, "early rule") for rule in form.rules[:TOP_RULES] for each in rule)
+        for rule in form.rules[:TOP_RULES]:
+            yield from (Line((columns[each.column].name,), "early rule") for each in rule)
     elif isinstance(form, Tree):
         yield from _lines(form.leaf_models.get(0), schema)
         nodes = [0]
@@ -59,5 +62,5 @@ def _lines(form: object, schema: Schema) -> Iterator[Line]:
             for node in nodes:
                 column = form.routes.nodes[node, COLUMN]
                 tested = sorted(form.scores[node].columns) if node in form.scores else [column] if column >= 0 else []
-                yield from (Line(columns[index].name, kind) for index in tested)
+                yield from (Line((columns[index].name,), kind) for index in tested)
             nodes = [child for node in nodes for child in form.routes.children(node)]

@@ -1,49 +1,49 @@
 """What can honestly be said for a recommended or a trained model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from glasswood.experiment.choice import Bootstrap, Contest, corrected_score, spread_of
-from glasswood.experiment.crossvalidation import Candidate
+from glasswood.experiment.choice import Bootstrap, Contest
+from glasswood.experiment.crossvalidation import Candidate, Experiment
+from glasswood.experiment.standing import Standing, Weighed, weigh
+from glasswood.experiment.statement import Statement, absence
 from glasswood.models.model import Model
 from glasswood.models.phrases import printable
+from glasswood.scoring.estimates import gain_estimate, score_estimate, widened
 from glasswood.scoring.intervals import Estimate, Folds
 from glasswood.scoring.metrics import Metric
 
-ROUNDING = 1e-9
+
+@dataclass(frozen=True)
+class Assessment:
+    standing: Standing
+    """Against the baseline."""
+    beats_baseline: bool
+    """Whether the standing is "better"."""
+    expected: dict[str, Estimate]
+    """The scores of the model as saved, which the table and the record repeat."""
+    gain: Estimate
+    """Over the baseline, by the ranking metric."""
+    headline: str
+    sentences: list[str]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verdict(Assessment):
+    """The worse ends of `expected` and `gain` allow for the model's having been picked."""
+
     recommended: str
     size: int
     best: str
     """The best model of any kind, by the ranking metric."""
     n_candidates: int
-    beats_baseline: bool
     anything_beats_baseline: bool
-    """Whether any model does, black boxes and large ones included."""
-    expected: dict[str, Estimate]
-    """The recommended model's scores, corrected for its having been picked."""
-    gain: Estimate
-    """Over the baseline, by the ranking metric, corrected likewise."""
+    """Whether any model clearly does, black boxes and large ones included."""
     gives_up: dict[str, Estimate]
-    """How much worse than the best model it is, by each metric."""
-    headline: str
-    sentences: list[str]
-
-
-@dataclass(frozen=True)
-class Assessment:
-    beats_baseline: bool
-    expected: dict[str, Estimate]
-    gain: Estimate
-    """Over the baseline, by the ranking metric."""
-    headline: str
-    sentences: list[str]
+    """How much worse than the best model it is, by each quoted metric."""
 
 
 def with_named_ends(value: Any) -> Any:
@@ -53,159 +53,126 @@ def with_named_ends(value: Any) -> Any:
     return value._asdict() if isinstance(value, Estimate) else value
 
 
-def assess(
-    own: Candidate, baseline: Candidate, metrics: list[Metric], quoted: list[Metric], folds: Folds
-) -> Assessment:
+def assess(own: Candidate, baseline: Candidate, experiment: Experiment, folds: Folds) -> Assessment:
     """One model against the baseline, on answers that played no part in choosing it."""
-
-    def gain_in(metric: Metric) -> Estimate:
-        values = metric.row_values(baseline.tested)
-        gain = np.array(_shortfall(metric, values, metric.row_values(own.tested), folds))
-        return Estimate(
-            *np.where(np.abs(gain) <= ROUNDING * metric.loss(folds.estimate(values).value), 0, gain).tolist()
-        )
-
-    expected = {each.key: each.scored(folds.estimate(each.row_values(own.tested))) for each in metrics}
-    ranking = quoted[0]
-    is_numeric = own.tested.decided is None
-    gain = gain_in(ranking)
-    rival = "the mean" if is_numeric and baseline.name == "baseline" else _rival(baseline)
-    headline = (
-        f"It beats {rival}."
-        if gain.low > 0
-        else f"It does not beat {rival}{(' by more than chance could' if gain.value > 0 else '')}."
-    )
-    sentences = [_expectation(quoted, expected, 1), _against_baseline(ranking, baseline, gain)]
-    if ranking.key == "log_loss" and not gain.low > 0 and gain_in(quoted[-1]).low > 0:
+    statement = Statement(experiment.quoted, baseline, folds)
+    standing, gain = weigh(experiment.ranking, own, baseline, folds)
+    is_mean = own.tested.decided is None and baseline.name == "baseline" and own.before_rules is None
+    rival = "the mean" if is_mean else statement.rival
+    if standing == "better":
+        headline = f"It beats {rival}."
+    elif standing == "unsure":
+        headline = statement.doubt("it", rival)
+    elif experiment.ranking.key == "log_loss" and _decides_better(own, baseline, experiment, folds):
         headline = "Its decisions beat the baseline's, but its probabilities do not."
-    return Assessment(gain.low > 0, expected, gain, headline, sentences)
+    else:
+        headline = f"It does not beat {rival}."
+    expected = {key: score_estimate(metric, own.tested, folds) for key, metric in experiment.metrics.items()}
+    return Assessment(standing, standing == "better", expected, gain, headline, statement.of_scores(own, expected))
+
+
+def _decides_better(own: Candidate, baseline: Candidate, experiment: Experiment, folds: Folds) -> bool:
+    return weigh(experiment.metrics["accuracy"], own, baseline, folds).standing == "better"
+
+
+@dataclass(frozen=True)
+class _Pick:
+    """The winner among some candidates, and what each resample of the rows would have picked in its place."""
+
+    winner: Candidate
+    among: list[Candidate]
+    picks: np.ndarray
+    bootstrap: Bootstrap
+
+    def flattery(self, metric: Metric) -> float:
+        """How much better the winner looks than such picks do on rows that had no say in them."""
+        picked, places = np.unique(self.picks, return_inverse=True)
+        values = [metric.row_values(each.tested) for each in (*(self.among[at] for at in picked), self.winner)]
+        return self.bootstrap.flattery(metric, np.array(values), places)
+
+    def weighed(self, metric: Metric, baseline: Candidate, folds: Folds) -> Weighed:
+        return weigh(metric, self.winner, baseline, folds, self.flattery(metric))
 
 
 def reach_verdict(
     candidates: list[Candidate],
-    baseline: Candidate,
-    metrics: list[Metric],
+    experiment: Experiment,
     folds: Folds,
-    bootstrap: Bootstrap,
     max_size: int,
     refit: Callable[[Candidate], Model],
+    absent: Sequence[str] = (),
 ) -> tuple[Verdict, Model]:
-    """`metrics` are the ranking one and any more to quote; `baseline` is one of the candidates."""
-    ranking = metrics[0]
-    values = {metric.key: {each.name: metric.row_values(each.tested) for each in candidates} for metric in metrics}
-    ranked = values[ranking.key]
-
-    def stacked(metric: Metric, among: list[Candidate]) -> np.ndarray:
-        return np.array([values[metric.key][each.name] for each in among])
-
-    def gain_of(among: list[Candidate], picks: np.ndarray) -> Estimate:
-        of_baseline = bootstrap.spared_means(ranked[baseline.name][None])[:, 0]
-        gains = ranking.loss(of_baseline) - ranking.loss(bootstrap.of_picks(stacked(ranking, among), picks))
-        # A pick that answers as the baseline does differs from it by rounding alone, which is no gain.
-        return spread_of(np.where(np.abs(gains) <= ROUNDING * ranking.loss(of_baseline), 0, gains))
-
+    """`refit` gives a candidate's model as it will be saved. `absent` are the learners that have no score."""
+    ranking = experiment.ranking
+    baseline = experiment.floor(candidates)
+    bootstrap = Bootstrap(folds, experiment.seed)
     allowed = [each for each in candidates if each.entrant.readable and each.entrant.may_win]
     eligible = [each for each in allowed if each.sizes.max() <= max_size or each is baseline]
     eligible.sort(key=lambda each: (each is not baseline, each.sizes.mean()))
     while True:
-        contest = Contest(ranking, stacked(ranking, eligible), _unshrunk(eligible))
-        picks = contest.pick(bootstrap.drawn_means(contest.values))
-        gain = gain_of(eligible, picks)
-        chosen = eligible[contest.winner] if gain.low > 0 else baseline
+        pick = _smallest_as_good(eligible, ranking, bootstrap)
+        standing, gain = pick.weighed(ranking, baseline, folds)
+        chosen = baseline if standing == "not better" else pick.winner
         model = refit(chosen)
-        if chosen is baseline or (model.size_ <= max_size and model.learned.columns):
+        if chosen is baseline or (model.learned.size <= max_size and model.learned.columns):
             break
         eligible.remove(chosen)
-    if chosen is baseline:
-        picks = np.zeros_like(picks)
 
-    everyone = stacked(ranking, candidates)
-    best = candidates[int(np.argmin(ranking.loss(np.nanmean(everyone, axis=1))))]
-    best_picks = ranking.loss(bootstrap.drawn_means(everyone)).argmin(axis=1)
-    anything = chosen is not baseline or gain_of(candidates, best_picks).low > 0
-    expected = {}
-    gives_up = {}
-    for metric in metrics:
-        own = values[metric.key][chosen.name]
-        rival = values[metric.key][best.name]
-        samples = bootstrap.of_picks(stacked(metric, eligible), picks)
-        expected[metric.key] = corrected_score(metric, samples, folds.estimate(own).value)
-        gives_up[metric.key] = _shortfall(metric, own, rival, folds)
-
-    if chosen is baseline:
-        headline = (
-            f"{_who_fails(candidates, max_size, anything)} beats {_rival(baseline)}, so the baseline is recommended."
-        )
-    else:
-        headline = f"Use {printable(chosen.name)}: {chosen.entrant.title}, size {model.size_}."
-    sentences = [_expectation(metrics, expected, len(eligible) if chosen is not baseline else 1)]
+    expected = {key: score_estimate(metric, chosen.tested, folds) for key, metric in experiment.metrics.items()}
     if chosen is not baseline:
-        sentences.append(_against_baseline(ranking, baseline, gain))
-    if anything:
-        sentences.append(_trade_off(metrics, gives_up, best, chosen))
-    elif len(candidates) > 1:
+        for key, metric in experiment.metrics.items():
+            expected[key] = widened(metric, expected[key], pick.flattery(metric))
+    best = _best(candidates, ranking, bootstrap)
+    anything = standing == "better" or best.weighed(ranking, baseline, folds).standing == "better"
+    gives_up = {each.key: gain_estimate(each, best.winner.tested, chosen.tested, folds) for each in experiment.quoted}
+
+    statement = Statement(experiment.quoted, baseline, folds)
+    name = printable(chosen.name)
+    if standing == "better":
+        headline = f"Use {name}: {chosen.entrant.title}, size {model.size_}. It beats {statement.rival}."
+    elif standing == "unsure":
+        headline = statement.doubt(f"{name} (size {model.size_})", statement.rival)
+    else:
+        who = _who_fails(candidates, max_size, anything)
+        headline = f"{who} beats {statement.rival}, so the baseline is recommended."
+    sentences = statement.of_scores(chosen, expected)
+    if anything or standing == "unsure":
+        sentences.append(statement.trade_off(best.winner, gives_up[ranking.key], absent))
+    elif gives_up[ranking.key].value > 0:
         sentences.append("Any better score in the table is within what chance and picking among many would give.")
+    if absent:
+        sentences.append(absence(absent))
     verdict = Verdict(
-        chosen.name,
-        model.size_,
-        best.name,
-        len(eligible),
-        chosen is not baseline,
-        bool(anything),
-        expected,
-        gain,
-        gives_up,
-        headline,
-        sentences,
+        standing=standing,
+        beats_baseline=standing == "better",
+        expected=expected,
+        gain=gain,
+        headline=headline,
+        sentences=sentences,
+        recommended=chosen.name,
+        size=model.size_,
+        best=best.winner.name,
+        n_candidates=len(eligible),
+        anything_beats_baseline=anything,
+        gives_up=gives_up,
     )
     return verdict, model
 
 
-def _unshrunk(candidates: list[Candidate]) -> np.ndarray:
-    own = {each.entrant.name: place for place, each in enumerate(candidates) if each.limit is None}
-    return np.array([own.get(each.entrant.name, place) for place, each in enumerate(candidates)])
+def _smallest_as_good(eligible: list[Candidate], ranking: Metric, bootstrap: Bootstrap) -> _Pick:
+    """Before any rules, whose errors are the same for all and would make every gap look small."""
+    own = {each.entrant.name: place for place, each in enumerate(eligible) if each.limit is None}
+    unshrunk = np.array([own.get(each.entrant.name, place) for place, each in enumerate(eligible)])
+    contest = Contest(ranking, np.array([ranking.row_values(each.learned) for each in eligible]), unshrunk)
+    return _Pick(eligible[contest.winner], eligible, contest.pick(bootstrap.drawn_means(contest.values)), bootstrap)
+
+
+def _best(candidates: list[Candidate], ranking: Metric, bootstrap: Bootstrap) -> _Pick:
+    values = np.array([ranking.row_values(each.tested) for each in candidates])
+    winner = candidates[int(np.argmin(ranking.loss(np.nanmean(values, axis=1))))]
+    return _Pick(winner, candidates, ranking.loss(bootstrap.drawn_means(values)).argmin(axis=1), bootstrap)
 
 
 def _who_fails(candidates: list[Candidate], max_size: int, anything_wins: bool) -> str:
     kind = "readable model" if all(each.entrant.may_win for each in candidates) else "such scorecard"
     return f"No {kind} of size {max_size} or less" if anything_wins else "Nothing"
-
-
-def _shortfall(metric: Metric, own: np.ndarray, rival: np.ndarray, folds: Folds) -> Estimate:
-    rival_mean = folds.estimate(rival).value
-    worse = metric.loss(rival_mean + np.array(folds.estimate(own - rival))) - metric.loss(rival_mean)
-    return Estimate(float(worse[0]), float(worse.min()), float(worse.max()))
-
-
-def _rival(baseline: Candidate) -> str:
-    return "the baseline" if baseline.name == "baseline" else 'the baseline "same as last period"'
-
-
-def _against_baseline(metric: Metric, baseline: Candidate, gain: Estimate) -> str:
-    habit = "ignores every column" if baseline.name == "baseline" else "answers the same as last period"
-    return (
-        f"The baseline, which {habit}, has {metric.title} {metric.text(metric.overall(baseline.tested))}; "
-        f"the gain over it is {_with_interval(metric, gain, is_difference=True)}."
-    )
-
-
-def _with_interval(metric: Metric, estimate: Estimate, *, is_difference: bool = False) -> str:
-    value, low, high = (metric.text(each, is_difference=is_difference) for each in estimate)
-    return f"{value} (95% interval {low.removesuffix(' points')} to {high.removesuffix(' points')})"
-
-
-def _expectation(metrics: list[Metric], expected: dict[str, Estimate], n_candidates: int) -> str:
-    known = [each for each in metrics if not np.isnan(expected[each.key].value)]
-    scores = " and ".join(f"{each.title} {_with_interval(each, expected[each.key])}" for each in known)
-    picked = f", after allowing for its being picked from {n_candidates} candidates" if n_candidates > 1 else ""
-    return f"On new rows, expect {scores}{picked}." if known else "There are too few rows to say what to expect."
-
-
-def _trade_off(metrics: list[Metric], gives_up: dict[str, Estimate], best: Candidate, chosen: Candidate) -> str:
-    if best is chosen:
-        return "It gives up nothing: no model that was compared did better."
-    amounts = " and ".join(
-        f"{_with_interval(each, gives_up[each.key], is_difference=True)} of {each.title}" for each in metrics
-    )
-    doubt = " That gap could be chance." if gives_up[metrics[0].key].low <= 0 else ""
-    return f"Against the best model compared, {printable(best.name)}, it gives up {amounts}.{doubt}"

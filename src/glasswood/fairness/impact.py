@@ -196,7 +196,7 @@ def _compared(selected: int, cases: int, their_selected: int, their_cases: int, 
     if their_cases and not is_reference:
         p_value = fisher_exact([[selected, cases - selected], [their_selected, their_cases - their_selected]]).pvalue
     if their_selected and not is_reference:
-        # Katz's interval for the log of a ratio, with half a case added so that it exists for a count of 0.
+        # Walter's interval for the log of a ratio: half a case is added, so that it exists for a count of 0.
         rates = (np.array([selected, their_selected]) + 0.5) / (np.array([cases, their_cases]) + 0.5)
         error = np.sqrt(np.sum((1 / rates - 1) / (np.array([cases, their_cases]) + 0.5)))
         low, high = rates[0] / rates[1] * np.exp([-Z * error, Z * error]) * [selected > 0, 1]

@@ -50,4 +50,4 @@ def _provenance(result: "Training") -> str:
         source = "On rows that the tuning never saw, by tuning again within each split's training rows"
     else:
         source = "On held-out rows"
-    return f"{source} (± is half a 95% interval):"
+    return f"{source} (with 95% intervals):"

@@ -21,8 +21,8 @@ _SHORT_TITLES = {"balanced_accuracy": "balanced", "cost": "cost"}
 class ScoreColumn(NamedTuple):
     title: str
     cells: list[str]
-    margins: list[str]
-    """Half of each 95% interval, or empty."""
+    intervals: list[str]
+    """Each 95% interval, or empty."""
 
 
 def score_columns(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[ScoreColumn]:
@@ -31,14 +31,8 @@ def score_columns(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[Score
     sizes = table["size"].map("{:,.0f}".format).where(table["readable"], "black box")
     columns = [ScoreColumn("size", sizes.tolist(), none)]
     for key, metric in metrics.items():
-        halves = (table[f"{key}_high"] - table[f"{key}_low"]) / 2
-        margins = ["" if np.isnan(each) else f"±{metric.text(each).removesuffix('%')}" for each in halves]
-        columns.append(ScoreColumn(_SHORT_TITLES.get(key, metric.title), list(map(metric.text, table[key])), margins))
-    columns += [
-        ScoreColumn(f"{metric.title}, no twin", list(map(metric.text, table[f"{key}_no_twin"])), none)
-        for key, metric in metrics.items()
-        if f"{key}_no_twin" in table
-    ]
+        intervals = [interval_cell(metric, *ends) for ends in table[[f"{key}_low", f"{key}_high"]].to_numpy()]
+        columns.append(ScoreColumn(_SHORT_TITLES.get(key, metric.title), list(map(metric.text, table[key])), intervals))
     if "selected" in table:
         columns.append(ScoreColumn("selected", list(map(percent, table["selected"])), none))
     if "impact_ratio" in table:
@@ -46,12 +40,22 @@ def score_columns(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[Score
     return [*columns, ScoreColumn("fit, s", [f"{seconds:.2f}" for seconds in table["fit_time"]], none)]
 
 
+def interval_cell(metric: Metric, low: float, high: float) -> str:
+    if np.isnan(low):
+        return ""
+    dash = " to " if low < 0 else "–"  # A dash would be lost among minus signs.
+    return f"({dash.join(metric.text(end).removesuffix('%') for end in (low, high))})"
+
+
 def legend(result: "Comparison") -> str:
     limited = "; @ gives a size limit" if any("@" in name for name in result.table.index) else ""
-    return (
-        f"Best first by {result.metrics[result.metric].title}. ± is half a 95% interval; → is recommended{limited}."
-        + (" The impact ratio is the lowest of any protected group." if result.audit else "")
-    )
+    sentences = [
+        f"Best first by {result.metrics[result.metric].title}, with 95% intervals{limited}.",
+        "→ is recommended, at its size as saved; other sizes are means over the folds.",
+    ]
+    if result.audit:
+        sentences.append("The impact ratio is the lowest of any protected group.")
+    return " ".join(sentences)
 
 
 def learner_notes(result: "Comparison") -> list[str]:

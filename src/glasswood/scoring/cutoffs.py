@@ -17,7 +17,7 @@ class Separation:
     gini: float
     """Twice the AUC, less 1."""
     ks: float
-    """The widest gap between the two classes' distributions of the chance."""
+    """The widest gap between the two classes' distributions of a row's place within its fold."""
     cutoffs: pd.DataFrame
     """Indexed by cut-off: `selected`, `precision`, `recall`, `false_positives`, `false_negatives`, `error_rate`,
     `cost` per case, and whether it is the one `in_use`."""
@@ -39,18 +39,19 @@ def separation(tested: Tested, decision: Decision, auc: float) -> Separation | N
     spaced = np.quantile(chances, 1 - np.array(SELECTED_SHARES), method="lower")
     cutoffs = np.array(sorted({*map(_short, spaced.tolist()), *([own] if 0 < own < 1 else [])}, reverse=True))
 
-    distinct, rank = np.unique(chances, return_inverse=True)
-    cases, others = (np.append(0, np.cumsum(np.bincount(rank, weights * side))) for side in (is_case, ~is_case))
+    distinct, cases, others = _running_counts(chances, is_case, weights)
     n_below = np.searchsorted(distinct, cutoffs)
     total = weights.sum()
-    missed = cases[n_below]
-    passed = others[n_below]
+    # The model's own decisions settle a tie at the cut-off in use, and any that differed between the folds.
+    is_passed = tested.decided != positive
+    missed = np.where(cutoffs == own, weights @ (is_passed & is_case), cases[n_below])
+    passed = np.where(cutoffs == own, weights @ (is_passed & ~is_case), others[n_below])
     caught = cases[-1] - missed
     flagged = others[-1] - passed
     cost = caught * prices[positive, positive] + missed * prices[positive, negative]
     cost += flagged * prices[negative, positive] + passed * prices[negative, negative]
     with np.errstate(invalid="ignore"):
-        ks = float(np.abs(cases / cases[-1] - others / others[-1]).max())
+        ks = _ks(tested.places(positive), is_case, weights)
         columns = {
             "selected": (caught + flagged) / total,
             "precision": caught / (caught + flagged),
@@ -62,6 +63,20 @@ def separation(tested: Tested, decision: Decision, auc: float) -> Separation | N
             "in_use": cutoffs == own,
         }
     return Separation(2 * float(auc) - 1, ks, pd.DataFrame(columns, pd.Index(cutoffs, name="cutoff")))
+
+
+def _running_counts(
+    scores: np.ndarray, is_case: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct scores, then the cases and the others that lie below each, and in all."""
+    distinct, rank = np.unique(scores, return_inverse=True)
+    cases, others = (np.append(0, np.cumsum(np.bincount(rank, weights * side))) for side in (is_case, ~is_case))
+    return distinct, cases, others
+
+
+def _ks(scores: np.ndarray, is_case: np.ndarray, weights: np.ndarray) -> float:
+    _, cases, others = _running_counts(scores, is_case, weights)
+    return float(np.abs(cases / cases[-1] - others / others[-1]).max())
 
 
 def _break_even(prices: np.ndarray, positive: int) -> float:

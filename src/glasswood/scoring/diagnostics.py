@@ -41,7 +41,7 @@ def diagnose(tested: Tested, target: Target, positive: int) -> Diagnostics:
     totals = counts.sum(axis=1)
     shown = [positive] if n_classes == 2 else np.sort(np.argsort(-totals, kind="stable")[:MOST_ROC_CLASSES])
     curves = [
-        _roc(tested.outputs[:, label], tested.y == label, weights).assign(label=target.classes[label])
+        _roc(tested.places(label), tested.y == label, weights).assign(label=target.classes[label])
         for label in shown
         if 0 < totals[label] < totals.sum()
     ]

@@ -6,7 +6,7 @@ row values of any score with case weights.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -17,7 +17,6 @@ from glasswood.data.schema import Target
 from glasswood.errors import GlasswoodError, suggest
 from glasswood.models.decision import Decision
 from glasswood.models.phrases import printable
-from glasswood.scoring.intervals import Estimate
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,23 @@ class Tested:
         """With a mean of 1."""
         return np.ones(len(self.y)) if self.weights is None else self.weights / self.weights.mean()
 
+    def places(self, label: int) -> np.ndarray:
+        """Each row's rank within its fold by its chance of a class, from 0 to 1. Folds' chances share no scale."""
+        places = np.empty(len(self.y))
+        weights = self.relative_weights
+        for fold in np.unique(self.folds):
+            rows = np.flatnonzero(self.folds == fold)
+            rank = np.unique(self.outputs[rows, label], return_inverse=True)[1]
+            sizes = np.bincount(rank, weights[rows])
+            places[rows] = (np.cumsum(sizes) - sizes / 2)[rank] / sizes.sum()
+        return places
+
+    def overridden(self, stated: np.ndarray) -> Tested:
+        """With these outputs in place of its own, where they are not NaN. A stated class is all but certain."""
+        is_stated = ~np.isnan(stated[:, 0])
+        decided = None if self.decided is None else np.where(is_stated, stated.argmax(axis=1), self.decided)
+        return replace(self, outputs=np.where(is_stated[:, None], stated, self.outputs), decided=decided)
+
     def take(self, rows: np.ndarray) -> Tested:
         decided, weights = (None if each is None else each[rows] for each in (self.decided, self.weights))
         return Tested(self.y[rows], self.folds[rows], self.outputs[rows], decided, self.costs, weights)
@@ -51,11 +67,17 @@ class Metric:
     higher_is_better: bool = False
     is_root: bool = False
     is_share: bool = False
+    weighs_classes_alike: bool = False
     scale: float = 1.0
     """The size of a typical score, which sets how many decimals are shown."""
     meaning: str = ""
     details: tuple[Metric, ...] = ()
     """Scores that go into tables with this one, and by which nothing is ranked."""
+
+    @property
+    def is_proportion(self) -> bool:
+        """AUC is one too, of pairs of rows, though it is not shown as a percentage."""
+        return self.is_share or self.weighs_classes_alike
 
     def row_values(self, tested: Tested) -> np.ndarray:
         """Their plain mean gives the score, whatever the weights."""
@@ -74,9 +96,6 @@ class Metric:
         if self.higher_is_better:
             return np.clip(mean, -np.inf if self.key in ("r2", "kappa") else 0, 1)
         return np.maximum(mean, 0) ** (0.5 if self.is_root else 1)
-
-    def scored(self, mean: Estimate) -> Estimate:
-        return Estimate(*self.score(np.array(mean)).tolist())
 
     def loss(self, mean: np.ndarray | float) -> np.ndarray:
         """The score turned so that lower is better and zero is perfect."""
@@ -215,8 +234,8 @@ def ordered_metrics(target: Target) -> list[Metric]:
 
 _CLASS_METRICS = (
     Metric("accuracy", "accuracy", _correct, higher_is_better=True, is_share=True),
-    Metric("balanced_accuracy", "balanced accuracy", _balanced, higher_is_better=True, is_share=True),
-    Metric("auc", "AUC", _auc, higher_is_better=True),
+    Metric("balanced_accuracy", "balanced accuracy", _balanced, True, is_share=True, weighs_classes_alike=True),
+    Metric("auc", "AUC", _auc, higher_is_better=True, weighs_classes_alike=True),
     Metric("log_loss", "log loss", _log_loss),
 )
 

@@ -11,17 +11,16 @@ from glasswood.common.options import ALL_GROUPS, Options, takes
 from glasswood.data.dataset import Dataset
 from glasswood.data.intake import take_in
 from glasswood.errors import GlasswoodError
-from glasswood.experiment.choice import Bootstrap
 from glasswood.experiment.crossvalidation import Candidate, Experiment, size_limits
 from glasswood.experiment.delivery import Delivery
 from glasswood.experiment.entrants import Learners
-from glasswood.experiment.lineup import (
-    line_up,
-)
+from glasswood.experiment.giveaway import owning_up, weigh_giveaway
+from glasswood.experiment.lineup import line_up
 from glasswood.experiment.preparation import prepare
 from glasswood.experiment.proxies import Impact
 from glasswood.experiment.resampling import USUAL_FOLDS, by_folds
 from glasswood.experiment.run import Run
+from glasswood.experiment.scores import as_saved
 from glasswood.experiment.stability import stability
 from glasswood.experiment.tuning import point_text
 from glasswood.experiment.verdict import reach_verdict
@@ -72,14 +71,14 @@ def compare(
     with run.started(entrants, len(entrants) * len(run.splits)) as runner:
         candidates, failures = runner.cross_validate(entrants, run.splits)
         experiment.require_defined(candidates[0])
-        floor = experiment.floor(candidates)
-        bootstrap = Bootstrap(run.data, run.folds, experiment.seed)
-        verdict, model = reach_verdict(
-            candidates, floor, experiment.quoted, run.folds, bootstrap, max_size, delivery.refitted
-        )
-        versions = run.scores(candidates)
+        absent = [*skipped, *failures] if run.data.has_inputs else []
+        verdict, model = reach_verdict(candidates, experiment, run.folds, max_size, delivery.refitted, absent)
+        versions = as_saved(run.scores(candidates), verdict.recommended, verdict.size, verdict.expected)
         by_name = {each.name: each for each in candidates}
         winner = by_name[verdict.recommended]
+        giveaway = weigh_giveaway(run, runner, winner.entrant, winner.version)
+        verdict = owning_up(verdict, giveaway)
+        delivery = delivery.keeping(giveaway)
         audit = None
         if impact:
             versions["impact_ratio"] = [impact.lowest_ratio(by_name[name]) for name in versions.index]
@@ -89,15 +88,13 @@ def compare(
             point = experiment.best_point(winner.entrant, np.arange(len(run.data)))
             remarks[name] = "; ".join(filter(None, [remarks.get(name), f"chose {point_text(point)} on all rows"]))
 
-    # The scores that are corrected for the model's having been picked replace those of the table.
-    expected = _scores_of(winner, versions, experiment) | verdict.expected
     auc = versions.loc[winner.name].get("auc", np.nan)
     positive = experiment.policy.fixed.positive
     return Comparison(
         target=run.data.target,
         n_rows=len(run.data),
         kinds=prepared.kinds,
-        ranges=_ranges(run.data, model),
+        ranges=_ranges(run.data, model.without_rules),
         validation=resampling.text,
         metrics=experiment.metrics,
         metric=experiment.ranking.key,
@@ -107,7 +104,7 @@ def compare(
         remarks={name: remark for name, remark in remarks.items() if name not in failures},
         findings=run.findings,
         verdict=verdict,
-        recommended=delivery.finished(model, winner, expected, ".recommended"),
+        recommended=delivery.finished(model, winner, verdict.expected, ".recommended"),
         diagnostics={
             name: diagnose(by_name[name].tested.take(run.is_first_test), run.data.target, positive)
             for name in dict.fromkeys([verdict.recommended, verdict.best])
@@ -117,7 +114,7 @@ def compare(
         refit=partial(_other_model, delivery, versions),
         audit=audit,
         separation=separation(winner.tested.take(run.is_first_test), model.decision, auc),
-        stability=stability(model, winner.lines),
+        stability=stability(model.without_rules, winner.lines),
     )
 
 

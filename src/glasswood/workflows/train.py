@@ -20,12 +20,13 @@ from glasswood.errors import GlasswoodError
 from glasswood.experiment.crossvalidation import Candidate, Experiment, join_folds
 from glasswood.experiment.delivery import Delivery
 from glasswood.experiment.entrants import Entrant, make_entrants, panel_baselines
+from glasswood.experiment.giveaway import owning_up, weigh_giveaway
 from glasswood.experiment.lineup import scorecard_settings, with_scorecard_settings
 from glasswood.experiment.preparation import Finding, Prepared, prepare
 from glasswood.experiment.proxies import Impact
 from glasswood.experiment.resampling import USUAL_FOLDS, Resampling, by_bootstrap, by_folds, by_three_parts
 from glasswood.experiment.run import Run, Runner
-from glasswood.experiment.scores import score_table
+from glasswood.experiment.scores import as_saved, score_table
 from glasswood.experiment.stability import stability
 from glasswood.experiment.tuning import Grid, Point, default_points, point_text, points
 from glasswood.experiment.verdict import assess
@@ -119,6 +120,7 @@ def train(
         _, fitted_data = trials[best].training_rows(run.data, fitted_rows)
         scores = run.scores([own, floor])
         audit = impact.audit(own, runner) if impact else None
+        giveaway = weigh_giveaway(run, runner, own.entrant, own.version)
 
     if limits and model.size_ > limits[0]:
         raise GlasswoodError(
@@ -126,7 +128,9 @@ def train(
         )
     if select := trials[best].select:
         run.findings.append(_selection_finding(select, fitted_data))
-    verdict = assess(own, floor, list(experiment.metrics.values()), experiment.quoted, run.folds)
+    verdict = owning_up(assess(own, floor, experiment, run.folds), giveaway)
+    saved = delivery.behind_rules(model)
+    scores = as_saved(scores, "model", saved.size_, verdict.expected)
     auc = scores.loc["model"].get("auc", np.nan)
     return Training(
         formula=formula,
@@ -145,7 +149,7 @@ def train(
         settings=trials[best].estimator.get_params(),
         scores=scores.loc[["model", floor.name]].drop(columns="on_frontier"),
         verdict=verdict,
-        model_=delivery.finished(model, own, verdict.expected, ".model_"),
+        model_=delivery.keeping(giveaway).finished(saved, own, verdict.expected, ".model_"),
         tested=own.tested,
         row_labels=prepared.frame.index[run.folds.rows],
         fitted_data=fitted_data,

@@ -6,28 +6,38 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from glasswood.common.arguments import as_list
 from glasswood.common.options import FoldOptions, Options, RunOptions, TableOptions, takes
 from glasswood.common.plain import plain
 from glasswood.data.columns import is_identifier
+from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import infer
 from glasswood.data.intake import Intake, take_in
 from glasswood.errors import GlasswoodError
+from glasswood.experiment.crossvalidation import join_folds, steady_arithmetic
 from glasswood.experiment.entrants import make_entrants
 from glasswood.experiment.preparation import Prepared, prepare
 from glasswood.experiment.resampling import USUAL_FOLDS, by_folds
 from glasswood.experiment.run import Run
+from glasswood.learners.design import learn_features
+from glasswood.scoring.added_terms import AddedTerms, added_terms
+from glasswood.scoring.estimates import gain_estimate, score_estimate
 from glasswood.scoring.intervals import Estimate, Folds, Z, interval_names
-from glasswood.scoring.metrics import Tested
+from glasswood.scoring.metrics import Metric, Tested
 
 LEAST_ROWS = 20
 LEAST_TESTED = 4
 """In each fold."""
 BY_CHANCE = {"r": 0.0, "r2": 0.0, "auc": 0.5}
 """Each score of a model that knows nothing."""
+LOW_END_SHARE = 0.25
+"""Of a gain. From a low end this high, equal margins serve as well as the test's, and assume less."""
+MOST_TEST_CELLS = 20_000_000
+"""Rows times terms. The classical test holds its design in memory several times over."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -41,6 +51,8 @@ class Validity:
     table: pd.DataFrame
     """The rows "base" and, if predictors were added, "full" and "gain". Scores are r, and r2 or auc."""
     notes: list[str]
+    test: AddedTerms | None = None
+    """The classical test of the added predictors in a linear model, on all rows."""
 
     @property
     def r(self) -> Estimate:
@@ -56,7 +68,7 @@ class Validity:
         return Estimate(*self.table.loc[row, interval_names("r")].tolist())
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(vars(self))
+        return plain(vars(self) | {"test": self.test and self.test._asdict()})
 
     def __repr__(self) -> str:
         from glasswood.report.validity import validity_text
@@ -92,29 +104,36 @@ def validity(
     _require_enough(full)
     n_folds = min(options.folds.or_else(USUAL_FOLDS), len(full.data) // LEAST_TESTED)
     run = Run(full, by_folds(full, n_folds, options.folds.repeats, options.run.seed), options)
-    entrants = make_entrants([learner], full.task, run.experiment.seed)
+    entrants = [each.fed_from(full) for each in make_entrants([learner], full.task, run.experiment.seed)]
+    if (feeding := entrants[-1].feeding) and feeding.remark:
+        run.findings.append(Finding("settings", f"{entrants[-1].name}: {feeding.remark}."))
     second = run.experiment.metrics["r2" if full.task == "regression" else "auc"]
 
-    values = {}
+    tested = {}
     with run.started(entrants, len(sets) * len(run.splits)) as runner:
         for name, own in sets.items():
             entrant = entrants[-1] if own.data.has_inputs else entrants[0]
             found, failures = runner.on(own).cross_validate([entrant], run.splits)
             if failures:
                 raise GlasswoodError(f"{entrant.name} has no score: {failures[entrant.name]}. Try another --learner.")
-            tested = found[0].tested
-            values[name] = {"r": _correlation_values(tested, full, run.splits), second.key: second.row_values(tested)}
-    rows = {name: _row(own, run.folds, is_gain=False) for name, own in values.items()}
+            tested[name] = found[0].tested
+    correlations = {name: _correlation_values(own, full, run.splits) for name, own in tested.items()}
+    rows = {
+        name: {"r": _correlation(correlations[name], run.folds), second.key: score_estimate(second, own, run.folds)}
+        for name, own in tested.items()
+    }
+    test = None
     if added:
-        gains = {key: own - values["base"][key] for key, own in values["full"].items()}
-        rows["gain"] = _row(gains, run.folds, is_gain=True)
-        # A base that does worse than chance is unlucky, and merely undoing that is no gain.
-        for key in gains:
-            low = f"{key}_low"
-            rows["gain"][low] = min(rows["gain"][low], rows["full"][low] - BY_CHANCE[key])
-    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("predictors")
+        test = _classical_test(sets["base"].data, full.data)
+        # Another learner's gain need not be one that a linear model can see, nor the other way round.
+        p_value = test.p_value if test and getattr(entrants[-1].estimator, "key", None) == "linear" else None
+        gains = _gains(correlations, tested, second, run.folds)
+        rows["gain"] = {key: _with_floor(own, rows["full"][key], BY_CHANCE[key], p_value) for key, own in gains.items()}
+    table = pd.DataFrame.from_dict({name: _columns(own) for name, own in rows.items()}, orient="index").rename_axis(
+        "predictors"
+    )
     notes = [each.text for each in run.findings if each.topic != "identifier" or {*each.columns} & {*base, *added}]
-    return Validity(target, base, added, entrants[-1].name, len(full.data), run.resampling.text, table, notes)
+    return Validity(target, base, added, entrants[-1].name, len(full.data), run.resampling.text, table, notes, test)
 
 
 def _base_predictors(
@@ -208,18 +227,58 @@ def _correlation_values(tested: Tested, prepared: Prepared, splits: Sequence[Spl
     return r + first * second - r * (first**2 + second**2) / 2
 
 
-def _row(values: dict[str, np.ndarray], folds: Folds, *, is_gain: bool) -> dict[str, float]:
-    row: dict[str, float] = {}
-    for key, own in values.items():
-        value, low, high = folds.estimate(own)
-        if key == "r" and not is_gain and abs(value) < 1 - 1e-9:
-            # On Fisher's scale, where errors are even. Folds whose models learned nothing agree all too well, so the
-            # margin is at least that of a plain correlation on as many rows.
-            least = Z / np.sqrt(max(len(np.unique(folds.rows)) - 3, 1))
-            margin = np.fmax((high - value) / (1 - value**2), least)
-            # A value under 0 is nearly always bad luck, so the upper end is no lower than it would be for 0.
-            low, high = np.tanh(np.arctanh([value, max(value, 0)]) + np.array([-margin, margin]))
-        elif not is_gain:
-            low, high = np.clip([low, high], 0 if key == "auc" else -np.inf, 1)
-        row |= Estimate(value, float(low), float(high)).columns(key)
-    return row
+def _correlation(values: np.ndarray, folds: Folds) -> Estimate:
+    """On Fisher's scale, where errors are even."""
+    value, _, high = folds.estimate(values)
+    if abs(value) >= 1 - 1e-9:
+        return Estimate(value, value, value)
+    # Folds whose models learned nothing agree all too well, so the margin is at least a plain correlation's.
+    least = Z / np.sqrt(max(folds.is_first_test.sum() - 3, 1))
+    margin = np.fmax((high - value) / (1 - value**2), least)
+    # A value under 0 is nearly always bad luck, so the upper end is no lower than it would be for 0.
+    ends = np.tanh(np.arctanh([value, max(value, 0)]) + np.array([-margin, margin]))
+    return Estimate(value, *ends.tolist())
+
+
+def _gains(
+    correlations: dict[str, np.ndarray], tested: dict[str, Tested], second: Metric, folds: Folds
+) -> dict[str, Estimate]:
+    return {
+        "r": folds.estimate(correlations["full"] - correlations["base"]),
+        second.key: gain_estimate(second, tested["full"], tested["base"], folds),
+    }
+
+
+def _with_floor(gain: Estimate, full: Estimate, by_chance: float, p_value: float | None) -> Estimate:
+    """The gain with a low end that is above zero when the classical test, if it applies, finds a gain.
+
+    A gain grows as the square of an effect, so its error shrinks with it. Equal margins ignore that, and need twice
+    the effect to clear zero. The test's own margin on the effect is therefore squared.
+    """
+    # A base that does worse than chance is unlucky, and merely undoing that is no gain.
+    low = min(gain.low, full.low - by_chance)
+    if p_value is not None and gain.value > 0 and (z := -ndtri(p_value / 2)) > Z:
+        squared = min(gain.value, full.value - by_chance) * (1 - Z / z) ** 2
+        low = max(low, min(squared, gain.value * LOW_END_SHARE))
+    return gain._replace(low=float(low))
+
+
+def _classical_test(base: Dataset, full: Dataset) -> AddedTerms | None:
+    """Groups are its clusters. In time order, each period has its own level, and enough periods are clusters too."""
+    features = [learn_features(each) if len(each.usable) else None for each in (base, full)]
+    if features[1] is None or len(features[1]) * len(full) > MOST_TEST_CELLS:
+        return None
+    known = features[0].scaled(base.matrix) if features[0] else np.empty((len(base), 0))
+    rows = np.arange(len(full))
+    folds = join_folds([(rows, rows)], full)
+    clusters = full.groups
+    if folds.periods is not None:
+        known = np.column_stack([known, folds.periods[:, None] == np.unique(folds.periods)])
+        if clusters is None and folds.has_many_periods:
+            clusters = folds.periods
+    with steady_arithmetic():
+        return added_terms(known, features[1].scaled(full.matrix), full.y, clusters)
+
+
+def _columns(estimates: dict[str, Estimate]) -> dict[str, float]:
+    return {column: value for key, own in estimates.items() for column, value in own.columns(key).items()}

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.signal import correlate
 
 from glasswood.data.dataset import Dataset
 from glasswood.errors import GlasswoodError
@@ -17,15 +16,13 @@ from glasswood.learners.mapper.graph import Graph
 from glasswood.learners.mapper.learner import base_learner, local_model
 from glasswood.models.atlas import Patchwork
 from glasswood.models.decision import Decision
-from glasswood.scoring.intervals import joint_quantile, paired_error
+from glasswood.scoring.estimates import gain_estimate, least_gain
+from glasswood.scoring.intervals import Folds
 from glasswood.scoring.metrics import Metric, Tested, metrics_for
 
 LEARNERS = ("linear", "cart", "svm", "forest", "mlp")
 LEAST_TESTED = 10
 """A node with fewer held-out rows is not judged."""
-LEAST_RUNS = 30
-"""Rows in time are cut into this many runs or more, unless the outcome moves too slowly for that."""
-MEMORIES_PER_RUN = 2
 HELPS = "helps"
 HURTS = "hurts"
 UNCLEAR = "no clear difference"
@@ -50,8 +47,6 @@ class LocalComparison:
     """The rows that built the graph that is shown."""
     n_routed: int
     """The rows held out from that graph, on which its nodes are tested."""
-    may_repeat_units: bool
-    """Whether the table looks like a panel, and no group keeps its units apart."""
 
 
 def named_learners(learners: Sequence[Any], task: str, seed: int, n_rows: int) -> dict[str, Learner]:
@@ -77,41 +72,41 @@ def compare_locally(bases: dict[str, Learner], trials: list[Trial], validation: 
     train, test, graph = trials[-1]
     metric = metrics_for(test, Decision())["rmse" if test.target.is_numeric else "accuracy"]
     routes = [each.graph.atlas.members(each.test.matrix) for each in trials]
-    held = {name: list[_Losses]() for name in bases}
+    held = {name: list[_Answers]() for name in bases}
     trained = {}
     for name, base in bases.items():
         for trial, routed in zip(trials, routes, strict=True):
             form = _fitted(base, trial.train, trial.graph, runner)
-            held[name].append(_Losses.of(form, trial.train, trial.test, routed, metric))
-        trained[name] = _Losses.of(form, train, train, graph.members, metric)
+            held[name].append(_Answers.of(form, trial.train, trial.test, routed))
+        trained[name] = _Answers.of(form, train, train, graph.members)
 
-    guesses = [_baseline(each.train, each.test, metric) for each in trials]
-    units = _units(trials)
+    guesses = [_tested(np.tile(each.train.prior, (len(each.test), 1)), each.train, each.test) for each in trials]
+    folds = _folds([each.test for each in trials])
+    last_fold = _folds([test])
     routed = routes[-1]
-    n_held_out = sum(map(len, guesses))
     nodes = [node for node in trained[name].local if len(routed[node]) >= LEAST_TESTED]
-    in_node = _Judge(metric, joint_quantile(len(bases) * max(len(nodes), 1)))
-    # Folds share training rows, which Nadeau and Bengio (2003) make up for.
-    overlap = n_held_out / sum(len(each.train) for each in trials) * len(trials) * (len(trials) > 1)
-    in_all = _Judge(metric, joint_quantile(len(bases)) * np.sqrt(1 + overlap))
+    in_node = _Judge(metric, len(bases) * max(len(nodes), 1))
+    in_all = _Judge(metric, len(bases))
     overall = {}
     by_node = {}
     for name, own in held.items():
         for node in nodes:
             rows = routed[node]
-            figures = in_node.judged(own[-1].overall[rows], own[-1].local[node], guesses[-1][rows], units[-1][rows])
-            gain = in_node.gain(trained[name].overall[graph.members[node]], trained[name].local[node])
+            rival = own[-1].overall.take(rows)
+            figures = in_node.judged(rival, own[-1].local[node], guesses[-1].take(rows), last_fold.take(rows))
+            gain = _gain(metric, trained[name].local[node], trained[name].overall.take(graph.members[node]))
             by_node[name, node + 1] = {"held_out": len(rows), **figures, "training_gain": gain}
         verdicts = [by_node[name, node + 1]["verdict"] for node in nodes]
-        pooled = [each.overall for each in own], [each.blend for each in own], guesses, units
-        overall[name] = in_all.judged(*map(np.concatenate, pooled)) | {
+        rival = _joined([each.overall for each in own])
+        blend = _joined([each.blend for each in own])
+        overall[name] = in_all.judged(rival, blend, _joined(guesses), folds) | {
             "nodes_tested": len(nodes),
             "nodes_helped": verdicts.count(HELPS),
             "nodes_hurt": verdicts.count(HURTS),
-            "improved_training": trained[name].improved(nodes, graph.members),
-            "improved_test": own[-1].improved(nodes, routed),
-            "improved_training_unpaired": trained[name].improved(nodes),
-            "improved_test_unpaired": own[-1].improved(nodes),
+            "improved_training": trained[name].improved(metric, nodes, graph.members),
+            "improved_test": own[-1].improved(metric, nodes, routed),
+            "improved_training_unpaired": trained[name].improved(metric, nodes),
+            "improved_test_unpaired": own[-1].improved(metric, nodes),
         }
     index = pd.MultiIndex.from_tuples(list(by_node), names=["learner", "node"])
     return LocalComparison(
@@ -120,10 +115,9 @@ def compare_locally(bases: dict[str, Learner], trials: list[Trial], validation: 
         metric,
         validation,
         len(trials),
-        n_held_out,
+        len(folds.rows),
         len(train),
         len(test),
-        test.groups is None and test.times is not None and 2 * len(np.unique(test.times)) < len(test),
     )
 
 
@@ -138,94 +132,70 @@ def _fitted(base: Learner, train: Dataset, graph: Graph, runner: Runner) -> Patc
 
 
 @dataclass(frozen=True)
-class _Losses:
-    """Each row's error (0 or 1), or squared error."""
+class _Answers:
+    """Of the global model and the blend for all rows, and of each node's model for its members."""
 
-    overall: np.ndarray
-    blend: np.ndarray
-    local: dict[int, np.ndarray]
+    overall: Tested
+    blend: Tested
+    local: dict[int, Tested]
 
     @classmethod
-    def of(cls, form: Patchwork, train: Dataset, data: Dataset, members: list[np.ndarray], metric: Metric) -> _Losses:
+    def of(cls, form: Patchwork, train: Dataset, data: Dataset, members: list[np.ndarray]) -> _Answers:
         batches = np.array_split(data.matrix, 1 + len(data) // 5000, axis=1)
         overall = np.vstack([form.overall.outputs(np.ascontiguousarray(batch)) for batch in batches])
         opinions = form.opinions(data.matrix, members, overall.shape[1])
         return cls(
-            _losses(overall, train, data, metric),
-            _losses(form.blend(overall, members, opinions), train, data, metric),
-            {node: _losses(own, train, data, metric, members[node]) for node, own in opinions.items()},
+            _tested(overall, train, data),
+            _tested(form.blend(overall, members, opinions), train, data),
+            {node: _tested(own, train, data, members[node]) for node, own in opinions.items()},
         )
 
-    def improved(self, nodes: list[int], members: list[np.ndarray] | None = None) -> float:
+    def improved(self, metric: Metric, nodes: list[int], members: list[np.ndarray] | None = None) -> float:
         """The share of the nodes that beat the global model: on their own `members`, or else on all rows."""
-        rivals = (self.overall if members is None else self.overall[members[node]] for node in nodes)
-        wins = [self.local[node].mean() < rival.mean() for node, rival in zip(nodes, rivals, strict=True)]
+        rivals = (self.overall if members is None else self.overall.take(members[node]) for node in nodes)
+        wins = [_gain(metric, self.local[node], rival) > 0 for node, rival in zip(nodes, rivals, strict=True)]
         return float(np.mean(wins)) if wins else np.nan
 
 
-def _losses(outputs: np.ndarray, train: Dataset, data: Dataset, metric: Metric, rows: Any = slice(None)) -> np.ndarray:
+def _tested(outputs: np.ndarray, train: Dataset, data: Dataset, rows: Any = slice(None)) -> Tested:
+    """Classes are scored by their decisions alone, so one output is kept: trials may differ in their classes."""
     codes = np.array([data.target.classes.index(each) for each in train.target.classes], np.intp)
     y = data.y[rows]
     decided = codes[outputs.argmax(axis=1)] if len(codes) else None
-    values = metric.row_values(Tested(y, np.zeros(len(y), np.intp), outputs, decided))
-    return 1 - values if metric.higher_is_better else values
+    return Tested(y, np.zeros(len(y), np.intp), outputs[:, :1].copy(), decided)
 
 
-def _baseline(train: Dataset, test: Dataset, metric: Metric) -> np.ndarray:
-    return _losses(np.tile(train.prior, (len(test), 1)), train, test, metric)
+def _joined(parts: list[Tested]) -> Tested:
+    y, folds, outputs = (np.concatenate([getattr(each, name) for each in parts]) for name in ("y", "folds", "outputs"))
+    decided = [each.decided for each in parts if each.decided is not None]
+    return Tested(y, folds, outputs, np.concatenate(decided) if decided else None)
 
 
-def _units(trials: list[Trial]) -> list[np.ndarray]:
-    """What counts as one piece of evidence: a group, a run of rows in time, or a row."""
-    found = []
-    first = 0
-    for train, test, _ in trials:
-        own = np.arange(len(test))
-        if test.times is not None and test.groups is None:
-            n_runs = max(LEAST_RUNS, int(np.sqrt(len(test))))
-            n_runs = int(np.clip(len(test) / (MEMORIES_PER_RUN * _memory(train)), 1, n_runs))
-            own = np.argsort(np.argsort(test.times, kind="stable")) * n_runs // len(test)
-        found.append(first + own if test.groups is None else test.groups)
-        first += int(own.max()) + 1
-    return found
+def _folds(tests: list[Dataset]) -> Folds:
+    folds = np.repeat(np.arange(len(tests)), list(map(len, tests)))
+    groups = [each.groups for each in tests if each.groups is not None]
+    times = [each.times for each in tests if each.times is not None]
+    return Folds(np.arange(len(folds)), folds, *(np.concatenate(each) if each else None for each in (groups, times)))
 
 
-def _memory(data: Dataset) -> float:
-    """For how many rows in time the outcome persists: its autocorrelations, summed until the first that is negative."""
-    assert data.times is not None
-    y = (data.standard_y if data.target.is_numeric else data.y == data.prior.argmax())[
-        data.times.argsort(kind="stable")
-    ]
-    products = correlate(y - y.mean(), y - y.mean())[len(y) - 1 :]
-    return float(2 * products[: np.argmax(products < 0)].sum() / products[0] - 1)
+def _gain(metric: Metric, own: Tested, rival: Tested) -> float:
+    gap = metric.overall(own) - metric.overall(rival)
+    return (gap if metric.higher_is_better else -gap) + 0.0
 
 
 @dataclass(frozen=True)
 class _Judge:
-    """It takes the losses of rows."""
-
     metric: Metric
-    errors: float
+    n_intervals: int
+    """That must all hold at once."""
 
-    def score(self, losses: np.ndarray) -> float:
-        return float(np.sqrt(losses.mean()) if self.metric.is_root else 1 - losses.mean())
+    def judged(self, overall: Tested, local: Tested, guess: Tested, folds: Folds) -> dict[str, Any]:
+        def beats(own: Tested, rival: Tested) -> bool:
+            return least_gain(self.metric, own, rival, folds, self.n_intervals) > 0
 
-    def gain(self, rival: np.ndarray, own: np.ndarray) -> float:
-        return (self.score(own) - self.score(rival)) * (1 if self.metric.higher_is_better else -1) + 0.0
-
-    def margin(self, rival: np.ndarray, own: np.ndarray, units: np.ndarray) -> float:
-        error = paired_error(rival - own, units)
-        # A difference of roots is the difference of squares over the sum of roots.
-        error = error / (self.score(rival) + self.score(own) or 1) if self.metric.is_root else max(error, 1)
-        return self.errors * error / len(own)
-
-    def judged(self, overall: np.ndarray, local: np.ndarray, guess: np.ndarray, units: np.ndarray) -> dict[str, Any]:
-        gain = self.gain(overall, local)
-        margin = self.margin(overall, local, units)
-        verdict = HURTS if gain < -margin else UNCLEAR
-        if gain > margin:
+        verdict = HURTS if beats(overall, local) else UNCLEAR
+        if beats(local, overall):
             # On noise, a blend beats an overfitted global model by being duller. That is no finding.
-            verdict = HELPS if self.gain(guess, local) > self.margin(guess, local, units) else NO_SIGNAL
-        most = 1 if self.metric.is_share else np.inf
-        figures = [*map(self.score, (overall, local, guess)), gain, max(gain - margin, -most), min(gain + margin, most)]
-        return dict(zip(_SCORES, [*figures, verdict], strict=True))
+            verdict = HELPS if beats(local, guess) else NO_SIGNAL
+        gain = gain_estimate(self.metric, local, overall, folds, self.n_intervals)
+        return dict(zip(_SCORES, [*map(self.metric.overall, (overall, local, guess)), *gain, verdict], strict=True))

@@ -75,10 +75,10 @@ def _tiles(result: "Comparison") -> list[tuple[str, str, str]]:
     table = result.versions
     rivals = [name for name in dict.fromkeys([verdict.best, "baseline"]) if name != verdict.recommended]
     tiles = [(f"{verdict.size:,}", "size", f"the limit is {result.max_size:,}")]
-    for key, expected in verdict.expected.items():
+    for key in verdict.gives_up:
         metric = result.metrics[key]
         against = ", ".join(f"{printable(name)} {metric.text(table.loc[name, key])}" for name in rivals)
-        tiles.append((metric.text(expected.value), f"expected {metric.title}", against))
+        tiles.append((metric.text(verdict.expected[key].value), f"expected {metric.title}", against))
     return tiles
 
 

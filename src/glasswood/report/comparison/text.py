@@ -41,7 +41,7 @@ def opening(title: str, kinds: dict[str, Kind], findings: list[Finding]) -> list
 
 def verdict_lines(headline: str, findings: list[Finding], sentences: list[str]) -> list[str]:
     warnings = [f"Warning: {finding.text}" for finding in findings if finding.is_warning]
-    return [headline, *(hanging("- ", text) for text in warnings + sentences)]
+    return [hanging("", headline), *(hanging("- ", text) for text in warnings + sentences)]
 
 
 def score_lines(labels: list[list[str]], table: pd.DataFrame, metrics: dict[str, Metric]) -> list[str]:
@@ -63,8 +63,8 @@ def detail_cells(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[list[s
 
 def _cells(table: pd.DataFrame, metrics: dict[str, Metric]) -> list[list[str]]:
     columns = []
-    for title, cells, margins in wording.score_columns(table, metrics):
-        width = max(map(len, margins))
-        padded = [f" {margin:<{width}}" if width else "" for margin in margins]
+    for title, cells, intervals in wording.score_columns(table, metrics):
+        width = max(map(len, intervals))
+        padded = [f" {interval:<{width}}" if width else "" for interval in intervals]
         columns.append([title, *map(str.__add__, cells, padded, strict=True)])
     return columns

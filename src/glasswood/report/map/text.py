@@ -109,11 +109,6 @@ def sentences(own: LocalComparison) -> list[str]:
     best = scores["global"].idxmax()
     if len(helped) and scores["global"][best] >= helped.max():
         found.append(f"The global {best} model scores as well or better, with no need of a graph.")
-    if own.may_repeat_units and (len(helped) or own.table["nodes_helped"].any()):
-        found.append(
-            "Many rows share each moment. If they follow the same units, this gain may come from recognising those, "
-            "and not hold for new ones. To test that, give --group (Python: group=)."
-        )
     if own.by_node.empty:
         found.append("No node has the rows and the mix of outcomes to be tested. Try fewer intervals.")
     return found or ["No difference, overall or in any node, is larger than chance would give."]
