@@ -20,6 +20,8 @@ def audit(
     score: Annotated[str | None, Option(help="A column of scores, such as a test's. [default: the model's]")] = None,
     criterion: Annotated[str | None, Option(help="An outcome as a number, such as later performance.")] = None,
     learners: Annotated[list[str] | None, Option(help="The learners from which a new model is chosen.")] = None,
+    weights: Annotated[str | None, Option(help="A column of sampling weights. Their scale plays no part.")] = None,
+    counts: Annotated[str | None, Option(help="A column that says how many cases each row stands for.")] = None,
     reference: options.Reference = None,
     kind: options.Kinds = None,
     as_json: options.Json = False,
@@ -48,6 +50,8 @@ def audit(
         score=score,
         criterion=criterion,
         kinds=kinds or None,
+        weights=weights,
+        counts=counts,
         **settings,
     )
     options.show(result, as_json)

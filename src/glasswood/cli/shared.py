@@ -29,9 +29,14 @@ _OWN_FLAGS: dict[str, dict[str, Flag]] = {
     "kinds": {"kind": Flag(options.Kinds)},
     "group": {
         "group": _flag(str | None, "Keep rows that share this column's value in one fold."),
-        "no_group": _switch("--no-group", "Do not let a repeated identifier group the folds."),
+        "no_group": _switch("--no-group", "Let the rows of a repeated unit fall in different folds."),
     },
-    "weights": {"weights": _flag(str | None, "A column of case weights, for the fits and the scores.")},
+    "time": {
+        "time": _flag(str | None, "Test only on rows later than the training rows, by this column."),
+        "no_time": _switch("--no-time", "Shuffle the rows, even where later ones are harder."),
+    },
+    "weights": {"weights": _flag(str | None, "A column of sampling weights. Their scale plays no part.")},
+    "counts": {"counts": _flag(str | None, "A column that says how many cases each row stands for.")},
     "scheduler": {
         "scheduler": _flag(
             str | None, "Run the folds on this Dask scheduler's workers, which see the table.", metavar="ADDRESS"
@@ -88,6 +93,8 @@ class Shared:
                 return options.kinds(typed["kind"])[1] or None
             case "group" if typed["no_group"]:
                 return False
+            case "time" if typed["no_time"]:
+                return False
             case "points" if typed["bedside"]:
                 return "bedside"
             case name if typed[name] is None:
@@ -112,6 +119,7 @@ def takes(*groups: type) -> Callable[[Callable[..., None]], Callable[..., None]]
         def with_shared(**given: Any) -> None:
             typed = {name: given.pop(name) for name in flags}
             options.refuse_both("--group", "--no-group", typed["group"] and typed["no_group"])
+            options.refuse_both("--time", "--no-time", typed["time"] and typed["no_time"])
             command(**given, shared=Shared(declared, typed))
 
         return options.with_flags(with_shared, command, "shared", flags)

@@ -28,9 +28,11 @@ class TableOptions:
     kinds: Mapping[str, Any] | None = option(None, "The kind of each named column, or its levels from the lowest.")
     exclude: Columns = option((), "Columns to leave out.")
     group: str | bool | None = option(
-        None, "A column whose rows stay in one fold. By default a repeated identifier; False for none."
+        None, "A column whose rows stay in one fold. Repeated units are found and kept together too, unless False."
     )
-    time: str | None = option(None, "Test only on rows later than the training rows, by this column.")
+    time: str | bool | None = option(
+        None, "Test on later rows, by this column. By default a date by which they are harder; False for none."
+    )
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class InputOptions:
     """What a learner gets beyond the table's own columns."""
 
     sentiment: Columns = option((), "Text columns that also get a sentiment score.")
-    weights: Any = option(None, "Case weights for the fits and the scores: a column's name, or a value for each row.")
+    weights: Any = option(None, "Sampling weights, whose scale plays no part: a column's name, or one for each row.")
+    counts: Any = option(None, "How many cases each row stands for: a column's name, or a number for each row.")
     horizon: int | None = option(None, "Predict each group's outcome this many periods of time ahead.")
     lag: Columns = option((), "With a horizon, columns whose earlier values and change are used too.")
     lags: int = option(1, "How many periods a lag looks back.")

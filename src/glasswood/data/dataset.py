@@ -1,6 +1,6 @@
 """Encoded training rows, as every learner receives them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,6 +12,7 @@ from glasswood.data.derived import SOURCE_KINDS, derived_column, from_amounts, p
 from glasswood.data.encoding import distinct_levels, encode_numbers
 from glasswood.data.frames import as_frame, require_columns
 from glasswood.data.inference import Kinds, infer
+from glasswood.data.periods import months_of
 from glasswood.data.schema import Column, Schema, Target
 from glasswood.data.targets import as_series, encode_target
 from glasswood.data.words import Words
@@ -41,6 +42,8 @@ class Dataset:
     """A formula's terms, each as the columns that it multiplies."""
     texts: dict[int, Words] = field(default_factory=dict)
     """The text columns whose words are still to be chosen."""
+    is_sampled: bool = False
+    """Whether the weights are a sample's. A row of weight 3 is then no more evidence than any other."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -104,6 +107,16 @@ class Dataset:
     def only(self, column: int) -> Dataset:
         schema = Schema((self.schema.columns[column],))
         return replace(self, schema=schema, matrix=self.matrix[[column]], hidden=frozenset(), terms=None, texts={})
+
+    def hiding(self, names: Collection[str]) -> Self:
+        """With these columns hidden too, and those that are computed from them."""
+        schema = self.schema
+        found = {
+            index
+            for index, column in enumerate(schema.columns)
+            if column.name in names or schema.columns[schema.source(index)].name in names
+        }
+        return replace(self, hidden=self.hidden | found)
 
     def with_derived(self, columns: Iterable[Column]) -> Self:
         """With those of the columns that it lacks, at the end."""
@@ -178,13 +191,13 @@ def build_dataset(
     outcome = as_series(y, len(frame), "y")
     row_weights = np.ones(len(frame)) if weights is None else checked_weights(weights, len(frame))
     row_groups = None if groups is None else group_codes(as_series(groups, len(frame), "groups"))
-    time_order = None if times is None else _time_order(as_series(times, len(frame), "times"))
+    moments = None if times is None else time_order(as_series(times, len(frame), "times"))
     if not row_weights.all():
         kept = np.flatnonzero(row_weights)
         frame = frame.iloc[kept]
         outcome = outcome.iloc[kept]
         row_weights = row_weights[kept]
-        row_groups, time_order = (None if each is None else each[kept] for each in (row_groups, time_order))
+        row_groups, moments = (None if each is None else each[kept] for each in (row_groups, moments))
     kinds = dict(kinds or {})
     name = str(outcome.name)
     # Where an input shares the target's name, such as last period's rating, a stated kind is for both.
@@ -198,7 +211,7 @@ def build_dataset(
         for index, column in enumerate(columns)
         if column.kind == "text"
     }
-    data = Dataset(Schema(columns, named), target, matrix, codes, row_weights, row_groups, time_order, texts=texts)
+    data = Dataset(Schema(columns, named), target, matrix, codes, row_weights, row_groups, moments, texts=texts)
     return data.with_derived(derived_column(name, "sentiment") for name in sentiment) if sentiment else data
 
 
@@ -218,18 +231,21 @@ def group_codes(values: pd.Series) -> np.ndarray:
     return np.where(np.isnan(codes), len(column.levels) + np.arange(len(codes)), codes).astype(np.intp)
 
 
-def _time_order(values: pd.Series) -> np.ndarray:
-    """Each row's place in time. Periods such as 2024Q1 that start with a year sort as text."""
+def time_order(values: pd.Series) -> np.ndarray:
+    """Each row's place in time. Periods go by the calendar; any other that start with a year sort as text."""
     (column,), (moments,) = infer(values.rename("time").to_frame())
     if column.kind not in ("number", "date", "ordered"):
         codes, texts = distinct_levels(values)
+        months = months_of(texts)
         odd = [text for text in texts if not text[:4].isdecimal() or len(text) != len(texts[0])]
-        if odd:
+        if odd and np.isnan(months).any():
+            unknown = texts[np.isnan(months).argmax()]
             raise GlasswoodError(
-                f"The time column {values.name!r} holds {odd[0]!r}, whose place in time is not known. "
-                "Use dates, numbers, an ordered category, or periods of one length such as 2024Q1."
+                f"The time column {values.name!r} holds {unknown!r}, whose place in time is not known. "
+                "Use dates, numbers, an ordered category, or periods such as 2024Q1, FY24 Q1 or Mar 2024."
             )
-        moments = np.append(np.argsort(np.argsort(texts)), np.nan)[codes]
+        places = np.unique(texts if np.isnan(months).any() else months, return_inverse=True)[1]
+        moments = np.append(places, np.nan)[codes]
     if np.isnan(moments).any():
         row = np.argmax(np.isnan(moments)) + 1
         raise GlasswoodError(f"The time column {values.name!r} is blank in row {row}. Fill it in or drop that row.")

@@ -91,6 +91,17 @@ def three_parts(data: Dataset, seed: int) -> list[Split]:
     return splits if all(len(rows) for split in splits for rows in split) else []
 
 
+def with_groups_apart(data: Dataset, splits: list[Split], seed: int) -> list[Split]:
+    """Splits that were drawn without regard to the groups, cut down until no group is on both sides."""
+    everything = np.arange(len(data))
+    apart = []
+    for index, (train, test) in enumerate(splits):
+        may_train, is_tested = _kept_apart(data, np.isin(everything, train), np.isin(everything, test), index, seed)
+        if may_train.any() and is_tested.any():
+            apart.append((train[may_train[train]], np.flatnonzero(is_tested)))
+    return apart
+
+
 def sampled(n_rows: int, most: int, seed: int) -> np.ndarray:
     """Positions in their own order: all, or as many as allowed."""
     if n_rows <= most:

@@ -20,7 +20,7 @@ def make_panel(
 ) -> tuple[Panel, dict[str, Any]]:
     """Also the kinds of the outcome as an input, and of the columns that look back."""
     time = options.table.time
-    if group is None or time is None:
+    if group is None or not isinstance(time, str):
         raise GlasswoodError("--horizon needs the unit and the period: --group and --time (Python: group=, time=).")
     horizon = require_count("horizon", options.inputs.horizon, 1, MOST_PERIODS_AHEAD)
     lags = require_count("lags", options.inputs.lags, 1, MOST_LAGS)

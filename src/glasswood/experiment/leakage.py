@@ -1,14 +1,18 @@
-"""What in the data would flatter the scores: a column that gives the target away, and rows with exact twins."""
+"""Columns that may give the target away, as they are known only once the outcome is."""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split, inner_splits, subsample
+from glasswood.data.inference import name_words
+from glasswood.data.schema import Column
 from glasswood.experiment.preparation import Finding, Prepared
 from glasswood.learners.screening import association
 from glasswood.learners.trees.grown import grow
-from glasswood.models.phrases import percent, printable
+from glasswood.models.phrases import label, percent, printable
 
 SUSPECTS = 8
 SUSPECT_SHARE = 0.3
@@ -16,22 +20,110 @@ GIVEAWAY_SHARE = 0.95
 """Of the target's variance (for classes, of the Brier score), explained on held-out rows by one column alone."""
 LEAST_ROWS = 20
 ROWS_TO_TEST = 20_000
-MANY_TWINS = 0.05
-LEAST_ROWS_WITHOUT_TWIN = 30
+MOST_SEARCHED = 50
+LEAST_MARKED = 0.5
+"""The share of a class that a telltale value must mark."""
+LEAST_ODDS = 100
+"""How many times more often it marks that class than other rows. The best in the benchmark tables reach about 60."""
+LEAST_FILLED = 0.25
+LEAST_ODDS_OF_FILLING = 25
+"""Where the other rows are blank. A field that one class alone fills in is suspect on less evidence."""
+MOST_LEVELS = 20
+"""Among more, some hold one class alone by luck."""
+LEAST_PURITY = 0.95
+LEAST_ROWS_OF_A_VALUE = 8
+FOLLOW_UP_SHARE = 0.03
+"""A time of follow-up explains this much even in a study where few leave early."""
+_EVENT_WORDS = {
+    *("alive", "cens", "censor", "censored", "d", "dead", "death", "delta", "died", "event", "failed", "failure"),
+    *("fstat", "fustat", "mortality", "recurrence", "relapse", "status", "survived"),
+}
+_SPAN_ENDINGS = ("time", "days", "weeks", "months", "years", "duration")
+_FOLLOW_UP_OPENINGS = ("follow", "futime", "lenfol", "survtime")
 
 
 def giveaways(prepared: Prepared, seed: int) -> list[Finding]:
     data = prepared.data
-    panel = prepared.panel
-    names = telling_columns(data, GIVEAWAY_SHARE, seed)
+    reasons = dict.fromkeys(telling_columns(data, GIVEAWAY_SHARE, seed), "alone it predicts it almost perfectly")
+    for name, reason in _telltales(data, seed):
+        reasons.setdefault(name, reason)
     # A sticky outcome is no leak, and "same as last period" already answers for it.
-    names = [name for name in names if not panel or name not in (panel.outcome, *panel.sources)]
-    text = (
-        "{} gives {} away: alone it predicts it almost perfectly. If it is not known when the decision is made, "
-        "these scores mean nothing. Leave it out with --exclude (Python: exclude=)."
-    )
-    target = printable(data.target.name)
-    return [Finding("giveaway", text.format(printable(name), target), (name,), is_warning=True) for name in names]
+    history = (prepared.panel.outcome, *prepared.panel.sources) if prepared.panel else ()
+    text = "{} may give {} away: {}. Exclude it unless it is known when the decision is made."
+    return [
+        Finding("giveaway", text.format(printable(name), printable(data.target.name), reason), (name,))
+        for name, reason in reasons.items()
+        if name not in history
+    ]
+
+
+def _telltales(data: Dataset, seed: int) -> Iterator[tuple[str, str]]:
+    """Columns that give a class away in part, each with the reason."""
+    if data.target.is_numeric or len(data) < LEAST_ROWS or data.y.min() == data.y.max():
+        return
+    if data.groups is not None:  # A unit's rows are one piece of evidence for each outcome that it had.
+        data = data.take(np.flatnonzero(~pd.DataFrame({"group": data.groups, "y": data.y}).duplicated()))
+    data = subsample(data, ROWS_TO_TEST, seed).with_words()
+    if not len(data.usable):
+        return
+    shares = association(data)
+    for place in np.argsort(-shares, kind="stable")[:MOST_SEARCHED]:
+        index = int(data.usable[place])
+        column = data.schema.columns[index]
+        name = data.schema.names[data.schema.source(index)]
+        if reason := _marks_a_class(data, column, data.matrix[index]):
+            yield name, reason
+        elif shares[place] >= FOLLOW_UP_SHARE and _is_follow_up(column, data.matrix[index], data.target.name):
+            yield name, "it looks like the time of follow-up, which ends with the event"
+
+
+def _marks_a_class(data: Dataset, column: Column, values: np.ndarray) -> str | None:
+    """A field that is filled in afterwards has values, or blanks, that one class has and the others all but lack.
+
+    An amount counts only as blank, usual or other. Large amounts in one class alone are what a good test looks like.
+    """
+    is_blank = np.isnan(values)
+    for code, name in enumerate(data.target.classes):
+        is_own = data.y == code
+        if is_own.all() or not is_own.any():
+            continue
+        for cells in _kinds_of_value(column, values, is_own):
+            own = np.bincount(cells, is_own)
+            others = np.bincount(cells, ~is_own)
+            is_telltale = (own >= LEAST_ROWS_OF_A_VALUE) & (own >= LEAST_PURITY * (own + others))
+            marked = own[is_telltale].sum() / is_own.sum()
+            n_others = others[is_telltale].sum()
+            # Half a row is added, so that a few other rows cannot show that a value never occurs among them.
+            odds = marked * others.sum() / (n_others + 0.5)
+            is_only_filling = is_blank[~is_own].mean() >= LEAST_PURITY
+            is_filled_later = is_only_filling and marked >= LEAST_FILLED and odds >= LEAST_ODDS_OF_FILLING
+            if is_filled_later or (marked >= LEAST_MARKED and odds >= LEAST_ODDS):
+                how = "is filled in" if is_only_filling else "has values of its own"
+                if np.flatnonzero(is_telltale).tolist() == [0]:
+                    how = "is blank"
+                rest = "almost no other row" if n_others else "no other row"
+                return f"it {how} for {percent(marked)} of {label(name)}, and for {rest}"
+    return None
+
+
+def _kinds_of_value(column: Column, values: np.ndarray, is_own: np.ndarray) -> Iterator[np.ndarray]:
+    """A code for each row, and 0 for a blank: whether it has the other classes' usual value, and then its level."""
+    is_blank = np.isnan(values)
+    distinct, counts = np.unique(values[~is_own], return_counts=True)
+    yield np.where(is_blank, 0, 1 + (values != distinct[counts.argmax()]))
+    if column.has_levels and len(column.levels) <= MOST_LEVELS:
+        yield np.where(is_blank, 0, values + 1).astype(np.intp)
+
+
+def _is_follow_up(column: Column, values: np.ndarray, target: str) -> bool:
+    """Only names can tell it from any other amount. That is enough to ask the question, and settles nothing."""
+    # Some cases end soon after they begin, so the time starts near zero.
+    if column.kind != "number" or not 0 <= np.nanmin(values) <= np.nanmedian(values) / 2:
+        return False
+    words = name_words(column.name)
+    is_span = any(word.endswith(_SPAN_ENDINGS) for word in words) or words[0] in ("t", "fu", "os", "survival")
+    is_event = not _EVENT_WORDS.isdisjoint(name_words(target))
+    return "".join(words).startswith(_FOLLOW_UP_OPENINGS) or (is_span and is_event)
 
 
 def telling_columns(data: Dataset, least_share: float, seed: int) -> list[str]:
@@ -72,30 +164,3 @@ def _held_out_share(data: Dataset, splits: list[Split], least_share: float) -> f
             truth = test.y[:, None] == np.arange(len(data.prior))
         errors += [np.sum((answers - truth) ** 2), np.sum((train.prior - truth) ** 2)]
     return 1 - errors[0] / errors[1] if errors[1] else 0.0
-
-
-def twins(data: Dataset, splits: list[Split]) -> tuple[np.ndarray | None, list[Finding]]:
-    """Where twins are many, a finding, and the tested rows without one if those are enough to score."""
-    twinned = has_twin(data, splits)
-    if twinned.mean() < MANY_TWINS or not data.has_inputs:
-        return None, []
-    enough = np.count_nonzero(~twinned) >= LEAST_ROWS_WITHOUT_TWIN
-    text = (
-        f"{percent(twinned.mean())} of test rows have an exact twin in training, which rewards models that memorise. "
-    )
-    if enough:
-        text += 'The "no twin" scores leave those rows out; trust them if new cases will not repeat old ones.'
-    else:
-        text += "If twins are one case recorded more than once, drop the repeats or name the case with --group."
-    return ~twinned if enough else None, [Finding("twins", text)]
-
-
-def has_twin(data: Dataset, splits: list[Split]) -> np.ndarray:
-    """For the test rows of all splits, end to end: whether a training row has the same value in every column."""
-    fingerprints = np.zeros(len(data), np.uint64)
-    for column in data.usable:
-        fingerprints = pd.util.hash_array(fingerprints + pd.util.hash_array(data.matrix[column] + 0.0))
-    for words in data.open_texts.values():
-        fingerprints = pd.util.hash_array(fingerprints + pd.util.hash_array(np.asarray(words.texts, object)))
-    kind = np.unique(fingerprints, return_inverse=True)[1]
-    return np.concatenate([np.bincount(kind[train], minlength=len(data))[kind[test]] > 0 for train, test in splits])

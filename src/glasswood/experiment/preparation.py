@@ -1,6 +1,7 @@
 """From a user's table and options to training rows, with a finding for every step that changes the table."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,23 +10,23 @@ import pandas as pd
 from glasswood.common.arguments import as_list, require_choice
 from glasswood.common.options import Options
 from glasswood.data.columns import is_identifier, whole_where_possible
-from glasswood.data.dataset import Dataset, build_dataset, group_codes
+from glasswood.data.dataset import Dataset, build_dataset
 from glasswood.data.derived import derived_column
-from glasswood.data.encoding import encode_numbers
 from glasswood.data.formula import Formula, parse_formula
 from glasswood.data.frames import require_columns
-from glasswood.data.inference import Kinds
 from glasswood.data.intake import Intake
 from glasswood.data.panel import Panel
 from glasswood.data.schema import Kind
+from glasswood.data.serials import numbers_the_rows
 from glasswood.data.targets import blank_cells, infer_task
 from glasswood.errors import GlasswoodError
+from glasswood.experiment.grouping import Grouping, find_grouping
 from glasswood.experiment.horizon import make_panel
+from glasswood.experiment.later_rows import find_clock
+from glasswood.experiment.weighting import column_of, weighting
 from glasswood.fairness.groups import protected_columns
 from glasswood.learners.table import TASKS
-from glasswood.models.phrases import counted, named, printable, rounded
-
-LEAST_GROUPS = 5
+from glasswood.models.phrases import counted, named, printable
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,17 @@ class Prepared:
     """The same rows as the user gave them, without the columns that were left out."""
     task: str
     group: str | None
+    """The column that groups the rows, as stated or found. Units that no column names are in `data.groups` alone."""
     time: str | None
     findings: list[Finding]
     whole: pd.DataFrame
     """The same rows, with every column."""
     protected: tuple[str, ...] = ()
     panel: Panel | None = None
+    grouping: Grouping | None = None
+    is_time_found: bool = False
+    codes: dict[str, float | None] = field(default_factory=dict)
+    """Those that were found to stand for no outcome, as `as_number` would state them."""
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -67,16 +73,98 @@ class _Roles:
     banned: list[str]
     """Those that no model may read."""
     set_aside: list[str]
-    """Those that are no inputs unless a formula names them: the banned, the time, the group and the weights."""
+    """Those that are no inputs unless a formula names them: the banned, the time, the group, weights and counts."""
+    numbers: list[str]
+    """Those that hold weights or counts, and so say nothing of the case."""
+
+    @property
+    def asked_for(self) -> Sequence[str]:
+        return list(self.formula.named) if self.formula else ()
 
 
-def prepare(intake: Intake, wanted: str, options: Options) -> Prepared:
-    """`wanted` is the target's column, or a formula."""
-    frame = intake.frame
+@dataclass(frozen=True)
+class _Rows:
+    """The rows to learn from, before they are encoded."""
+
+    frame: pd.DataFrame
+    outcome: pd.Series
+    task: str
+    weights: np.ndarray | None
+    kinds: dict[str, Any]
+    """As stated, by the options or the formula."""
+    stated_for_target: Any
+    panel: Panel | None
+    past: list[str]
+    """The columns of a panel that look back."""
+    row_labels: list[str]
+    """The columns that number the rows of the user's table."""
+
+
+def prepare(intake: Intake, wanted: str, options: Options, like: Prepared | None = None) -> Prepared:
+    """`wanted` is the target's column, or a formula. `like` is the same rows with other inputs, to be split alike."""
     findings = [Finding("reading", printable(note)) for note in intake.notes]
-    kinds = dict(options.table.kinds or {})
-    sentiment = as_list(options.inputs.sentiment)
     roles = _roles(intake, wanted, options)
+    outcomes = intake.outcomes(intake.frame[roles.target], options.table.kinds)
+    findings += [Finding("target", printable(note), (roles.target,)) for note in outcomes.notes]
+    intake = replace(intake, frame=intake.frame.assign(**{roles.target: outcomes.values.array}))
+    rows, roles = _rows(intake, roles, options, findings)
+    frame = rows.frame
+    time = options.table.time if isinstance(options.table.time, str) else None
+    data, given = _encoded(rows, roles, rows.row_labels, options)
+    traits = frame.drop(columns=[roles.target, *roles.numbers, *rows.row_labels])
+
+    claimed = {*roles.asked_for, *(name for name, kind in rows.kinds.items() if kind != "identifier")}
+    wanted_as_inputs = claimed.intersection(given)
+
+    grouping = like.grouping if like else None
+    if not like and not rows.panel and options.table.group is not False:
+        grouping = find_grouping(traits, data, roles.group, rows.kinds, wanted_as_inputs)
+    if grouping:
+        data = replace(data, groups=grouping.codes)
+        findings += [Finding("grouping", text, grouping.labels) for text in grouping.notes]
+    if like:
+        time = like.time
+        data = replace(data, times=like.data.times)
+    elif options.table.time is None and (clock := find_clock(traits, data, rows.kinds)):
+        time = clock.name
+        data = replace(data, times=clock.times)
+        findings.append(Finding("time", clock.text, (time,)))
+
+    # What was found takes the place that it would have had if it had been stated.
+    labels = [name for name in grouping.labels if name not in wanted_as_inputs] if grouping else []
+    if any(name in given for name in (*labels, time)):
+        if time and time in frame:
+            roles = replace(roles, set_aside=list(dict.fromkeys([*roles.set_aside, time])))
+        without, given = _encoded(rows, roles, [*rows.row_labels, *labels], options)
+        data = replace(without, groups=data.groups, times=data.times)
+
+    data = replace(data, is_sampled=options.inputs.weights is not None)
+    findings += _column_findings(data)
+    if note := data.target.order_note:
+        findings.append(Finding("target", note, (roles.target,)))
+    if roles.protected and not options.fairness.use_protected:
+        text = f"Left out as protected: {named(roles.protected)}."
+        findings.append(Finding("protected", text, tuple(roles.protected)))
+    return Prepared(
+        data,
+        given,
+        rows.task,
+        grouping.column if grouping else roles.group,
+        time,
+        findings,
+        frame,
+        tuple(roles.protected),
+        rows.panel,
+        grouping,
+        is_time_found=time is not None and options.table.time is None,
+        codes=outcomes.codes,
+    )
+
+
+def _rows(intake: Intake, roles: _Roles, options: Options, findings: list[Finding]) -> tuple[_Rows, _Roles]:
+    """Also the roles, which a panel changes."""
+    frame = intake.frame
+    kinds = dict(options.table.kinds or {})
     formula = roles.formula
     stated = kinds.get(roles.target)
     task = options.table.task
@@ -95,60 +183,73 @@ def prepare(intake: Intake, wanted: str, options: Options) -> Prepared:
         findings.append(_horizon_finding(panel))
     elif as_list(options.inputs.lag) or options.inputs.lags != 1:
         raise GlasswoodError("Lags are for a panel. Say how many periods to look ahead: --horizon (Python: horizon=).")
-
-    weights = None
-    if options.inputs.weights is not None:
-        frame, weights = _weighted(intake, frame, roles.target, options.inputs.weights, findings)
-    frame = _with_target(frame, roles.target, findings)
-    outcome = formula.outcome(frame) if formula and not panel else frame[roles.target]
-    task = _task(outcome, task, stated, findings)
-    others = frame.drop(columns=[roles.target, *roles.set_aside])
-    inputs = others
     if formula:
         kinds = {**formula.kinds, **kinds}
-        inputs = frame[list(dict.fromkeys([*_formula_columns(formula, sentiment, roles), *past]))]
+
+    row_labels = _row_labels(frame, roles, kinds, is_counted=options.inputs.counts is not None)
+    frame, weights = _cases(intake, frame, roles.target, options, findings)
+    outcome = formula.outcome(frame) if formula and not panel else frame[roles.target]
+    task = _task(outcome, task, stated, findings)
+    return _Rows(frame, outcome, task, weights, kinds, stated, panel, list(past), row_labels), roles
+
+
+def _encoded(rows: _Rows, roles: _Roles, identifiers: list[str], options: Options) -> tuple[Dataset, pd.DataFrame]:
+    """Also the inputs as the user gave them."""
+    frame = rows.frame
+    formula = roles.formula
+    panel = rows.panel
+    sentiment = as_list(options.inputs.sentiment)
+    if formula:
+        inputs = frame[list(dict.fromkeys([*_formula_columns(formula, sentiment, roles), *rows.past]))]
+    else:
+        inputs = frame.drop(columns=[roles.target, *roles.set_aside])
+    kinds = dict.fromkeys(identifiers, "identifier") | rows.kinds
     own_kinds = {name: kind for name, kind in kinds.items() if name in inputs}
-    if stated is not None and outcome.name not in inputs:
-        own_kinds[str(outcome.name)] = stated
+    if rows.stated_for_target is not None and rows.outcome.name not in inputs:
+        own_kinds[str(rows.outcome.name)] = rows.stated_for_target
     data = build_dataset(
         inputs,
-        outcome,
-        task,
-        weights=weights,
+        rows.outcome,
+        rows.task,
+        weights=rows.weights,
         groups=None if roles.group is None else frame[roles.group],
         times=_times(frame, panel, options.table.time),
         kinds=own_kinds,
         counters=True,
         sentiment=sentiment,
     )
-    findings += _column_findings(data)
-    if note := data.target.order_note:
-        findings.append(Finding("target", note, (roles.target,)))
-
-    group = roles.group
-    if options.table.group is None and (group := _repeated_identifier(data, others, kinds)):
-        data = replace(data, groups=group_codes(frame[group]))
-        findings.append(_grouping_finding(group))
-    if roles.protected and not options.fairness.use_protected:
-        text = f"Left out as protected: {named(roles.protected)}."
-        findings.append(Finding("protected", text, tuple(roles.protected)))
     given = inputs[[each.name for each in data.schema.given if each.kind != "identifier"]]
     if formula:
-        data = _with_added_terms(formula.applied(data), sentiment, list(past))
+        data = _with_added_terms(formula.applied(data), sentiment, rows.past)
     if panel:
         hidden = {data.schema.positions[panel.outcome]} if panel.outcome in roles.banned else set()
         data = replace(data, horizon=panel.horizon, hidden=data.hidden | hidden)
-    return Prepared(data, given, task, group, options.table.time, findings, frame, tuple(roles.protected), panel)
+    return data, given
+
+
+def _row_labels(frame: pd.DataFrame, roles: _Roles, kinds: dict[str, Any], *, is_counted: bool) -> list[str]:
+    """Found before counts are written out, after which a row's own label would look like a unit's."""
+    claimed = {roles.target, roles.group, *roles.numbers, *roles.asked_for}
+    return [
+        name
+        for name in frame
+        if name not in claimed
+        and (
+            (name not in kinds and numbers_the_rows(frame[name]))
+            or (is_counted and is_identifier(frame, name, kinds) and frame[name].is_unique)
+        )
+    ]
 
 
 def _roles(intake: Intake, wanted: str, options: Options) -> _Roles:
     frame = intake.frame
     group = options.table.group if isinstance(options.table.group, str) else None
-    stated = {
-        "the time": options.table.time,
-        "the group": group,
-        "the weights": weights_column(intake, options.inputs.weights),
-    }
+    time = options.table.time if isinstance(options.table.time, str) else None
+    weights = column_of(intake, options.inputs.weights, "weights")
+    counts = column_of(intake, options.inputs.counts, "counts")
+    if weights is not None and weights == counts:
+        raise GlasswoodError(f"{weights!r} cannot hold both sampling weights and counts of cases. Say which it holds.")
+    stated = {"the time": time, "the group": group, "the weights": weights, "the counts": counts}
     by_role = {role: name for role, name in stated.items() if name is not None}
     for role, name in by_role.items():
         require_columns(frame, [name], role)
@@ -166,13 +267,15 @@ def _roles(intake: Intake, wanted: str, options: Options) -> _Roles:
     for role, name in [*by_role.items(), *(("protected", name) for name in protected)]:
         if name == target:
             raise GlasswoodError(f"{target!r} is the target, so it cannot also be {role}.")
-    return _Roles(target, formula, group, protected, banned, list(dict.fromkeys([*banned, *by_role.values()])))
+    set_aside = list(dict.fromkeys([*banned, *by_role.values()]))
+    numbers = [name for name in (weights, counts) if name is not None]
+    return _Roles(target, formula, group, protected, banned, set_aside, numbers)
 
 
-def _times(frame: pd.DataFrame, panel: Panel | None, time: str | None) -> Any:
+def _times(frame: pd.DataFrame, panel: Panel | None, time: str | bool | None) -> Any:
     if panel:
         return panel.periods(frame)
-    return None if time is None else frame[time]
+    return frame[time] if isinstance(time, str) else None
 
 
 def _require_scorable(frame: pd.DataFrame, sentiment: list[str], banned: list[str]) -> None:
@@ -192,14 +295,6 @@ def _require_plain_panel(frame: pd.DataFrame, roles: _Roles, lag: list[str]) -> 
     for name in lag:
         if name in roles.banned:
             raise GlasswoodError(f"{name!r} is to be left out, so it cannot be lagged. Drop it from one or the other.")
-
-
-def _grouping_finding(name: str) -> Finding:
-    text = (
-        f"{printable(name)} repeats, so rows that share it stay in one fold. Otherwise a model is rewarded "
-        "for recognising rows that it has met. To undo this: --no-group (Python: group=False)."
-    )
-    return Finding("grouping", text, (name,))
 
 
 def _horizon_finding(panel: Panel) -> Finding:
@@ -228,61 +323,26 @@ def _with_added_terms(data: Dataset, sentiment: list[str], names: list[str]) -> 
     return replace(data, hidden=data.hidden - set(added), terms=(*(data.terms or ()), *((index,) for index in added)))
 
 
-def weights_column(intake: Intake, weights: Any) -> str | None:
-    """Weights given as `table["w"]` are that column as much as "w" is, and no more an input."""
-    if isinstance(weights, str):
-        return weights
-    frame = intake.frame
-    name = getattr(weights, "name", None)
-    if not isinstance(name, str) or name not in frame or len(weights) != len(frame):
-        return None
-    given = encode_numbers(intake.beside(weights, "weights"))
-    is_same = frame[name].dtype.kind in "fiub" and np.array_equal(given, encode_numbers(frame[name]), equal_nan=True)
-    return name if is_same else None
-
-
-def _weighted(
-    intake: Intake, frame: pd.DataFrame, target: str, given: Any, findings: list[Finding]
-) -> tuple[pd.DataFrame, np.ndarray]:
-    """The rows whose weight is not zero, and the weights of those of them that have a target."""
-    values = frame[given] if isinstance(given, str) else intake.beside(given, "weights")
-    weights = encode_numbers(values)
-    has_target = ~blank_cells(frame[target])
-    name = str(values.name)
-    if (wrong := has_target & ~(weights >= 0)).any():
-        row = int(wrong.argmax())
-        held = "blank" if np.isnan(weights[row]) else rounded(weights[row])
-        raise GlasswoodError(f"The weight {name!r} is {held} in row {row + 1}. Weights are numbers of zero or more.")
-    absent = has_target & (weights == 0)
-    weights = weights[has_target & ~absent]
-    if not len(weights):
-        if absent.any():
-            raise GlasswoodError(f"The weight {name!r} is zero in every row. Give some rows a positive weight.")
-        return frame, weights
-    if absent.any():
-        findings.append(Finding("rows", f"Left out {counted(absent.sum(), 'row')} of weight 0."))
-    if (weights % 1).any():
-        # These are no counts, and taken as copies, a survey's weights would make every chance pattern look certain.
-        weights = weights / weights.mean()
-        meaning = "Only their ratios matter."
-    else:
-        meaning = (
-            f"Whole numbers count as copies of a row, {counted(weights.sum(), 'case')} in all; "
-            "if they are sampling weights, divide them by their mean."
-        )
-    by = f" by {printable(given)}" if isinstance(given, str) else ""
-    findings.append(Finding("weights", f"Fits and scores are weighted{by}. {meaning}"))
-    return frame[~absent], weights
-
-
-def _with_target(frame: pd.DataFrame, target: str, findings: list[Finding]) -> pd.DataFrame:
+def _cases(
+    intake: Intake, frame: pd.DataFrame, target: str, options: Options, findings: list[Finding]
+) -> tuple[pd.DataFrame, np.ndarray | None]:
+    """The rows that have a target, with counts written out, and their weights."""
     blank = blank_cells(frame[target])
     if blank.all():
         raise GlasswoodError(f"No row has a value for the target {target!r}. Check the file and the column's name.")
-    if not blank.any():
-        return frame
-    findings.append(Finding("rows", f"Left out {counted(blank.sum(), 'row')} with no {printable(target)}.", (target,)))
-    return frame[~blank].assign(**{target: whole_where_possible(frame[target][~blank].infer_objects())})
+    weights = None
+    if options.inputs.weights is not None or options.inputs.counts is not None:
+        found = weighting(intake, frame, ~blank, options.inputs)
+        findings += [Finding("weights", note) for note in found.notes]
+        frame = frame.iloc[found.rows]
+        weights = found.weights
+    elif blank.any():
+        frame = frame[~blank]
+    if blank.any():
+        text = f"Left out {counted(blank.sum(), 'row')} with no {printable(target)}."
+        findings.append(Finding("rows", text, (target,)))
+        frame = frame.assign(**{target: whole_where_possible(frame[target].infer_objects()).array})
+    return frame, weights
 
 
 def _task(outcome: pd.Series, task: str | None, kind: Any, findings: list[Finding]) -> str:
@@ -315,7 +375,7 @@ def _column_findings(data: Dataset) -> list[Finding]:
     for index, column in enumerate(data.schema.columns):
         if index in texts or column.kind == "identifier":
             by_reason[column.kind].append(column.name)
-        elif index not in varying:
+        elif index not in varying and index not in data.hidden:
             by_reason["constant" if column.is_usable else "wordless"].append(column.name)
     remedy = "To use such a column, state its kind: --kind NAME=number or NAME=category (Python: kinds=)."
     reasons = {
@@ -329,19 +389,3 @@ def _column_findings(data: Dataset) -> list[Finding]:
         for reason, names in by_reason.items()
         if names
     ]
-
-
-def _repeated_identifier(data: Dataset, inputs: pd.DataFrame, stated: Kinds) -> str | None:
-    """Of the identifiers that repeat, the one with the fewest values: larger groups usually hold the smaller.
-
-    Those that a formula omits count too.
-    """
-    kinds = {column.name: column.kind for column in data.schema.columns}
-    identifiers = [
-        name
-        for name in inputs
-        if (kinds[name] == "identifier" if name in kinds else is_identifier(inputs, name, stated))
-    ]
-    counts = {name: inputs[name].nunique() for name in identifiers}
-    repeated = [name for name in identifiers if LEAST_GROUPS <= counts[name] < inputs[name].count()]
-    return min(repeated, key=counts.__getitem__, default=None)

@@ -18,9 +18,10 @@ from glasswood.data.formula_syntax import read_syntax
 from glasswood.data.intake import Intake
 from glasswood.data.schema import Column, Derived, How
 from glasswood.errors import GlasswoodError
-from glasswood.experiment.preparation import Prepared, weights_column
+from glasswood.experiment.preparation import Prepared
+from glasswood.experiment.weighting import column_of
 from glasswood.models.model import Model
-from glasswood.models.record import HeldOut
+from glasswood.models.record import Giveaway, HeldOut
 from glasswood.models.recording import changed
 from glasswood.models.settings_text import as_keywords
 from glasswood.models.summaries import of_held_out_scores
@@ -44,14 +45,12 @@ class Provenance:
         call = options.call
         assert call
         frame = intake.frame
-        weights = options.inputs.weights
+        numbers = {"weights": options.inputs.weights, "counts": options.inputs.counts}
+        columns = {role: column_of(intake, given, role) for role, given in numbers.items()}
         asked = {name: value for name, value in call.arguments.items() if name not in _NO_PART_OF_THE_MODEL}
-        is_by_row = weights is not None and not isinstance(weights, str)
-        if is_by_row:
-            del asked["weights"]
-        settings = changed(call.function, asked)
-        if is_by_row:
-            settings["weights"] = "weights"
+        by_row = [role for role, given in numbers.items() if given is not None and not isinstance(given, str)]
+        settings = changed(call.function, {name: value for name, value in asked.items() if name not in by_row})
+        settings |= {role: role for role in by_row}
         seed = int(options.run.seed)
         settings["seed"] = str(seed)
         source, outcome = _response(wanted, frame)
@@ -60,14 +59,17 @@ class Provenance:
             "data_hash": table_hash(frame),
             "seed": seed,
             "settings": settings,
-            "left_out": _left_out([name for name in frame.columns if name != source], options, prepared),
-            "as_number": intake.history.as_number,
+            "left_out": _left_out([name for name in frame.columns if name != source], options, prepared, columns),
+            "as_number": {**intake.history.as_number, **prepared.codes},
             "outcome": outcome,
-            "weights": weights_column(intake, weights),
+            **columns,
             "group": prepared.group,
         }
         origin = intake.history.origin
         return cls(fields | asdict(origin) if origin else fields, origin is not None)
+
+    def keeping(self, giveaway: Giveaway | None) -> Provenance:
+        return Provenance(self.fields | {"giveaway": giveaway}, self.is_from_shell)
 
     def stamped(
         self, model: Model, tested: Tested, scores: Mapping[str, Estimate], validation: str, access: str
@@ -76,16 +78,21 @@ class Provenance:
         positive = model.decision.positive
         held_out = HeldOut(
             validation,
-            {
-                key: (float(value), *(None if np.isnan(end) else float(end) for end in ends))  # type: ignore[misc]
-                for key, (value, *ends) in scores.items()
-                if np.isfinite(value)
-            },
+            stored_scores(scores),
             tuple(calibration(tested, positive).itertuples(index=False, name=None)),
         )
         fields = self.fields if self.is_from_shell else self.fields | {"command": self.fields["command"] + access}
         score = model.record.score or of_held_out_scores(tested.outputs, positive)
         return replace(model, record=replace(model.record, **fields, held_out=held_out, score=score))
+
+
+def stored_scores(scores: Mapping[str, Estimate]) -> dict[str, tuple[float, float | None, float | None]]:
+    """JSON has no NaN."""
+    return {
+        key: (float(value), None if np.isnan(low) else float(low), None if np.isnan(high) else float(high))
+        for key, (value, low, high) in scores.items()
+        if np.isfinite(value)
+    }
 
 
 def table_hash(frame: pd.DataFrame) -> str:
@@ -115,7 +122,8 @@ def _response(wanted: str, frame: pd.DataFrame) -> tuple[str, Derived | None]:
     return source, None if how in (None, "factor") else derived_column(source, cast(How, how), argument).derived
 
 
-def _left_out(names: list[str], options: Options, prepared: Prepared) -> dict[str, str]:
+def _left_out(names: list[str], options: Options, prepared: Prepared, numbers: dict[str, str | None]) -> dict[str, str]:
+    """`numbers` has the columns of the weights and the counts."""
     data = prepared.data
     offered = {
         data.schema.columns[data.schema.source(index)].name
@@ -123,9 +131,8 @@ def _left_out(names: list[str], options: Options, prepared: Prepared) -> dict[st
         if index not in data.hidden
     }
     found = {name: _FOUND[each.topic] for each in prepared.findings if each.topic in _FOUND for name in each.columns}
-    weights = getattr(options.inputs.weights, "name", options.inputs.weights)
     roles: dict[Any, str] = {prepared.time: "the time", prepared.group: "the group"}
-    roles |= {weights: "the weights"} if isinstance(weights, str) else {}
+    roles |= {name: f"the {role}" for role, name in numbers.items()}
     roles |= dict.fromkeys(as_list(options.table.exclude), "excluded") | dict.fromkeys(prepared.protected, "protected")
     reasons = {name: found.get(name) if name in offered else roles.get(name, "not in the formula") for name in names}
     return {name: reason for name, reason in reasons.items() if reason}

@@ -12,7 +12,6 @@ from glasswood.data.schema import Target
 from glasswood.errors import GlasswoodError
 from glasswood.experiment.crossvalidation import Candidate
 from glasswood.experiment.leakage import telling_columns
-from glasswood.experiment.preparation import Finding
 from glasswood.experiment.run import Run, Runner
 from glasswood.fairness.groups import Grouping, read_groupings
 from glasswood.fairness.impact import Audit, Auditor, Selection, favourable_text
@@ -43,8 +42,6 @@ class Impact:
         if target.is_numeric:
             raise GlasswoodError(f"An audit needs decisions, and {target.name!r} is treated as a number. See --task.")
         wanted = favourable_text(options.favourable, [*map(level_text, target.classes)], repr(target.name))
-        if run.options.inputs.weights is not None:
-            run.findings.append(Finding("weights", "The audit counts each row once, whatever its weight."))
         return cls(Auditor(read_groupings(run.prepared.whole, protected), wanted, reference), run)
 
     def selection(self, candidate: Candidate) -> Selection:
@@ -53,7 +50,8 @@ class Impact:
         marks = np.asarray(tested.decided == wanted), tested.y == wanted, tested.outputs[:, wanted]
         rows = self.run.folds.rows[self.run.is_first_test]
         groups = self.run.data.groups
-        return Selection(rows, *marks, tested.folds, None if groups is None else groups[rows])
+        units = None if groups is None else groups[rows]
+        return Selection(rows, *marks, tested.folds, units, weights=tested.weights)
 
     def ratios(self, candidate: Candidate) -> dict[str, float]:
         own = self.selection(candidate)

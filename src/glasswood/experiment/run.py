@@ -3,7 +3,7 @@
 What should hold for every job that tests on held-out rows belongs here.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from glasswood.common.arguments import require_jobs
+from glasswood.common.arguments import as_list, require_jobs
 from glasswood.common.options import Options
 from glasswood.common.progress import progress_bar
 from glasswood.data.dataset import Dataset
@@ -19,7 +19,8 @@ from glasswood.data.folds import Split
 from glasswood.experiment.crossvalidation import Candidate, Experiment, in_threads, join_folds, steady_arithmetic
 from glasswood.experiment.dask import spread
 from glasswood.experiment.entrants import Entrant
-from glasswood.experiment.leakage import giveaways, twins
+from glasswood.experiment.leakage import giveaways
+from glasswood.experiment.policy_rules import try_rules
 from glasswood.experiment.preparation import Finding, Prepared
 from glasswood.experiment.resampling import Resampling
 from glasswood.experiment.scores import score_table
@@ -42,6 +43,14 @@ class Runner:
         """For other columns of the same rows."""
         return replace(self, experiment=replace(self.experiment, prepared=prepared))
 
+    def without(self, names: Collection[str], entrant: Entrant, version: int, splits: list[Split]) -> Candidate | None:
+        """With these columns hidden, and all that is computed from them. None if it cannot do without them."""
+        prepared = self.experiment.prepared
+        experiment = replace(self.experiment, prepared=replace(prepared, data=prepared.data.hiding(names)))
+        # A size limit that changes nothing has no version of its own.
+        versions = [each for each in experiment.cross_validate([entrant], splits)[0] if each.version <= version]
+        return versions[-1] if versions else None
+
     def each[Result](self, fits: Sequence[Callable[[], Result]]) -> list[Result]:
         """For fits that are not an entrant on a split, such as those within a map's nodes."""
         return in_threads(fits, self.experiment.n_jobs, self.advance)
@@ -56,11 +65,13 @@ class Run:
         metrics = metrics_for(prepared.data, policy.fixed)
         ranking = ranking_metric(metrics, options.search.metric)
         n_jobs = require_jobs(options.run.n_jobs)
-        self.experiment = Experiment(prepared, policy, metrics, ranking, int(options.run.seed), n_jobs, limits)
+        ruled, rule_findings = try_rules(as_list(options.decision.rules), prepared, policy)
+        seed = int(options.run.seed)
+        self.experiment = Experiment(prepared, policy, metrics, ranking, seed, n_jobs, limits, ruled=ruled)
         self.prepared = prepared
         self.resampling = resampling
         self.options = options
-        self.findings: list[Finding] = [*prepared.findings, *resampling.findings]
+        self.findings: list[Finding] = [*prepared.findings, *resampling.findings, *rule_findings]
         """All that the user is told beside the result. Each step adds its own."""
 
     @property
@@ -77,12 +88,9 @@ class Run:
         """The held-out rows, which turn row values into an estimate with its interval."""
         return join_folds(self.splits, self.data)
 
-    @cached_property
+    @property
     def is_first_test(self) -> np.ndarray:
-        """Of the held-out rows. Repeats and bootstraps test a row again, and a count of rows must take it once."""
-        is_first = np.zeros(len(self.folds.rows), bool)
-        is_first[np.unique(self.folds.rows, return_index=True)[1]] = True
-        return is_first
+        return self.folds.is_first_test
 
     @contextmanager
     def started(self, entrants: Sequence[Entrant], n_fits: int) -> Iterator[Runner]:
@@ -96,7 +104,5 @@ class Run:
             yield Runner(experiment, advance)
 
     def scores(self, candidates: list[Candidate]) -> pd.DataFrame:
-        """With their intervals. Where many rows have twins in training, also without those, and with a finding."""
-        without_twin, findings = twins(self.data, self.splits)
-        self.findings += findings
-        return score_table(candidates, self.experiment, self.folds, without_twin)
+        """With their intervals."""
+        return score_table(candidates, self.experiment, self.folds)

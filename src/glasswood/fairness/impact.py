@@ -16,6 +16,8 @@ from glasswood.fairness.groups import BLANK_GROUP, LEAST_GROUP, Grouping
 from glasswood.scoring.intervals import Z
 
 SHARES = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
+FOUR_FIFTHS = 0.8 - 1e-12
+"""Less a rounding error, so that exactly four fifths is met."""
 FEW_SELECTED = 0.25
 """A model that selects under this share of the observed rate selects almost nobody."""
 
@@ -34,24 +36,52 @@ class Selection:
     """Rows that share one are not independent."""
     stated: dict[str, pd.Series] = field(default_factory=dict)
     """A column to serve as the "score" in place of the chances, or as the "outcome" in place of `deserved`."""
+    weights: np.ndarray | None = None
+
+    def mean(self, values: np.ndarray) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    def means(self, values: dict[str, np.ndarray], labels: np.ndarray) -> pd.DataFrame:
+        """For each group, over the rows that have a value."""
+        table = pd.DataFrame(values, dtype=float)
+        weights = table.notna().mul(1.0 if self.weights is None else self.weights, axis=0)
+        return (table * weights).groupby(labels).sum() / weights.groupby(labels).sum()
+
+    def of_cases(self, places: np.ndarray, weights: np.ndarray) -> Selection:
+        """The rows at these places, each a case of its own however often it is listed."""
+        return Selection(
+            self.rows[places],
+            self.selected[places],
+            None if self.deserved is None else self.deserved[places],
+            None if self.chances is None else self.chances[places],
+            units=np.arange(len(places)),
+            stated={role: values.iloc[places] for role, values in self.stated.items()},
+            weights=None if (weights == 1).all() else weights,
+        )
 
     def top(self, share: float) -> Selection:
         """The rows with the best chances in each fold. Rows that tie go together."""
         assert self.chances is not None
-        ranks = (
-            pd.Series(-self.chances)
-            .groupby(np.zeros(len(self.rows)) if self.folds is None else self.folds)
-            .rank(pct=True)
-        )
-        return replace(self, selected=ranks.to_numpy() <= share)
+        folds = np.zeros(len(self.rows)) if self.folds is None else self.folds
+        weights = pd.Series(np.ones(len(folds)) if self.weights is None else self.weights)
+        ties = weights.groupby([folds, -self.chances])
+        totals = ties.sum()
+        in_fold = totals.groupby(level=0)
+        # The mean rank of the rows that tie, as a share of their fold.
+        ranks = (in_fold.cumsum() - (totals - ties.mean()) / 2) / in_fold.transform("sum")
+        return replace(self, selected=ranks.to_numpy()[ties.ngroup()] <= share)
+
+    @property
+    def share(self) -> float:
+        return self.mean(self.selected)
 
     @property
     def observed_rate(self) -> float:
-        return np.nan if self.deserved is None else float(self.deserved.mean())
+        return np.nan if self.deserved is None else self.mean(self.deserved)
 
     @property
     def selects_almost_nobody(self) -> bool:
-        return self.chances is not None and bool(self.selected.mean() < FEW_SELECTED * self.observed_rate)
+        return self.chances is not None and self.share < FEW_SELECTED * self.observed_rate
 
     def at_observed_rate(self) -> Selection:
         return self.top(self.observed_rate)
@@ -109,15 +139,19 @@ class Auditor:
             by_cutoff = pd.DataFrame(ratios, pd.Index(SHARES, name="share_selected"))
         if selection.selects_almost_nobody:
             notes.append(
-                f"At its own cut-off the model selects {selection.selected.mean():.1%} of rows, almost nobody. "
+                f"At its own cut-off the model selects {selection.share:.1%} of rows, almost nobody. "
                 f"It is audited at the observed rate, {selection.observed_rate:.1%}."
             )
             selection = selection.at_observed_rate()
-            if abs(selection.selected.mean() / selection.observed_rate - 1) > 0.1:
-                notes.append(f"Rows with equal chances go together, which makes that {selection.selected.mean():.1%}.")
+            if abs(selection.share / selection.observed_rate - 1) > 0.1:
+                notes.append(f"Rows with equal chances go together, which makes that {selection.share:.1%}.")
         tables = {each.name: self._table(each, selection) for each in self.groupings}
         table = pd.concat(tables, names=["attribute", "group"])
         measures = self._measures(selection)
+        if measures and selection.weights is not None:
+            notes.append(
+                "Rates are weighted. Standardised differences and differential prediction count each row once."
+            )
         return Audit(
             self.favourable,
             subject,
@@ -158,22 +192,27 @@ class Auditor:
         return lowest
 
     def _counts(self, grouping: Grouping, selection: Selection) -> tuple[pd.DataFrame, str | None]:
-        counts = (
-            pd.Series(selection.selected).groupby(grouping.labels[selection.rows]).agg(cases="size", selected="sum")
-        )
-        counts = counts.assign(rate=counts["selected"] / counts["cases"]).sort_values(
-            ["rate", "cases"], ascending=False
-        )
+        labels = grouping.labels[selection.rows]
+        counts = pd.Series(selection.selected).groupby(labels).agg(cases="size", selected="sum")
+        counts = counts.join(selection.means({"rate": selection.selected}, labels))
+        counts = counts.sort_values(["rate", "cases"], ascending=False)
         named = [each for each in counts.index if each in self.references]
         large = [each for each in counts.index[counts["cases"] >= LEAST_GROUP] if BLANK_GROUP not in each]
         return counts, next(iter(named + large), None)
 
     def _table(self, grouping: Grouping, selection: Selection) -> pd.DataFrame:
         counts, reference = self._counts(grouping, selection)
-        against = (0, 0) if reference is None else counts.loc[reference, ["selected", "cases"]].astype(int).tolist()
+        labels = grouping.labels[selection.rows]
+        evidence = counts[["selected", "cases"]]
+        if selection.weights is not None:
+            # A weighted group is as much evidence as Kish's effective number of rows.
+            sums = pd.DataFrame({"plain": selection.weights, "squared": selection.weights**2}).groupby(labels).sum()
+            cases = (sums["plain"] ** 2 / sums["squared"]).loc[counts.index]
+            evidence = pd.DataFrame({"selected": counts["rate"] * cases, "cases": cases})
+        against = (0, 0) if reference is None else evidence.loc[reference].tolist()
         compared = [
             _compared(selected, cases, against[0], against[1], group == reference)
-            for group, selected, cases in counts[["selected", "cases"]].itertuples()
+            for group, selected, cases in evidence.itertuples()
         ]
         table = counts.join(pd.DataFrame(compared, counts.index))
         if selection.deserved is not None:
@@ -184,23 +223,26 @@ class Auditor:
                 "false_rejection": np.where(deserved, ~selected, np.nan),
             }
             rates |= {"observed": deserved} | ({} if selection.chances is None else {"predicted": selection.chances})
-            table = table.join(pd.DataFrame(rates).groupby(grouping.labels[selection.rows]).mean())
+            table = table.join(selection.means(rates, labels))
         return table
 
 
-def _compared(selected: int, cases: int, their_selected: int, their_cases: int, is_reference: bool) -> dict[str, Any]:
+def _compared(
+    selected: float, cases: float, their_selected: float, their_cases: float, is_reference: bool
+) -> dict[str, Any]:
     ratio = low = high = p_value = np.nan
     verdict = "reference" if is_reference else "undefined"
     if their_selected:
         ratio = selected * their_cases / (cases * their_selected)
     if their_cases and not is_reference:
-        p_value = fisher_exact([[selected, cases - selected], [their_selected, their_cases - their_selected]]).pvalue
+        cells = np.rint([[selected, cases - selected], [their_selected, their_cases - their_selected]])
+        p_value = fisher_exact(cells.astype(np.int64)).pvalue
     if their_selected and not is_reference:
         # Walter's interval for the log of a ratio: half a case is added, so that it exists for a count of 0.
         rates = (np.array([selected, their_selected]) + 0.5) / (np.array([cases, their_cases]) + 0.5)
         error = np.sqrt(np.sum((1 / rates - 1) / (np.array([cases, their_cases]) + 0.5)))
         low, high = rates[0] / rates[1] * np.exp([-Z * error, Z * error]) * [selected > 0, 1]
-        verdict = "met" if 5 * selected * their_cases >= 4 * their_selected * cases else "not met"
+        verdict = "met" if ratio >= FOUR_FIFTHS else "not met"
     if min(cases, their_cases) < LEAST_GROUP and not is_reference:
         verdict = "too few to tell"
     return {"ratio": ratio, "ratio_low": low, "ratio_high": high, "p_value": p_value, "four_fifths": verdict}

@@ -1,16 +1,28 @@
 """What actually happened in later rows, in the terms of a model's target."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from glasswood.data.codes import decoded
+from glasswood.data.counts import checked_counts, written_out
 from glasswood.data.derived import SOURCE_KINDS, from_amounts
 from glasswood.data.encoding import encode, encode_numbers, level_text
-from glasswood.data.frames import require_columns
+from glasswood.data.frames import as_frame, require_columns
+from glasswood.data.history import history_of, with_history
 from glasswood.data.schema import Column, Kind
 from glasswood.errors import GlasswoodError
 from glasswood.models.model import Model
 from glasswood.models.phrases import counted, printable
+
+
+def counts_note(counts: np.ndarray, n_written: int, given: Any) -> str:
+    by = f" by {printable(given)}" if isinstance(given, str) else ""
+    note = f"Counted{by}, the table's {counted(len(counts), 'row')} stand for {counted(counts.sum(), 'case')}."
+    if n_written < counts.sum():
+        note += f" They are taken in {n_written:,} lots, and intervals are those of as many cases."
+    return note
 
 
 def outcome_column(model: Model) -> tuple[str, Kind]:
@@ -59,8 +71,34 @@ def actual_outcomes(model: Model, frame: pd.DataFrame, name: str | None, notes: 
     return y
 
 
+def with_cases_written_out(model: Model, table: Any, notes: list[str]) -> Any:
+    """Where training counted cases by a column that these rows have too. It then counts the cases of each new row."""
+    name = model.record and model.record.counts
+    if not name:
+        return table
+    frame = as_frame(table)[0]
+    if name not in frame:
+        notes.append(f"Training counted cases by {printable(name)}. These rows lack it, so each is one case.")
+        return table
+    counts = checked_counts(frame[name])
+    rows, cases = written_out(counts)
+    notes.append(counts_note(counts, len(rows), name))
+    return with_history(frame.iloc[rows].assign(**{name: cases}), history_of(table))
+
+
 def outcome_weights(model: Model, frame: pd.DataFrame, y: np.ndarray, notes: list[str]) -> np.ndarray | None:
-    """From the column that weighted training, if these rows have it."""
+    """From the columns that weighted training and counted its cases, if these rows have them."""
+    weights = _sampling_weights(model, frame, y, notes)
+    name = model.record and model.record.counts
+    if not name or name not in frame:
+        return weights
+    counts = checked_counts(frame[name], ~np.isnan(y))
+    if (counts == 1).all():
+        return weights
+    return counts if weights is None else counts * weights
+
+
+def _sampling_weights(model: Model, frame: pd.DataFrame, y: np.ndarray, notes: list[str]) -> np.ndarray | None:
     record = model.record
     if record is None or record.weights is None or np.isnan(y).all():
         return None

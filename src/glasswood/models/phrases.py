@@ -75,6 +75,10 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
 
 
+def with_caution(headline: str, caution: str | None) -> str:
+    return f"{headline} But {caution}" if caution else headline
+
+
 def counted(count: float, noun: str) -> str:
     return f"{rounded(count, 6)} {noun}{'' if count == 1 else 's'}"
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from msgspec import Struct, to_builtins
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from glasswood.data.schema import Derived
 from glasswood.models.summaries import Histogram
@@ -19,6 +19,17 @@ class HeldOut(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     """Each with its 95% interval."""
     calibration: tuple[tuple[float, float, int], ...]
     """The mean predicted, the mean observed and the rows, in bands of the prediction."""
+    before_rules: dict[str, tuple[float, float | None, float | None]] = {}
+    """The scores of the model alone, where `scores` are with policy rules."""
+
+
+class Giveaway(Struct, frozen=True, forbid_unknown_fields=True):
+    """Columns that may give the answer away, and on which the held-out scores therefore rest."""
+
+    columns: tuple[str, ...]
+    text: str
+    """With the scores without them, as the headline said it."""
+    scores_without: dict[str, float]
 
 
 class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -43,12 +54,20 @@ class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     outcome: Derived | None = None
     """How the target is computed from a column, as log(y) is."""
     weights: str | None = None
+    counts: str | None = None
     group: str | None = None
     held_out: HeldOut | None = None
+    giveaway: Giveaway | None = None
     columns: dict[str, Histogram] = {}
     counted_words: tuple[int, ...] = ()
     """The columns whose sum stands for a text."""
     score: Histogram | None = None
+
+    @property
+    def before_rules(self) -> Record:
+        if not (self.held_out and self.held_out.before_rules):
+            return self
+        return replace(self, held_out=replace(self.held_out, scores=self.held_out.before_rules, before_rules={}))
 
     def to_dict(self) -> dict[str, Any]:
         """In JSON's types, without the summaries."""

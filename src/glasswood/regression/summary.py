@@ -221,7 +221,13 @@ def _ordered_summary(
 def _groups_and_covariance(fit: LikelihoodFit, data: Dataset, df_residual: int) -> tuple[int | None, np.ndarray]:
     n_groups = None if data.groups is None else len(np.unique(data.groups))
     has_errors = df_residual > 0 and n_groups != 1
-    return n_groups, fit.covariance(data.groups) if has_errors else np.full_like(fit.inverse_information, np.nan)
+    # Under sampling weights only the sandwich holds, with each row a cluster of its own.
+    clusters = np.arange(len(data)) if data.groups is None and _is_weighted_sample(data) else data.groups
+    return n_groups, fit.covariance(clusters) if has_errors else np.full_like(fit.inverse_information, np.nan)
+
+
+def _is_weighted_sample(data: Dataset) -> bool:
+    return data.is_sampled and data.uneven_weights is not None
 
 
 def _standard_errors(covariance: np.ndarray, to_weights: np.ndarray) -> np.ndarray:
@@ -297,7 +303,9 @@ def _with_variance_explained(
 
 def _fit_notes(summary: Summary, data: Dataset) -> list[str]:
     notes = []
-    if data.uneven_weights is not None:
+    if _is_weighted_sample(data):
+        notes.append("The weights are sampling weights, so the errors are sandwich estimates.")
+    elif data.uneven_weights is not None:
         notes.append(
             "As in R's lm, weights give the rows' relative precision, and the degrees of freedom count rows."
             if data.target.is_numeric

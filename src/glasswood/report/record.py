@@ -31,6 +31,7 @@ def record_entries(record: "Record") -> dict[str, str]:
         "read as": stated_text(record.as_number),
         "left out": "; ".join(f"{', '.join(names)} ({reason})" for reason, names in by_reason.items()) or "no column",
         "validation": record.held_out and record.held_out.validation,
+        "caution": record.giveaway and record.giveaway.text,
         "to repeat": record.command,
     }
     return {name: printable(text) for name, text in entries.items() if text}

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from glasswood.models.phrases import counted, named, printable
+from glasswood.models.phrases import counted, named, printable, with_caution
 from glasswood.report.estimates import bullets, with_interval
 from glasswood.report.layout import aligned, hanging, joined
 
@@ -22,6 +22,7 @@ def validity_text(result: "Validity") -> str:
     if (gain := result.gain) is not None:
         change = "raises r" if gain.low > 0 else "lowers r" if gain.high < 0 else "makes no clear difference to r"
         verdict += f" Adding {named(result.added)} {change}: the gain is {with_interval(table.loc['gain'], 'r', 3)}."
+    verdict = with_caution(verdict, result.giveaway)
     if result.test:
         verdict += f" {_test_text(result.test)}"
     rows = [[str(name), *(with_interval(own, key, 3) for key in keys)] for name, own in table.iterrows()]

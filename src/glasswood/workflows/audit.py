@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from glasswood.common.arguments import as_list
+from glasswood.common.options import InputOptions
 from glasswood.data.codes import decoded
 from glasswood.data.encoding import as_spelt_in, encode_numbers, level_text, loose
 from glasswood.data.frames import require_columns
@@ -16,6 +17,7 @@ from glasswood.data.intake import take_in
 from glasswood.data.schema import Column
 from glasswood.data.targets import blank_cells
 from glasswood.errors import GlasswoodError
+from glasswood.experiment.weighting import weighting
 from glasswood.fairness.groups import read_groupings
 from glasswood.fairness.impact import Audit, Auditor, Selection, favourable_text
 from glasswood.models.model import Model
@@ -33,6 +35,8 @@ def audit(
     score: str | None = None,
     criterion: str | None = None,
     kinds: Kinds | None = None,
+    weights: Any = None,
+    counts: Any = None,
     **options: Any,
 ) -> Audit:
     """Each protected group's rate of the `favourable` outcome, against the four-fifths rule.
@@ -44,7 +48,7 @@ def audit(
     reference: the groups to compare with. By default, the one with the highest rate among those of 30 or more.
     score, criterion: columns of numbers, such as a test score and later performance, for standardised differences and
         differential prediction. By default, a model's chance of the favourable outcome, and whether `target` was that.
-    kinds: as for `compare`.
+    kinds, weights, counts: as for `compare`.
     """
     protected = as_list(protected)
     reference = as_list(reference)
@@ -56,6 +60,7 @@ def audit(
     if decisions is None:
         from glasswood.workflows.compare import compare  # Given decisions need no learner, and those load slowly.
 
+        options |= {"weights": weights, "counts": counts}
         found = compare(
             data, str(target), protected=protected, favourable=favourable, reference=reference, kinds=kinds, **options
         ).audit
@@ -65,7 +70,11 @@ def audit(
         raise GlasswoodError(f"{next(iter(options))} is for auditing a new model, not for given decisions.")
     decider = getattr(decisions, "model_", decisions)
     intake = take_in(data, kinds)
-    rows, notes = _audited_rows(intake.frame, decider, target, stated)
+    named_outcomes = [name for name in (decider, target) if isinstance(name, str) and name in intake.frame]
+    known = {name: intake.outcomes(intake.frame[name], kinds) for name in named_outcomes}
+    frame = intake.frame.assign(**{name: each.values.array for name, each in known.items()})
+    rows, notes = _audited_rows(frame, decider, target, stated)
+    notes = [*(printable(note) for each in known.values() for note in each.notes), *notes]
     if isinstance(decider, Model):
         wanted, selected, chances = _model_decisions(decider, data, rows.is_known, favourable)
         subject = f"the {printable(decider.learner)} model's decisions on these rows"
@@ -76,6 +85,14 @@ def audit(
         subject = f"the decisions in {printable(decider)}"
     deserved = None if rows.target is None else _deserved(favourable, rows.target, rows.outcomes[rows.target])
     selection = Selection(np.arange(len(rows.frame)), selected, deserved, chances, stated=rows.amounts)
+    if isinstance(decider, Model) and (record := decider.record):  # As in training, unless the call says otherwise.
+        weights = record.weights if weights is None and record.weights in intake.frame else weights
+        counts = record.counts if counts is None and record.counts in intake.frame else counts
+    if weights is not None or counts is not None:
+        require_columns(intake.frame, [each for each in (weights, counts) if isinstance(each, str)], "beside each row")
+        cases = weighting(intake, intake.frame, rows.is_known, InputOptions(weights=weights, counts=counts))
+        selection = selection.of_cases((np.cumsum(rows.is_known) - 1)[cases.rows], cases.weights)
+        notes += cases.notes
     result = Auditor(read_groupings(rows.frame, protected), wanted, reference).audit(selection, subject)
     return replace(result, notes=[*map(printable, intake.notes), *notes, *result.notes])
 

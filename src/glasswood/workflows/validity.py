@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from scipy.special import ndtri
 from glasswood.common.arguments import as_list
 from glasswood.common.options import FoldOptions, Options, RunOptions, TableOptions, takes
 from glasswood.common.plain import plain
-from glasswood.data.columns import is_identifier
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split
 from glasswood.data.frames import require_columns
@@ -20,7 +20,8 @@ from glasswood.data.intake import Intake, take_in
 from glasswood.errors import GlasswoodError
 from glasswood.experiment.crossvalidation import join_folds, steady_arithmetic
 from glasswood.experiment.entrants import make_entrants
-from glasswood.experiment.preparation import Prepared, prepare
+from glasswood.experiment.giveaway import weigh_giveaway
+from glasswood.experiment.preparation import Finding, Prepared, prepare
 from glasswood.experiment.resampling import USUAL_FOLDS, by_folds
 from glasswood.experiment.run import Run
 from glasswood.learners.design import learn_features
@@ -53,6 +54,8 @@ class Validity:
     notes: list[str]
     test: AddedTerms | None = None
     """The classical test of the added predictors in a linear model, on all rows."""
+    giveaway: str | None = None
+    """The predictors that may give the answer away, with the correlation without them."""
 
     @property
     def r(self) -> Estimate:
@@ -106,7 +109,7 @@ def validity(
     run = Run(full, by_folds(full, n_folds, options.folds.repeats, options.run.seed), options)
     entrants = [each.fed_from(full) for each in make_entrants([learner], full.task, run.experiment.seed)]
     if (feeding := entrants[-1].feeding) and feeding.remark:
-        run.findings.append(Finding("settings", f"{entrants[-1].name}: {feeding.remark}."))
+        run.findings.append(Finding("settings", f"{entrants[-1].name} {feeding.remark}."))
     second = run.experiment.metrics["r2" if full.task == "regression" else "auc"]
 
     tested = {}
@@ -117,6 +120,7 @@ def validity(
             if failures:
                 raise GlasswoodError(f"{entrant.name} has no score: {failures[entrant.name]}. Try another --learner.")
             tested[name] = found[0].tested
+        giveaway = weigh_giveaway(run, runner, entrants[-1], quote=partial(_correlation_text, run))
     correlations = {name: _correlation_values(own, full, run.splits) for name, own in tested.items()}
     rows = {
         name: {"r": _correlation(correlations[name], run.folds), second.key: score_estimate(second, own, run.folds)}
@@ -133,7 +137,10 @@ def validity(
         "predictors"
     )
     notes = [each.text for each in run.findings if each.topic != "identifier" or {*each.columns} & {*base, *added}]
-    return Validity(target, base, added, entrants[-1].name, len(full.data), run.resampling.text, table, notes, test)
+    caution = giveaway.text if giveaway else None
+    return Validity(
+        target, base, added, entrants[-1].name, len(full.data), run.resampling.text, table, notes, test, caution
+    )
 
 
 def _base_predictors(
@@ -161,19 +168,13 @@ def _prepared_sets(
     if options.table.task not in (None, task):
         raise GlasswoodError(f"{target!r} is a criterion for {task}, not for {options.table.task}. Leave out --task.")
 
-    def prepared(exclude: list[str], group: str | bool | None) -> Prepared:
-        table = replace(options.table, task=task, kinds=kinds, exclude=exclude, group=group)
-        return prepare(replace(intake, frame=frame), target, replace(options, table=table))
+    def prepared(predictors: list[str], like: Prepared | None = None) -> Prepared:
+        exclude = [name for name in frame if name not in (*predictors, target)]
+        table = replace(options.table, task=task, kinds=kinds, exclude=exclude)
+        return prepare(replace(intake, frame=frame), target, replace(options, table=table), like)
 
-    # Identifiers are never read by a model, but one that repeats must still group the folds.
-    unused = [name for name in frame if name not in (*base, *added, target) and not is_identifier(frame, name, kinds)]
-    full = prepared([*unused, *as_list(options.table.exclude)], options.table.group)
-    if not added:
-        return {"base": full}
-    return {
-        "base": prepared([name for name in frame if name not in (*base, target)], full.group or False),
-        "full": full,
-    }
+    full = prepared(base + added)
+    return {"base": prepared(base, full), "full": full} if added else {"base": full}
 
 
 def _with_criterion(frame: pd.DataFrame, target: str, kind: Any) -> tuple[pd.DataFrame, str]:
@@ -225,6 +226,10 @@ def _correlation_values(tested: Tested, prepared: Prepared, splits: Sequence[Spl
     first, second = (((each - each.mean()) / each.std(ddof=0)).to_numpy() for each in (departures, actual))
     r = np.mean(first * second)
     return r + first * second - r * (first**2 + second**2) / 2
+
+
+def _correlation_text(run: Run, tested: Tested) -> str:
+    return f"r {_correlation(_correlation_values(tested, run.prepared, run.splits), run.folds).value:.3f}"
 
 
 def _correlation(values: np.ndarray, folds: Folds) -> Estimate:

@@ -19,6 +19,8 @@ from glasswood.data.folds import Split
 from glasswood.data.intake import take_in
 from glasswood.errors import GlasswoodError
 from glasswood.experiment.crossvalidation import steady_arithmetic
+from glasswood.experiment.entrants import make_entrants
+from glasswood.experiment.giveaway import weigh_giveaway
 from glasswood.experiment.preparation import Finding, Prepared, prepare
 from glasswood.experiment.resampling import Resampling, by_folds, kept_apart_by
 from glasswood.experiment.run import Run
@@ -106,7 +108,10 @@ def map(
         data = _as_trained(data, train)
         whole = _with_all_rows(graph, data, run.splits[-1][0])
         result = _described(data, graph, whole, labels, settings, n_rows, [each.text for each in run.findings])
-        return replace(result, comparison=compare_locally(bases, trials, run.resampling.text, runner))
+        comparison = compare_locally(bases, trials, run.resampling.text, runner)
+        first = make_entrants(dict(list(bases.items())[:1]), prepared.task, seed)[-1]
+        giveaway = weigh_giveaway(run, runner, first)
+        return replace(result, comparison=replace(comparison, giveaway=giveaway and giveaway.text))
 
 
 def _refuse_comparing(table: TableOptions, learners: Any) -> None:

@@ -47,6 +47,8 @@ class LocalComparison:
     """The rows that built the graph that is shown."""
     n_routed: int
     """The rows held out from that graph, on which its nodes are tested."""
+    giveaway: str | None = None
+    """The columns that may give the answer away, with a global model's score without them."""
 
 
 def named_learners(learners: Sequence[Any], task: str, seed: int, n_rows: int) -> dict[str, Learner]:

@@ -7,7 +7,18 @@ import pandas as pd
 from glasswood.data.schema import Column
 from glasswood.exploring.map.local_models import HELPS, HURTS, LEAST_TESTED, NO_SIGNAL, LocalComparison
 from glasswood.learners.mapper.learner import LEAST_ROWS
-from glasswood.models.phrases import amount, counted, either, label, level, named, percent, printable, rounded
+from glasswood.models.phrases import (
+    amount,
+    counted,
+    either,
+    label,
+    level,
+    named,
+    percent,
+    printable,
+    rounded,
+    with_caution,
+)
 from glasswood.report.estimates import bullets
 from glasswood.report.layout import aligned, hanging, joined
 from glasswood.scoring.metrics import Metric
@@ -33,7 +44,7 @@ def map_text(result: "Map") -> str:
     blocks = [[shape(result), hanging("", recipe(result)), *bullets(result.notes)], listed]
     if own := result.comparison:
         blocks += [
-            [headline(own), *bullets(sentences(own))],
+            [hanging("", headline(own)), *bullets(sentences(own))],
             [hanging("", tested(own)), *aligned(overall_rows(own))],
             [hanging("", SHARES), *aligned(share_rows(own))] if len(own.by_node) else [],
             bullets(legend(own)),
@@ -82,6 +93,10 @@ def _number(value: float, column: Column | None = None) -> str:
 
 
 def headline(own: LocalComparison) -> str:
+    return with_caution(_answer(own), own.giveaway)
+
+
+def _answer(own: LocalComparison) -> str:
     table = own.table
     if helped := table.index[table["verdict"] == HELPS].tolist():
         return f"Local models help for {either(helped, 'and')}."
