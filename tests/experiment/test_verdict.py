@@ -67,6 +67,13 @@ def test_one_or_two_later_periods_are_a_valid_test(n_periods):
     assert verdict.expected["auc"].low < 0.78 < verdict.expected["auc"].high
 
 
+def test_no_interval_is_claimed_for_a_random_walk():
+    walks = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 3)).cumsum(axis=0), columns=list("aby"))
+    verdict = gw.compare(walks.assign(day=range(600)), "y", time="day", **QUICK).verdict
+    assert all(np.isnan(each.low) and np.isfinite(each.value) for each in verdict.expected.values())
+    assert "the errors drift from period to period" in verdict.sentences[0]
+
+
 @pytest.mark.parametrize("options", [{}, {"time": "applied"}, {"rules": RULE}], ids=str)
 def test_headline_table_chart_and_record_give_one_interval_and_one_size(options):
     result = gw.compare(LOANS, "repaid", learners=["linear", "cart"], folds=4, n_jobs=1, **options)

@@ -14,7 +14,9 @@ GRADES = pd.DataFrame({"x": X[0], "grade": pd.qcut(X[0] + X[1] / 2, len(LEVELS),
 def test_compare_prints_gini_and_ks_for_two_classes():
     result = gw.compare(gw.demo_loans(300), "repaid", learners=["linear"], folds=3)
     answers = result.predictions()
-    false, true, _ = roc_curve(answers.actual == "yes", answers.probability_yes)
+    by_fold = answers.groupby("fold")["probability_yes"]
+    places = (by_fold.rank() - 0.5) / by_fold.transform("size")
+    false, true, _ = roc_curve(answers.actual == "yes", places.round(12))
     gini = 2 * result.versions.loc[result.verdict.recommended, "auc"] - 1
     assert f"\nGini {gini:.3f}, KS {(true - false).max():.3f}, on held-out rows.\n" in repr(result)
 

@@ -62,11 +62,13 @@ def test_numeric_scores_are_scikit_learn_s():
     assert result.table.loc["cart", ["rmse", "mae", "r2"]].tolist() == pytest.approx(expected)
 
 
-def test_the_interval_is_nadeau_and_bengio_s():
-    held_out, row = loans().predictions("linear"), loans().table.loc["linear"]
-    by_fold = (held_out.actual == held_out.prediction).groupby(held_out.fold).mean()
-    margin = stats.t.ppf(0.975, 9) * np.sqrt((1 / 10 + 1 / 9) * by_fold.var())
-    assert row["accuracy_high"] - row["accuracy"] == pytest.approx(margin)
+def test_the_interval_is_a_little_wider_than_that_of_independent_rows():
+    held_out = loans().predictions("linear")
+    row = loans().table.loc["linear"]
+    n_right = int((held_out.actual == held_out.prediction).sum())
+    low, high = stats.binomtest(n_right, len(held_out)).proportion_ci(method="wilson")
+    assert row["accuracy_low"] < low < high < row["accuracy_high"]
+    assert row["accuracy_high"] - row["accuracy_low"] < 1.5 * (high - low)
 
 
 def test_the_recommendation_is_the_smallest_that_is_as_good_as_the_best():
@@ -79,8 +81,7 @@ def test_the_recommendation_is_the_smallest_that_is_as_good_as_the_best():
         return -np.log(chances).groupby(held_out.fold).mean()
 
     losses = pd.DataFrame({name: fold_losses(name) for name in eligible})
-    gaps = losses.sub(losses[losses.mean().idxmin()], axis=0)
-    good = (gaps.mean() <= np.sqrt((1 / 10 + 1 / 9) * gaps.var())) | (gaps.mean() <= 0.01 * losses.mean().min())
+    good = losses.mean() <= 1.005 * losses.mean().min()
     assert result.verdict.recommended == min(good.index[good], key=lambda name: result.candidates[name].sizes.mean())
     assert (
         result.verdict.expected["log_loss"].value >= result.versions.loc[result.verdict.recommended, "log_loss"] - 1e-9

@@ -123,8 +123,9 @@ def test_a_lone_split_s_interval_is_as_wide_as_its_groups_make_it():
     result = gw.train("y ~ x", copies, "linear", split=True, group="case")
     held_out = result.predictions()
     by_case = (held_out.actual - held_out.prediction).abs().groupby(copies.case).mean()
-    expected = stats.t.interval(0.95, len(by_case) - 1, by_case.mean(), by_case.sem())
-    assert result.verdict.expected["mae"][1:] == pytest.approx(expected)
+    plain = by_case.sem() * stats.t.ppf(0.975, len(by_case) - 1)
+    value, low, high = result.verdict.expected["mae"]
+    assert 0.8 * plain < value - low < plain < high - value < 2 * plain
 
 
 def test_an_identifier_outside_the_formula_still_groups_the_rows():

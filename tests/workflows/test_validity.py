@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, cross_val_predict
+from statsmodels.formula.api import ols
 from typer.testing import CliRunner
 
 import glasswood as gw
@@ -42,7 +43,7 @@ def test_remembering_a_person_or_a_period_is_no_validity():
     assert gw.validity(repeated, "y", "noise", learner="forest", folds=3, group=False).r.value > 0.9
     assert gw.validity(repeated, "y", "noise", learner="forest", folds=3).r.value < 0.4
     drifting = study().assign(day=np.arange(400)).eval("y = y + day / 20").eval("noise = noise + day / 20")
-    assert gw.validity(drifting, "y", "noise").r.low > 0.9
+    assert gw.validity(drifting, "y", "noise", time=False).r.low > 0.9
     assert gw.validity(drifting, "y", "noise", time="day").r.value < 0.3
 
 
@@ -64,3 +65,15 @@ def test_noise_is_not_credited():
     results = [gw.validity(table, "y", "a", add=["b", "noise"], folds=5, n_jobs=1) for table in tables]
     assert sum(each.gain.low > 0 or each.r.low > 0 for each in results) <= 1
     assert min(each.r.high - each.r.low for each in results) > 0.3
+
+
+def test_a_gain_is_found_about_as_often_as_the_f_test_finds_it():
+    results = []
+    for seed in range(20):
+        table = study(100, seed).eval("y = y - 0.25 * b")
+        results.append(gw.validity(table, "y", "a", add="b", n_jobs=1))
+        expected = ols("y ~ a + b", table).fit().compare_f_test(ols("y ~ a", table).fit())
+        assert (results[-1].test.statistic, results[-1].test.p_value) == pytest.approx(expected[:2])
+    n_classical = sum(each.test.p_value < 0.05 for each in results)
+    assert 14 <= n_classical - 2 <= sum(each.gain.low > 0 for each in results)
+    assert "F(1, 97)" in " ".join(repr(results[0]).split())

@@ -7,6 +7,7 @@ import numpy as np
 
 from glasswood.experiment.crossvalidation import Candidate
 from glasswood.models.phrases import named, printable
+from glasswood.scoring.estimates import has_drifting_errors
 from glasswood.scoring.intervals import Estimate, Folds
 from glasswood.scoring.metrics import Metric, Tested
 
@@ -28,7 +29,7 @@ class Statement:
 
     def of_scores(self, own: Candidate, expected: Mapping[str, Estimate]) -> list[str]:
         """What to expect of the model as saved, then without its rules, then of the baseline."""
-        sentences = [self._expectation(expected)]
+        sentences = [self._expectation(expected, own.tested)]
         if own.before_rules is not None:
             sentences.append(self._before_rules(own))
         if own is not self.baseline:
@@ -43,17 +44,24 @@ class Statement:
         doubt = "" if gap.low > 0 else " That gap could be chance."
         return f"The best model compared, {printable(best.name)}, has {self._scores(best.tested)}.{doubt}"
 
-    def _expectation(self, expected: Mapping[str, Estimate]) -> str:
+    def _expectation(self, expected: Mapping[str, Estimate], tested: Tested) -> str:
         known = [each for each in self.quoted if not np.isnan(expected[each.key].value)]
         if not known:
             return "There are too few rows to say what to expect."
         scores = " and ".join(_with_interval(each, expected[each.key]) for each in known)
         if all(np.isnan(expected[each.key].low) for each in known):
-            cause = "one group was tested" if self.folds.units.max() == 0 else "a few large errors decide the score"
+            cause = self._why_no_interval(tested)
             return f"Held-out rows gave {scores}. As {cause}, new rows may give something quite different."
         is_one_period = self.folds.periods is not None and not self.folds.periods.any()
         rows = "rows like those of the one later period" if is_one_period else "new rows"
         return f"On {rows}, expect {scores}."
+
+    def _why_no_interval(self, tested: Tested) -> str:
+        if self.folds.units.max() == 0:
+            return "one row was tested" if self.folds.groups is None else "one group was tested"
+        if has_drifting_errors(tested, self.folds):
+            return "the errors drift from period to period"
+        return "a few large errors decide the score" if tested.decided is None else "few groups were tested"
 
     def _before_rules(self, own: Candidate) -> str:
         text = f"That is with the policy rules. Without them it has {self._scores(own.learned)}."

@@ -20,6 +20,10 @@ TAIL_REACH = 3
 """Set by simulation: with it, intervals hold for log-normal targets, and normal errors pay little."""
 HEAVIEST_TAIL = 1.5
 """From this index on, errors that no sample shows make most of the score."""
+ROWS_TO_SHOW_A_TAIL = 100
+"""Fewer often show a long tail in their outcomes before any error does."""
+MOST_DRIFT = 0.5
+"""Where periods' levels make more of the variance than this, the next period may lie anywhere, as in a random walk."""
 GROUPS_FOR_BALANCE = 20
 """With fewer, holding out a group rich in one class leaves training poor in it, which biases balanced accuracy."""
 
@@ -30,13 +34,17 @@ def score_estimate(metric: Metric, tested: Tested, folds: Folds) -> Estimate:
     mean = known_mean(values)
     if np.isnan(mean):
         return Estimate(np.nan, np.nan, np.nan)
+    # R² is a share of the outcome's variance, and the next rows will not vary as much as a long drift did.
+    if has_drifting_errors(tested, folds) or (metric.key == "r2" and _drifts(tested.y[:, None], folds)):
+        return Estimate(float(metric.score(mean)), np.nan, np.nan)
     swing = _swing(metric, tested, values, folds)
     margin = folds.margin(values, swing)
     if metric.is_proportion:
         ends = _share_ends(metric, tested, folds, mean, margin, swing)
     elif metric.higher_is_better:
         best, worst = _loss_ends(1 - mean, margin, _unseen(metric, tested, -values, folds))
-        ends = (1 - worst, 1 - best)
+        # Each fold's model saw fewer rows than the saved one, which costs a few rows' worth of the score.
+        ends = (1 - worst, min(1 - best + swing, 1.0))
     else:
         ends = _loss_ends(mean, margin, _unseen(metric, tested, values, folds))
     return Estimate(*metric.score(np.array([mean, *ends])).tolist())
@@ -79,6 +87,27 @@ def widened(metric: Metric, estimate: Estimate, by: float) -> Estimate:
     if not metric.higher_is_better:
         return estimate._replace(high=estimate.high + by)
     return estimate._replace(low=float(metric.score(estimate.low - by)))
+
+
+def has_drifting_errors(tested: Tested, folds: Folds) -> bool:
+    """Whether its errors depend more on the period than on the row."""
+    if not folds.has_many_periods:
+        return False
+    actual = tested.y[:, None]
+    if tested.decided is not None:
+        actual = actual == np.arange(tested.outputs.shape[1])
+    return _drifts(actual - tested.outputs, folds)
+
+
+def _drifts(values: np.ndarray, folds: Folds) -> bool:
+    """`values` is (rows, outputs). What chance alone would put between the periods is allowed for."""
+    if folds.periods is None or not folds.has_many_periods:
+        return False
+    sizes = np.bincount(folds.periods)
+    centred = values - values.mean(axis=0)
+    total = np.sum(centred**2)
+    within = total - sum(np.bincount(folds.periods, column) ** 2 @ (1 / sizes) for column in centred.T)
+    return bool(within * (len(values) - 1) < (1 - MOST_DRIFT) * total * (len(values) - len(sizes)))
 
 
 def _swing(metric: Metric, tested: Tested, values: np.ndarray, folds: Folds) -> float:
@@ -141,10 +170,28 @@ def _unseen(metric: Metric, tested: Tested, losses: np.ndarray, folds: Folds) ->
         calm = replace(tested, outputs=tested.outputs - shocks[folds.periods, None])
         n_others = max(len(sizes) - 1, 1)
         worst = max(worst, abs(known_mean(metric.row_values(tested) - metric.row_values(calm))) / np.sqrt(n_others))
-    tail = _tail_index(np.abs(errors[folds.is_first_test]))
+    errors = np.abs(errors[folds.is_first_test])
+    outcomes = tested.y[folds.is_first_test]
+    tail = _tail_index(errors)
+    if len(errors) < ROWS_TO_SHOW_A_TAIL:
+        tail = max(tail, _tail_index(np.abs(outcomes - np.median(outcomes))))
     if metric.key != "mae":
         tail *= 2  # Squaring doubles the index.
-    return float(worst * np.exp(TAIL_REACH * tail**2)) if tail < HEAVIEST_TAIL else np.nan
+    if tail >= HEAVIEST_TAIL:
+        return np.nan
+    unseen = worst * np.exp(TAIL_REACH * tail**2)
+    if metric.key == "r2":
+        # A far outcome adds to the variation too, so such rows bring R² down to their own and no further.
+        room = _unexplained_in_tail(errors, outcomes) - (1 + known_mean(losses))
+        unseen = min(unseen, max(worst, room / (1 + Z)))
+    return float(unseen)
+
+
+def _unexplained_in_tail(errors: np.ndarray, outcomes: np.ndarray) -> float:
+    """The largest errors' squares over those rows' variation. It is taken as 1 at least, which is an R² of 0."""
+    rows = np.argpartition(errors, max(len(errors) - TAIL_ROWS, 0))[-TAIL_ROWS:]
+    variation = np.sum((outcomes[rows] - outcomes.mean()) ** 2)
+    return max(np.sum(errors[rows] ** 2) / variation, 1.0) if variation else np.inf
 
 
 def _tail_index(errors: np.ndarray) -> float:

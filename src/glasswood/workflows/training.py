@@ -1,11 +1,8 @@
 """The result of `train`, as plain data. It also stands for its model, which predicts."""
 
-import os
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from glasswood.common.plain import picked, plain
@@ -15,10 +12,10 @@ from glasswood.experiment.preparation import Finding
 from glasswood.experiment.scores import held_out_answers
 from glasswood.experiment.verdict import Assessment, with_named_ends
 from glasswood.fairness.impact import Audit
-from glasswood.models.file import save
 from glasswood.models.model import Model
 from glasswood.scoring.cutoffs import Separation
 from glasswood.scoring.metrics import Metric, Tested
+from glasswood.workflows.stand_in import StandsForModel
 
 
 class Account(str):
@@ -28,7 +25,7 @@ class Account(str):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Training:
+class Training(StandsForModel):
     formula: str
     method: str
     title: str
@@ -63,37 +60,6 @@ class Training:
     stability: pd.DataFrame
     """How often each term or top test of the model came up in the folds."""
 
-    @property
-    def classes_(self) -> np.ndarray:
-        return self.model_.classes_
-
-    @property
-    def size_(self) -> int:
-        return self.model_.size_
-
-    @property
-    def kinds_(self) -> dict[str, Kind]:
-        return self.model_.kinds_
-
-    @property
-    def columns_(self) -> list[str]:
-        return self.model_.columns_
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.model_.predict(X)
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return self.model_.predict_proba(X)
-
-    def points(self, X: Any) -> np.ndarray:
-        return self.model_.points(X)
-
-    def card(self) -> pd.DataFrame:
-        return self.model_.card()
-
-    def describe(self) -> str:
-        return self.model_.describe()
-
     def summary(self) -> Any:
         """For `linear`, the classical table. For other methods, the account of the tuning and the model's text."""
         if self.method != "linear":
@@ -109,10 +75,6 @@ class Training:
     def predictions(self) -> pd.DataFrame:
         """The held-out answers behind `scores`."""
         return held_out_answers(self.tested, self.target, self.row_labels)
-
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the model's file."""
-        return save(self.model_, path)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything that the text shows, in JSON's types."""

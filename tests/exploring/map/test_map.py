@@ -151,16 +151,20 @@ def test_noise_gives_no_gain(seed):
 
 @pytest.mark.parametrize("bounds", [{"group": "unit", "exclude": "period"}, {"group": "unit", "time": "period"}])
 def test_a_panel_with_no_signal_gains_only_when_its_units_leak(bounds):
-    assert gw.map(panel(0), "y", learners=QUICK, exclude=["unit", "period"]).comparison.table["gain_low"].max() > 0
+    assert (
+        gw.map(panel(0), "y", learners=QUICK, exclude=["unit", "period"], group=False)
+        .comparison.table["gain_low"]
+        .max()
+        > 0
+    )
     for seed in range(4):
         own = gw.map(panel(seed), "y", learners=QUICK, seed=seed, **bounds).comparison
         assert "helps" not in {*own.table["verdict"], *own.by_node["verdict"]}
 
 
-def test_time_alone_on_a_panel_asks_for_the_group():
-    texts = [str(gw.map(panel(seed), "y", learners=QUICK, time="period", exclude="unit")) for seed in range(4)]
-    gains = [" ".join(text.split()) for text in texts if "no evidence" not in text]
-    assert gains and all("give --group" in text for text in gains)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_panel_s_units_are_kept_apart_unasked(seed):
+    assert "no evidence" in str(gw.map(panel(seed), "y", learners=QUICK, time="period", exclude="unit"))
 
 
 def test_series_that_drift_apart_from_each_other_give_no_gain():

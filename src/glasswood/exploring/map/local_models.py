@@ -16,7 +16,7 @@ from glasswood.learners.mapper.graph import Graph
 from glasswood.learners.mapper.learner import base_learner, local_model
 from glasswood.models.atlas import Patchwork
 from glasswood.models.decision import Decision
-from glasswood.scoring.estimates import gain_estimate, least_gain
+from glasswood.scoring.estimates import gain_estimate, has_drifting_errors, least_gain
 from glasswood.scoring.intervals import Folds
 from glasswood.scoring.metrics import Metric, Tested, metrics_for
 
@@ -87,11 +87,13 @@ def compare_locally(bases: dict[str, Learner], trials: list[Trial], validation: 
     last_fold = _folds([test])
     routed = routes[-1]
     nodes = [node for node in trained[name].local if len(routed[node]) >= LEAST_TESTED]
-    in_node = _Judge(metric, len(bases) * max(len(nodes), 1))
-    in_all = _Judge(metric, len(bases))
     overall = {}
     by_node = {}
     for name, own in held.items():
+        whole = _joined([each.overall for each in own])
+        is_drifting = has_drifting_errors(whole, folds)
+        in_node = _Judge(metric, len(bases) * max(len(nodes), 1), is_drifting)
+        in_all = _Judge(metric, len(bases), is_drifting)
         for node in nodes:
             rows = routed[node]
             rival = own[-1].overall.take(rows)
@@ -99,9 +101,8 @@ def compare_locally(bases: dict[str, Learner], trials: list[Trial], validation: 
             gain = _gain(metric, trained[name].local[node], trained[name].overall.take(graph.members[node]))
             by_node[name, node + 1] = {"held_out": len(rows), **figures, "training_gain": gain}
         verdicts = [by_node[name, node + 1]["verdict"] for node in nodes]
-        rival = _joined([each.overall for each in own])
         blend = _joined([each.blend for each in own])
-        overall[name] = in_all.judged(rival, blend, _joined(guesses), folds) | {
+        overall[name] = in_all.judged(whole, blend, _joined(guesses), folds) | {
             "nodes_tested": len(nodes),
             "nodes_helped": verdicts.count(HELPS),
             "nodes_hurt": verdicts.count(HURTS),
@@ -190,6 +191,8 @@ class _Judge:
     metric: Metric
     n_intervals: int
     """That must all hold at once."""
+    is_drifting: bool
+    """If the outcome drifts, a model may stay ahead of a guess for a long time by lying nearer to where it went."""
 
     def judged(self, overall: Tested, local: Tested, guess: Tested, folds: Folds) -> dict[str, Any]:
         def beats(own: Tested, rival: Tested) -> bool:
@@ -198,6 +201,6 @@ class _Judge:
         verdict = HURTS if beats(overall, local) else UNCLEAR
         if beats(local, overall):
             # On noise, a blend beats an overfitted global model by being duller. That is no finding.
-            verdict = HELPS if beats(local, guess) else NO_SIGNAL
+            verdict = HELPS if beats(local, guess) and not self.is_drifting else NO_SIGNAL
         gain = gain_estimate(self.metric, local, overall, folds, self.n_intervals)
         return dict(zip(_SCORES, [*map(self.metric.overall, (overall, local, guess)), *gain, verdict], strict=True))
