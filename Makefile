@@ -5,7 +5,7 @@ OLDEST := 3.14
 version = $(shell $(1) -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null)
 FOUND := $(call version,$(PYTHON))
 
-.PHONY: demo test lint check-python
+.PHONY: demo test test-slow-systems lint check-python
 
 # Packages built for one version of Python do not load in another, so .venv is made anew.
 ifneq ($(FOUND),$(call version,$(BIN)/python))
@@ -17,6 +17,9 @@ demo: .venv/installed
 
 test: .venv/installed-for-tests
 	$(BIN)/pytest -q -n auto --dist loadfile
+
+test-slow-systems: .venv/installed-for-slow-systems
+	tools/test_slow_systems.sh
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .
@@ -40,3 +43,7 @@ check-python:
 .venv/installed-for-tests: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
 	touch $@ .venv/installed
+
+.venv/installed-for-slow-systems: pyproject.toml .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --editable ".[test-slow-systems]"
+	touch $@ .venv/installed .venv/installed-for-tests

@@ -69,7 +69,7 @@ def _csv(cases, folder):
 
 
 def _answers(text, **options):
-    return pd.read_csv(io.StringIO(text), keep_default_na=False, float_precision="round_trip", **options)
+    return pd.read_csv(io.StringIO(text), keep_default_na=False, **options)
 
 
 @contextmanager
@@ -299,11 +299,14 @@ def pmml4s():
     def run(model, cases, types=None):
         evaluator = pypmml.Model.fromString(gw.export(model, "pmml"))
         records = cases.astype(object).where(cases.notna(), None).to_dict("records")
-        answers = evaluator.predict(json.dumps(records, default=str))
-        found = pd.DataFrame(json.loads(answers))
+        try:
+            answers = evaluator.predict(json.dumps(records, default=str))
+        except Exception as error:  # Java's.
+            raise Refusal(str(error)[:1000]) from error
+        found = pd.DataFrame(json.loads(answers), columns=evaluator.outputNames)
         if found["prediction"].isna().any():
             raise Refusal("The prediction is missing.")
-        return found
+        return found.fillna("")
 
     yield run
     pypmml.Model.close()

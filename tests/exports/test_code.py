@@ -77,9 +77,10 @@ def assert_same_reasons(found, model, cases):
 
 @on(but=PLAIN_SQL)
 @pytest.mark.parametrize("kind", CARD_KINDS)
-def test_random_cards_answer_every_case_alike(run, kind):
-    cases = card_cases()
-    for seed in range(2):
+def test_random_cards_answer_every_case_alike(run, kind, request):
+    is_slow = request.node.get_closest_marker("slow_systems")
+    cases = card_cases().sample(300, random_state=0, ignore_index=True) if is_slow else card_cases()
+    for seed in range(1 if is_slow else 3):
         model = random_card(kind, seed)
         found = run(model, cases)
         totals = model.form.totals(model.inputs.matrix(cases)) * direction(model, model.form)
@@ -124,7 +125,7 @@ def test_a_sum_of_hundreds_of_categories_fits_in_sql(run):
 
 @on(but=PLAIN_SQL)
 def test_users_text_cannot_leave_a_comment(run):
-    odd = "a\n'b\r\u2028*/ </script><!-- \\"
+    odd = "a\n'b\r\u2028*/ </script><!-- ]]> \\"
     card = loan_card()
     income, account = card.schema.columns
     columns = replace(income, name=odd), replace(account, levels=("current", odd, "savings"))

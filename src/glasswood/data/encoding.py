@@ -100,8 +100,10 @@ def loose_positions(levels: Sequence[str]) -> dict[str, int]:
     """By loose spelling, the levels that have one to themselves. Yes and no also answer to true and false."""
     spellings = list(map(loose, levels))
     pairs = list(enumerate(spellings))
-    if _TRUTH_WORDS.keys() >= set(spellings):
-        pairs += [(index, _TRUTH_WORDS[word]) for index, word in pairs]
+    truths = [(index, _TRUTH_WORDS[word]) for index, word in pairs if word in _TRUTH_WORDS]
+    # Among other levels, one of them alone is no boolean: the f of m and f, or the n of n, e, s and w.
+    if len(truths) == len(pairs) or len({truth for _, truth in truths}) == 2:
+        pairs += truths
     counts = Counter(word for _, word in pairs)
     return {word: index for index, word in pairs if counts[word] == 1}
 

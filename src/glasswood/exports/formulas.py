@@ -39,13 +39,13 @@ _PATTERNS = {
     "part": "MID({},{},{})",
     "length": "LEN({})",
     "replace": "SUBSTITUTE({},{},{})",
-    # NUMBERVALUE alone would also take 34% and 1 2.
+    # NUMBERVALUE alone would also take 34% and 1 2. A file gives it the prefix of the functions newer than 2007.
     "is_numeral": (
-        f'AND(ISNUMBER(NUMBERVALUE({{0}},".",",")),ISNUMBER(-RIGHT(SUBSTITUTE({{0}},".",""),1)),'
+        f'AND(ISNUMBER(_xlfn.NUMBERVALUE({{0}},".",",")),ISNUMBER(-RIGHT(SUBSTITUTE({{0}},".",""),1)),'
         f'ISNUMBER(FIND("|"&{_SHAPE}&"|","||.|e|.e|e-|e+|.e-|.e+|")),ISERROR(FIND("|",{{0}})))'
     ),
-    "parse": 'NUMBERVALUE({},".",",")',
-    "number": 'IF(ISNUMBER({0}),{0},NUMBERVALUE({1},".",","))',
+    "parse": '_xlfn.NUMBERVALUE({},".",",")',
+    "number": 'IF(ISNUMBER({0}),{0},_xlfn.NUMBERVALUE({1},".",","))',
     "is_number": "ISNUMBER({})",
     "float": "{}",
     "blank": '""',

@@ -4,12 +4,14 @@ The card, the sum, the tree or the rules are PMML's own elements. What they read
 fields, and what follows from them, as output fields, from the same expressions as in every other export.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element, indent, tostring
+from xml.sax.saxutils import unescape
 
 from glasswood.data.codes import is_numeral
-from glasswood.data.encoding import PLACEHOLDERS
+from glasswood.data.encoding import LARGEST_NUMBER, PLACEHOLDERS
 from glasswood.exports.builder import build
 from glasswood.exports.expressions import Call, Program, call, distinct_names, names_in
 from glasswood.exports.language import PRECOMPUTED_NOTE
@@ -21,6 +23,7 @@ from glasswood.models.model import Model
 from glasswood.version import __version__
 
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
+_CONSTANT_TEXT = re.compile(r"(?<=>)[^<>\r]+(?=</Constant>)")
 
 
 def pmml(model: Model, n_reasons: int | None) -> str:
@@ -57,9 +60,14 @@ def pmml(model: Model, n_reasons: int | None) -> str:
         version="4.4",
     )
     indent(document, " ")
-    # A parser would turn a bare carriage return into a line feed.
-    text = tostring(document, "unicode").replace("\r", "&#13;")
+    text = _CONSTANT_TEXT.sub(_in_one_piece, tostring(document, "unicode"))
+    text = text.replace("\r", "&#13;")  # A parser would turn it into a line feed.
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+
+
+def _in_one_piece(constant: re.Match[str]) -> str:
+    """A parser may hand over plain text in pieces, of which PMML4S keeps only the last: 35000 could become 00."""
+    return f"<![CDATA[{unescape(constant[0])}]]>"
 
 
 def _is_plain(rule: CellRule) -> bool:
@@ -74,14 +82,19 @@ def _read(program: Program, index: int, rule: CellRule) -> Any:
 
 
 def _data_field(name: str, kind: str) -> Element:
-    blanks = ["", "NaN", "NA", "N/A", "NULL", *sorted(PLACEHOLDERS)] if kind == "double" else []
-    values = (element("Value", value=word, property="missing") for word in blanks)
-    return element("DataField", *values, name=name, **typed(kind))
+    field = element("DataField", name=name, **typed(kind))
+    if kind == "double":
+        field.append(
+            element("Interval", closure="closedClosed", leftMargin=-LARGEST_NUMBER, rightMargin=LARGEST_NUMBER)
+        )
+        blanks = ["", "NaN", "NA", "N/A", "NULL", *sorted(PLACEHOLDERS)]
+        field.extend(element("Value", value=word, property="missing") for word in blanks)
+    return field
 
 
 def _steps(program: Program, natives: list[Native]) -> tuple[list[tuple[str, Any]], list[tuple[str, Any]]]:
     """The named values in use that come before the native models' results, and those that follow from them."""
-    results = {each.result for each in natives}
+    results = {each.result for each in natives if each.result}
     read = [value for each in natives for value in each.reads]
     needed = program.needed([*program.outputs.values(), *program.cells.values(), *read], results)
     later = set(results)
@@ -106,14 +119,14 @@ def _joined(natives: list[Native], columns: list[str], outputs: list[Element]) -
     """A native model gives one total, so a card with several columns of points is a chain of them."""
     if len(natives) == 1:
         return _completed(natives[0], columns, outputs)
-    segments = [
-        element("Segment", element("True"), _completed(each, columns, []), id=number)
-        for number, each in enumerate(natives, 1)
-    ]
+    *earlier, last = natives
+    totals = [each.outputs[0].attrib["name"] for each in earlier]
+    # The last gives the answers, since PMML4S misreads a link's result in the outputs of the whole chain.
+    links = [*(_completed(each, columns, []) for each in earlier), _completed(last, columns + totals, outputs)]
+    segments = [element("Segment", element("True"), link, id=number) for number, link in enumerate(links, 1)]
     return element(
         "MiningModel",
         element("MiningSchema", *_inputs(columns)),
-        element("Output", *outputs),
         element("Segmentation", *segments, multipleModelMethod="modelChain"),
         functionName="regression",
     )

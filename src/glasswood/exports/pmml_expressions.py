@@ -23,9 +23,10 @@ _FUNCTIONS = {
     "log": "ln",
     "power": "pow",
     "floor": "whole_part",
-    "parse": "as_number",
 }
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_IN_CDATA = re.compile(r"(\r|(?<=\]\])>)")
+"""A constant is written as CDATA, so each of these needs a constant of its own."""
 _TEXT_OPERATIONS = ("text", "tidy", "fold")
 
 
@@ -105,6 +106,8 @@ class Elements:
         return self.unused_name(value.arguments[0]) if value.name == "name" else value.arguments[0]
 
     def value(self, value: Any) -> Element:
+        if isinstance(value, str) and len(pieces := list(filter(None, _NOT_IN_CDATA.split(value)))) > 1:
+            return self._apply("concat", *pieces)
         if not isinstance(value, Call):
             return element("Constant", text=spelt(value), dataType=data_type(value))
         name, arguments = value
@@ -125,12 +128,24 @@ class Elements:
                 return self._apply("lowercase", call("trimBlanks", arguments[0]))
             case "number":
                 return self.value(call("parse", arguments[1]))
+            case "parse":
+                return self._apply("+", call("as_number", arguments[0]), 0)  # PMML4S converts only for arithmetic.
             case "stop":
-                return self.value(call("parse", call("concat", *arguments)))
+                # A failed conversion may just be missing. A malformed pattern is an error, whose message shows it.
+                # The pattern is sound for a sound cell, since PMML4S also works out the branch that it does not take.
+                message, cell, is_sound = arguments
+                pattern = first([(is_sound, ".")], call("concat", "* ", message, cell))
+                return self._apply("if", call("matches", ".", pattern), 0, 0)
             case "text":
                 return self._apply("if", call("is_blank", arguments[0]), "", arguments[0])
             case "is_numeral":
                 return self._apply("matches", arguments[0], f"^{NUMBER.pattern}$")
+            case "in" if "" in arguments[1].arguments:
+                # PMML4S takes an empty constant for a missing one, which equals nothing.
+                key = arguments[0]
+                others = [own for own in arguments[1].arguments if own != ""]
+                tests = [call("is_blank", key), call("matches", key, "^$")]
+                return self._apply("or", *tests, *([among(key, others)] if others else []))
             case "in" | "not_in":
                 arguments = (arguments[0], *arguments[1].arguments)
         applied = self._apply(_FUNCTIONS.get(name, name), *arguments)

@@ -27,8 +27,8 @@ MOST_REASON_CODES = 4
 class Native:
     model: Element
     """As yet without its schema and outputs."""
-    result: str
-    """The program's named value that it gives."""
+    result: str | None
+    """The program's named value that it gives, if any."""
     outputs: list[Element]
     reads: list[Any]
     """The expressions within it."""
@@ -75,7 +75,7 @@ def _scorecard(model: Model, form: Additive, score: int, program: Program, write
     outputs = [_predicted(writer, f"sum{score}")]
     if len(card.start) == 1:
         for rank in range(1, min(len(card.parts), MOST_REASON_CODES) + 1):
-            name = writer.unused_name(f"points_lost_{rank}")
+            name = writer.unused_name(f"reason_code_{rank}")
             outputs.append(element("OutputField", name=name, **typed("string"), feature="reasonCode", rank=rank))
     return Native(scorecard, f"sum{score}", outputs, reads)
 
@@ -145,12 +145,22 @@ class _Choice:
             choice = element("RuleSetModel", self._rule_set(self._form), functionName="classification")
         else:
             choice = element("TreeModel", self._root(), functionName=function)
-        identity = self._writer.unused_name("place_id")
-        found = element("OutputField", name=identity, **typed("string"), feature="entityId", isFinalResult=False)
-        as_number = self._writer.value(call("parse", call("column", identity)))
+        target = self._target_field()
+        own = {"optype": target.get("optype"), "dataType": target.get("dataType"), "isFinalResult": self._is_whole}
+        name = self._writer.unused_name(f"predicted_{target.get('name')}")
+        outputs = [element("OutputField", name=name, **own, feature="predictedValue")]
+        if self._is_whole and isinstance(self._form, RuleList):
+            # PMML4S does not tell which rule applied, so the place is worked out beside the rules.
+            return Native(choice, None, outputs, self._reads, target)
+        if self._is_whole:
+            name = self._writer.unused_name("place_id")
+            outputs.append(
+                element("OutputField", name=name, **typed("string"), feature="entityId", isFinalResult=False)
+            )
+        as_number = self._writer.value(call("parse", call("column", name)))
         declared = self._writer.declared("place")
-        place = element("OutputField", as_number, **declared, feature="transformedValue", isFinalResult=False)
-        return Native(choice, "place", [found, place], self._reads, self._target_field())
+        outputs.append(element("OutputField", as_number, **declared, feature="transformedValue", isFinalResult=False))
+        return Native(choice, "place", outputs, self._reads, target)
 
     def _target_field(self) -> Element:
         if not self._is_whole:

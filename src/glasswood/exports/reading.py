@@ -39,17 +39,21 @@ def read_from_text(program: Program, index: int, rule: CellRule) -> Any:
     return _time(program, index, rule) if rule.column.kind == "date" else _number(program, index, rule)
 
 
-def _blank_or_stop(text: Call, rule: CellRule, expected: str) -> Any:
-    stop = call("stop", f"Column {rule.column.name} holds what is not {expected}: ", text)
-    return first([(among(call("exact", text), ["", *sorted(PLACEHOLDERS)]), BLANK)], stop)
+def _blank_or_stop(text: Call, rule: CellRule, expected: str, *is_read: Call) -> Any:
+    """`is_read` are the tests by which an earlier branch has taken the cell."""
+    is_blank = among(call("exact", text), ["", *sorted(PLACEHOLDERS)])
+    message = f"Column {rule.column.name} holds what is not {expected}: "
+    return first([(is_blank, BLANK)], call("stop", message, text, call("or", is_blank, *is_read)))
 
 
 def _number(program: Program, index: int, rule: CellRule) -> Any:
     cell = program.name(f"cell{index}", call("column", rule.column.name))
     text = program.name(f"text{index}", call("tidy", call("text", call("column", rule.column.name))))
     words = {"true": 1, "false": 0} | {word: own for word, own in rule.spellings.items() if not is_numeral(word)}
-    otherwise = _lookup(call("exact", text), words, _blank_or_stop(text, rule, "a number"))
-    return first([(call("is_numeral", text), decoded(call("number", cell, text), rule))], otherwise)
+    is_number = call("is_numeral", text)
+    otherwise = _blank_or_stop(text, rule, "a number", is_number, among(call("exact", text), list(words)))
+    otherwise = _lookup(call("exact", text), words, otherwise)
+    return first([(is_number, decoded(call("number", cell, text), rule))], otherwise)
 
 
 def decoded(number: Call, rule: CellRule) -> Any:
@@ -161,7 +165,7 @@ def _moment(text: Call, rule: CellRule, fields: list[Call], is_west: Call) -> An
     ranges = [(1, month), (month, 12), (1, day), (day, days_in_month(year, month)), (hour, 23), (minute, 59)]
     ranges += [(zone_hours, 23), (zone_minutes, 59)]
     is_time = chain("and", [*(call("<=", *pair) for pair in ranges), call("<", second, 60)], True)
-    otherwise = _blank_or_stop(text, rule, "a date such as 2024-03-31")
+    otherwise = _blank_or_stop(text, rule, "a date such as 2024-03-31", is_time)
     return first([(is_time, call("/", microseconds, MICROSECONDS_A_DAY))], otherwise)
 
 

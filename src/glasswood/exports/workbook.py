@@ -102,7 +102,7 @@ def _fill(sheet: Worksheet, formulas: Sequence[str], n_rows: int) -> None:
 
 def _about(book: Workbook, model: Model, program: Program, n_rows: int) -> None:
     lines = [
-        "Paste your table into Cases at A1, with its headings. Its columns may be in any order, with others among them.",
+        "Paste your table into Cases at A1, with its headings. Columns may be in any order, with others among them.",
         "Scores then has each row's answer, in the same row.",
         "#N/A means that Cases lacks a column or has it twice; Lookups shows which. #VALUE! means a cell that is not "
         "the number or date that it should be; Workings shows which.",

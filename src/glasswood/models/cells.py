@@ -16,8 +16,8 @@ from glasswood.data.schema import Column
 from glasswood.models.cell_reading import read_level, read_number, read_time
 
 _BLANKS = frozenset({type(None), type(pd.NA)})
-_NUMBERS = _BLANKS | {int, float, bool, np.int64, np.float64}
-_LEVELS = _NUMBERS | {str, np.str_, np.bool_}
+_NUMBERS = _BLANKS | {int, float, bool, str, np.int64, np.float64}
+_LEVELS = _NUMBERS | {np.str_, np.bool_}
 _TIMES = _BLANKS | {str, date, datetime, pd.Timestamp, type(pd.NaT)}
 _SINGLE_VALUES = _LEVELS | _TIMES
 

@@ -87,6 +87,8 @@ def rows_by_place(places: np.ndarray, wanted: Collection[int]) -> list[tuple[int
     """The rows at each of the wanted nodes that has any."""
     if not wanted:
         return []
+    if len(places) == 1:  # Sorting would take as long as the rest of one case's answer.
+        return [(places.item(), np.zeros(1, np.intp))] if places.item() in wanted else []
     order = np.argsort(places, kind="stable")
     nodes, starts = np.unique(places[order], return_index=True)
     return [
