@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import secrets
 import shutil
 import stat
@@ -25,6 +26,9 @@ _SIGNED_NUMBER = r"^\s*[-+][\d., ]+([eE][-+]?\d+)?%?\s*$"
 
 _DRAFTS = ".glasswood-*.part"
 _SECONDS_TO_LOCK = 60
+_DESCRIPTORS = re.compile(r"/dev/fd|/proc/\d+/fd")
+_MOST_LINKS = 40
+"""As many as Linux follows."""
 _MARK_NS = 271_800
 """How a run's files' common time ends, within its millisecond. A copy or an edit loses the mark."""
 
@@ -40,6 +44,12 @@ class _Batch:
 
     def add(self, target: Path, pieces: Iterable[bytes]) -> None:
         with _writing(target):
+            if is_a_stream(target):
+                with target.open("ab") as stream:
+                    stream.writelines(pieces)
+                return
+            # A link stays, and the file that it leads to is replaced.
+            target = _resolved(target)
             if target.exists() and not target.is_file():
                 raise GlasswoodError(f"Cannot write {target}: it is a folder or a device. Give the name of a file.")
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -78,7 +88,7 @@ class _Batch:
                 draft.unlink()
 
     def _left_from_earlier(self) -> list[Path]:
-        unwritten = [path for path in self.names if path not in self.drafts.values() and path.is_file()]
+        unwritten = [path for path in self.names if path.is_file() and _resolved(path) not in self.drafts.values()]
         return [path for path in unwritten if path.lstat().st_mtime_ns % 10**6 == _MARK_NS]
 
 
@@ -114,6 +124,24 @@ def write_atomically(path: str | os.PathLike[str], content: bytes | Iterable[byt
     return Path(path)
 
 
+def is_a_stream(path: Path) -> bool:
+    """A pipe, a terminal, or a file that the shell has opened, as /dev/stdout may be. None can be replaced."""
+    if path.is_fifo() or path.is_char_device():
+        return True
+    for _ in range(_MOST_LINKS):
+        if _DESCRIPTORS.fullmatch(os.path.realpath(path.parent)):
+            return True
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return False
+
+
+def _resolved(path: Path) -> Path:
+    """A loop of links raises its error here."""
+    return Path(os.path.realpath(path, strict=os.path.ALLOW_MISSING)) if path.is_symlink() else path
+
+
 def settle_drafts() -> None:
     """For a program that is about to stop without unwinding. Files that have begun to take their places all do."""
     for batch in list(_batches.values()):
@@ -126,6 +154,8 @@ def settle_drafts() -> None:
 def _writing(target: Path) -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:  # Its reader has had enough, which is no fault.
+        raise
     except OSError as error:
         raise GlasswoodError(f"Cannot write {target}: {error.strerror}. Choose another place.") from error
 

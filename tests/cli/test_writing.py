@@ -130,12 +130,78 @@ def test_a_folder_keeps_no_table_of_an_earlier_run_but_keeps_the_users():
     assert all(path.read_text() == "mine" for path in gone)
 
 
-def test_a_private_file_stays_private_and_a_pipe_stays_a_pipe():
+@pytest.mark.parametrize("name", ["train", "evaluate", "explain", "rules", "export"])
+def test_no_file_of_another_kind_is_overwritten(name):
+    flag = "--save-limits" if name == "explain" else "--out"
+    mine = Path("table.csv").read_bytes()
+    for path in ("mine.csv", "mine"):
+        Path(path).write_bytes(mine)
+    Path("link" + Path(JOBS[name].split()[-1]).suffix).symlink_to("mine.csv")
+    for path in ("mine.csv", "mine", *map(str, Path().glob("link*"))):
+        with pytest.raises(gw.GlasswoodError, match="there already"):
+            run(name, more=[flag, path])
+        assert Path(path).read_bytes() == mine
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "predict",
+        "rules",
+        "evaluate",
+        *(f"export --to {to}" for to in ("sql", "python", "javascript", "pmml", "xlsx", "csv")),
+    ],
+)
+def test_a_command_replaces_its_own_file_under_any_name(words):
+    name, *more = words.split()
+    table = pd.read_csv("table.csv")
+    gw.save(gw.learner("scorecard").fit(table[[*"abcd"]], table["y"]), "card.gw")
+    inodes = set()
+    for _ in range(2):
+        run(name, model="card.gw", more=[*more, "--out", "result.txt"])
+        inodes.add(Path("result.txt").stat().st_ino)
+    assert len(inodes) == 2
+
+
+def test_an_exported_table_does_not_replace_the_user_s():
+    table = pd.read_csv("table.csv")
+    gw.save(gw.learner("scorecard").fit(table[[*"abcd"]], table["y"]), "card.gw")
+    table.to_excel("table.xlsx")
+    for to in ("csv", "xlsx"):
+        with pytest.raises(gw.GlasswoodError, match="there already"):
+            run("export", model="card.gw", more=["--to", to, "--out", f"table.{to}"])
+
+
+def test_links_and_pipes_are_written_through():
+    run("predict")
+    expected = Path("out/scored.csv").read_bytes()
+    Path("out/old.csv").write_text("old rows")
+    for name in ("old.csv", "new.csv"):
+        Path(name).symlink_to(f"out/{name}")
+        run("predict", more=["--out", name])
+        assert Path(name).is_symlink() and Path("out", name).read_bytes() == expected
+
+    os.mkfifo("pipe")
+    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        run("predict", more=["--out", "pipe"])
+        assert pipe.read() == expected and Path("pipe").is_fifo()
+
+    Path("loop").symlink_to("loop")
+    with pytest.raises(gw.GlasswoodError, match="Cannot write"):
+        run("predict", more=["--out", "loop"])
+
+
+def test_a_file_that_the_shell_has_opened_is_added_to():
+    with Path("log").open("ab", buffering=0) as log:
+        log.write(b"earlier\n")
+        Path("descriptor").symlink_to(f"/proc/self/fd/{log.fileno()}")
+        run("predict", more=["--out", "descriptor"])
+    assert Path("log").read_text().startswith("earlier\na,b,c,d")
+
+
+def test_a_private_file_stays_private():
     write_atomically("private", b"old").chmod(0o600)
     assert write_atomically("private", b"new").stat().st_mode & 0o777 == 0o600
-    os.mkfifo("pipe")
-    with pytest.raises(gw.GlasswoodError, match="device"):
-        write_atomically("pipe", b"new")
 
 
 def test_a_draft_in_use_is_spared():

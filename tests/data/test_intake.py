@@ -149,8 +149,10 @@ def test_an_array_has_no_labels_so_a_series_goes_by_position():
     assert by_position == pytest.approx(by_label)
 
 
-def test_reading_leaves_the_csv_module_as_it_was(tmp_path):
-    limit = csv.field_size_limit()
+def test_reading_leaves_the_csv_module_as_it_was(tmp_path, request):
+    limit = 100_000
+    before = csv.field_size_limit(limit)  # Importing scipy.io.arff lifts it for good.
+    request.addfinalizer(lambda: csv.field_size_limit(before))
     long = "word " * limit + "\nend"
     pd.DataFrame({"n": [1, 2, 3], "text": ["short", long, "brief"]}).to_csv(tmp_path / "t.csv", index=False)
     assert gw.read(tmp_path / "t.csv")["text"][1] == long

@@ -10,9 +10,10 @@ from scipy.optimize import isotonic_regression, lsq_linear
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from glasswood.data.dataset import build_dataset
+from glasswood.data.far_values import find_codes
 from glasswood.learners.scorecard.axes import learn_axes
 from glasswood.learners.scorecard.blocks import free_line, piece
-from glasswood.learners.scorecard.codes import find_codes, with_codes
+from glasswood.learners.scorecard.codes import with_codes
 from glasswood.learners.scorecard.freezing import term_of
 from glasswood.learners.scorecard.groups import group_levels
 from glasswood.learners.scorecard.isotonic import course_of

@@ -31,10 +31,19 @@ def read(context: Context, file: Path, kinds: dict[str, Any], reading: dict[str,
     from glasswood.data.history import Origin, history_of, with_history
 
     table = gw.read(file, kinds=kinds, **reading)
-    with file.expanduser().open("rb") as opened:
-        digest = hashlib.file_digest(opened, "sha256").hexdigest()
-    origin = Origin(_encodable(str(file)), digest, _encodable(_command(context)))
+    origin = Origin(_encodable(str(file)), _digest(file.expanduser()), _encodable(_command(context)))
     return with_history(table, replace(history_of(table), as_number=reading["as_number"], origin=origin))
+
+
+def _digest(path: Path) -> str:
+    """Of a folder, that of its parts' names and digests."""
+    if path.is_dir():
+        from glasswood.data.files.parquet import files_of
+
+        lines = [f"{_digest(part)}  {part.relative_to(path).as_posix()}\n" for part in files_of(path)]
+        return hashlib.sha256(_encodable("".join(lines)).encode()).hexdigest()
+    with path.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
 def _command(context: Context) -> str:

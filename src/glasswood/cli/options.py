@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
+from glasswood.cli.destinations import check_out_file as check_out_file
+from glasswood.cli.destinations import protect_inputs as protect_inputs
 from glasswood.errors import GlasswoodError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-TableFile = Annotated[Path, Argument(metavar="FILE", help="A CSV, TSV, Excel, Parquet, ARFF, SPSS or Stata file.")]
+TableFile = Annotated[Path, Argument(metavar="FILE", help="A CSV, Excel, Parquet, ARFF, SPSS, Stata or SAS table.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A saved model, such as results/model.gw.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Kinds = Annotated[
@@ -36,7 +38,11 @@ _READING = {
     "day_first": Annotated[
         bool | None, Option("--day-first/--month-first", help="The order in dates like 01/02/2024.")
     ],
-    "as_number": Annotated[list[str] | None, Option(help="WORD=NUMBER or WORD=blank: what it means among numbers.")],
+    "first_year": Annotated[int | None, Option(help="Two-digit years are in the hundred from this one, such as 1930.")],
+    "as_number": Annotated[
+        list[str] | None,
+        Option(help="WORD=NUMBER or WORD=blank: what it means among numbers. COLUMN:WORD=... is for one column."),
+    ],
 }
 
 
@@ -78,14 +84,17 @@ def with_flags(
 
 def _as_in_training(model: Path, stated: dict[str, float | None]) -> dict[str, float | None]:
     """A code such as 999 means to a model what it meant in training, unless the command says otherwise."""
-    from glasswood.data.files.reading import as_word
+    from glasswood.data.files.stated import Remembered, as_key
     from glasswood.models.file import load
     from glasswood.models.settings_text import stated_text
 
     record = load(model).record
-    overridden = set(map(as_word, stated))
+    overridden = set(map(as_key, stated))
     stored = record.as_number if record else {}
-    if kept := {word: meaning for word, meaning in stored.items() if as_word(word) not in overridden}:
+    kept: dict[str, float | None] = {
+        Remembered(word): stored[word] for word in stored if as_key(word) not in overridden
+    }
+    if kept:
         tell(f"Read as in training: {stated_text(kept)}. To change that, give --as-number.")
     return kept | stated
 
@@ -119,15 +128,6 @@ def names(texts: Iterable[str], known: Iterable[str] = ()) -> list[str]:
     """Names given one by one or with commas between them. A known name may itself hold a comma."""
     whole = set(known)
     return [name for text in texts for name in ([text] if text in whole else map(str.strip, text.split(","))) if name]
-
-
-def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    named = [Path("/dev/stdin" if str(source) == "-" else os.path.expanduser(source)) for source in inputs]
-    sources = list(filter(os.path.exists, named))
-    # Resolved, since a path such as new/../table.csv exists only once its folder is made.
-    for output in map(Path, map(os.path.realpath, outputs)):
-        if os.path.exists(output) and any(map(output.samefile, sources)):
-            raise GlasswoodError(f"Writing {output} would replace this command's own input. Choose another --out.")
 
 
 def require_writable_folder(folder: Path) -> None:

@@ -28,11 +28,11 @@ def scales(
     """Score questionnaire scales, and show how reliable they are."""
     import glasswood as gw
     from glasswood.data.files.dispatch import read_with_text
-    from glasswood.output import csv_bytes, write_atomically
+    from glasswood.output import csv_bytes, is_a_stream, write_atomically
 
     if out:
-        options.protect_inputs([out], [file])
-        if out.suffix.lower() != ".csv":
+        options.check_out_file(out, "scores", [file])
+        if out.suffix.lower() != ".csv" and not is_a_stream(out):
             raise GlasswoodError(f"scales writes CSV. Give --out a name that ends in .csv, not {out}.")
     table = options.read_and_tell(file, {}, reading)
     keys = {}

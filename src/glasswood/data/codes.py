@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from glasswood.data.encoding import distinct_values, level_text, loose
+from glasswood.data.files.stated import stated_for
 from glasswood.data.history import history_of
 from glasswood.data.schema import Column
+from glasswood.data.storage import native
 
 Codes = Mapping[str, float | None]
 
@@ -21,15 +23,26 @@ def codes_of(column: Column, codes: Codes) -> dict[str, float | None]:
     if column.kind != "number" and not (column.levels and all(map(is_numeral, column.levels))):
         return {}
     levels = set(map(loose, column.levels))
-    return {loose(word): meaning for word, meaning in codes.items() if loose(word) not in levels}
+    return {word: meaning for word, meaning in _holding_in(column.name, codes).items() if word not in levels}
+
+
+def _holding_in(name: str, codes: Codes) -> dict[str, float | None]:
+    shared = {word: meaning for word, meaning in codes.items() if not _names_a_column(word)}
+    return {loose(word): meaning for word, meaning in [*shared.items(), *stated_for(name, codes).items()]}
+
+
+def _names_a_column(word: str) -> bool:
+    """A code for another column must not show up in this one's exports."""
+    return ":" in word and is_numeral(word.rpartition(":")[2]) and not is_numeral(word.partition(":")[0])
 
 
 def decoded(frame: pd.DataFrame, columns: Iterable[Column], codes: Codes) -> pd.DataFrame:
     """With each code replaced by its meaning. What the frame's own reading said of a word stands."""
-    settled = {loose(str(word)): meaning for word, meaning in history_of(frame).as_number.items()}
+    already = history_of(frame).as_number
     changed = {}
     for column in (each for each in columns if codes and each.name in frame):
         own = codes_of(column, codes)
+        settled = _holding_in(column.name, already)
         values = frame[column.name]
         if column.kind == "number":
             own = {word: meaning for word, meaning in own.items() if word not in settled}
@@ -44,7 +57,7 @@ def _replaced(values: pd.Series, codes: Codes) -> np.ndarray | None:
     """None if no cell holds a code."""
     meanings = {word: np.nan if meaning is None else meaning for word, meaning in codes.items()}
     if values.dtype.kind in "fiu":
-        given = values.to_numpy(np.float64, na_value=np.nan)
+        given = native(values).to_numpy(np.float64, na_value=np.nan)
         numerals = list(filter(is_numeral, meanings))
         held = [given == float(word) for word in numerals]
         return np.select(held, [meanings[word] for word in numerals], given) if np.any(held) else None

@@ -98,7 +98,7 @@ def _analyser() -> Any:
     try:
         from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
     except ImportError:
-        raise GlasswoodError('Sentiment needs the vaderSentiment library: pip install "glasswood[sentiment]"') from None
+        raise GlasswoodError("Sentiment needs the vaderSentiment library: pip install vaderSentiment") from None
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "codecs.open", DeprecationWarning)  # The library's own call, not ours.
         return SentimentIntensityAnalyzer()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glasswood.data.storage import from_arrow
 from glasswood.errors import GlasswoodError, suggest
 
 
@@ -23,7 +24,7 @@ def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
     elif hasattr(type(table), "columns") and not isinstance(table, pd.DataFrame):
         import narwhals
 
-        table = narwhals.from_native(table).lazy().collect().to_pandas()
+        table = from_arrow(narwhals.from_native(table).lazy().collect().to_arrow())
     if not isinstance(table, pd.DataFrame):
         return _from_array(table), False
     if table.columns.inferred_type != "string":

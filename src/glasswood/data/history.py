@@ -3,13 +3,16 @@
 Every other key is the user's own, and is never read. That includes "notes", which `read` fills for people.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
-from msgspec import Struct, convert, to_builtins
+from msgspec import Struct, convert, json, to_builtins
 
 KEY = "glasswood"
+ValueLabels = dict[str, list[tuple[float, str]]]
+"""For each column that a file labels: its codes, each with its label."""
 
 
 class Origin(Struct, frozen=True):
@@ -28,6 +31,17 @@ class History(Struct, frozen=True, omit_defaults=True):
     as_written: tuple[str, ...] = ()
     """The columns of words whose kind was stated, so that no spelling in them may be changed."""
     origin: Origin | None = None
+    packed_labels: str = "{}"
+    """As JSON, since pandas copies every list in `attrs` with each column that it hands out."""
+
+    @property
+    def labels(self) -> ValueLabels:
+        return json.decode(self.packed_labels, type=ValueLabels)
+
+
+def packed(labels: ValueLabels) -> str:
+    finite = {name: [pair for pair in pairs if math.isfinite(pair[0])] for name, pairs in labels.items()}
+    return json.encode(finite).decode()
 
 
 def history_of(table: Any) -> History:
@@ -46,4 +60,4 @@ def with_history(frame: pd.DataFrame, history: History) -> pd.DataFrame:
 
 def plain_codes(as_number: Mapping[str, float | None]) -> dict[str, float | None]:
     """With Python's own floats, as a user may give NumPy's."""
-    return {word: None if number is None else float(number) for word, number in as_number.items()}
+    return {str(word): None if number is None else float(number) for word, number in as_number.items()}

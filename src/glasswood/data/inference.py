@@ -2,15 +2,24 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
-from glasswood.data.encoding import distinct_levels, encode, encode_levels, encode_numbers, level_text
+from glasswood.data.encoding import (
+    PLACEHOLDERS,
+    distinct_levels,
+    encode,
+    encode_levels,
+    encode_numbers,
+    level_text,
+    parsed_dates,
+)
 from glasswood.data.frames import require_columns
 from glasswood.data.schema import KINDS, Column, Kind
+from glasswood.data.storage import has_long_integers, native
 from glasswood.errors import GlasswoodError, suggest
 
 Kinds = Mapping[str, Kind | Sequence[Any]]
@@ -19,6 +28,9 @@ Kinds = Mapping[str, Kind | Sequence[Any]]
 MANY_VALUES = 20
 NEARLY_ALL = 0.9
 MOST_STOCK_PHRASES = 255
+# Words this rare, among numbers this varied, are slips to correct. Any others are levels, as in 0, 1, 2, "3 or more".
+SLIP_SHARE = 0.05
+FEW_LEVELS = 10
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 _ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "caseid", "userid", "rowid", "idno", "ssn", "mrn"}
 # These also name plain counts and categories, so they need nearly every value to be distinct.
@@ -57,7 +69,13 @@ def infer(
     matrix = np.empty(frame.shape[::-1])
     columns = []
     for index, (name, values) in enumerate(frame.items()):
-        column, matrix[index] = _stated(values, kinds[name]) if name in kinds else _inferred(values, counters)
+        if name in kinds:
+            column, matrix[index] = _stated(values, kinds[name])
+        elif name == "column 1" and "column 2" not in frame:  # The row names that R and pandas write with no heading.
+            column, matrix[index] = _inferred(values.rename("rownames"), counters)
+            column = replace(column, name=name)
+        else:
+            column, matrix[index] = _inferred(values, counters)
         columns.append(column)
     return tuple(columns), matrix
 
@@ -101,8 +119,7 @@ def _category(name: str, codes: np.ndarray, texts: list[str]) -> tuple[Column, n
 
 
 def _inferred(values: pd.Series, counters: bool) -> tuple[Column, np.ndarray | float]:
-    if isinstance(values.dtype, pd.ArrowDtype) and hasattr(values.dtype.pyarrow_dtype, "ordered"):
-        values = values.array.__arrow_array__().to_pandas().rename(values.name)  # A dictionary is a categorical.
+    values = native(values)
     name = values.name
     dtype = values.dtype
     declared = isinstance(dtype, pd.CategoricalDtype)
@@ -111,20 +128,39 @@ def _inferred(values: pd.Series, counters: bool) -> tuple[Column, np.ndarray | f
     held = _OBJECT_KINDS.get(pd.api.types.infer_dtype(values)) if dtype.kind == "O" else None
     if dtype.kind == "M" or held == "date":
         return _stated(values, "date")
-    if dtype.kind in "fiucm" or held == "number":
+    if (dtype.kind in "fiucm" or held == "number") and not has_long_integers(values):
         numbers = encode_numbers(values)
         kind = _kind_of_numbers(name, numbers, counters)
         return (Column(name, kind), numbers) if kind == "number" else _stated(values, kind)
 
     codes, texts = distinct_levels(values)
     if texts and not declared:
-        if _ISO_DATE.match(next(filter(str.strip, texts), "")):
-            with suppress(GlasswoodError):
-                return _stated(values, "date")
+        if _are_dates(texts, codes):
+            return _stated(values, "date")
         if len(texts) > MANY_VALUES and all(PLAIN_NUMBER.fullmatch(text) or not text.strip() for text in texts):
             return _inferred(pd.Series(encode_numbers(values), name=name), counters)
     kind = _kind_of_texts(name, texts, codes)
     return _category(name, codes, texts) if kind == "category" else (Column(name, kind), np.nan)
+
+
+def _are_dates(texts: list[str], codes: np.ndarray) -> bool:
+    """But for slips, which the encoding then refuses by their rows."""
+    if not any(map(_ISO_DATE.match, texts[:MANY_VALUES])):
+        return False
+    is_filled = np.array([text.strip().lower() not in PLACEHOLDERS and bool(text.strip()) for text in texts])
+    is_date = parsed_dates(pd.Series(texts)).notna().to_numpy()
+    counts = np.bincount(codes[codes >= 0], minlength=len(texts))
+    n_strays = counts[is_filled & ~is_date].sum()
+    return not n_strays or are_slips(n_strays, counts[is_date].sum(), int(is_date.sum()))
+
+
+def are_rare(n_strays: int, n_found: int) -> bool:
+    return bool(n_strays <= max(1, SLIP_SHARE * n_found) and n_found > 3 * n_strays)
+
+
+def are_slips(n_strays: int, n_found: int, n_distinct: int) -> bool:
+    """Whether the cells that are no numbers, or no dates, are slips to correct. Otherwise all are levels."""
+    return are_rare(n_strays, n_found) and n_distinct > min(FEW_LEVELS, n_found / 2)
 
 
 def name_words(name: str) -> list[str]:
@@ -134,6 +170,10 @@ def name_words(name: str) -> list[str]:
 def is_named_as_id(name: str) -> bool:
     words = name_words(name)
     return words[-1] in _ID_WORDS or words[0] == "id"
+
+
+def is_named_as_measure(name: str) -> bool:
+    return not _MEASURE_WORDS.isdisjoint(name_words(name))
 
 
 def _is_named_as_unit(words: list[str]) -> bool:
@@ -150,7 +190,7 @@ def _kind_of_numbers(name: str, numbers: np.ndarray, counters: bool) -> Kind:
         and len(numbers) >= MANY_VALUES
         and numbers[0] in (0, 1)
         and (np.diff(numbers) == 1).all()
-        and _MEASURE_WORDS.isdisjoint(words)
+        and not is_named_as_measure(name)
     )
     if counts_rows:
         return "identifier"

@@ -20,6 +20,7 @@ from glasswood.data.files.reading import Reading, kept_as_written
 from glasswood.data.frames import as_frame
 from glasswood.data.history import History, history_of, with_history
 from glasswood.data.inference import Kinds, kinds_of
+from glasswood.data.outcomes import Outcomes, without_non_outcomes
 from glasswood.data.schema import Kind
 from glasswood.data.targets import as_series
 from glasswood.data.tidying import tidied
@@ -55,15 +56,25 @@ class Intake:
         tidy = tidied(series, self.reading)
         return series if tidy is None else tidy
 
+    def outcomes(self, values: pd.Series, kinds: Kinds | None) -> Outcomes:
+        """A target, with a blank in each cell that says that there is no outcome."""
+        name = str(values.name)
+        is_kept = name in self.history.as_written or name in history_of(values).as_written
+        kind = (kinds or {}).get(name, "category" if is_kept else None)
+        return without_non_outcomes(values, kind, self.history.as_number)
+
     def weights(self, values: Any) -> pd.Series:
         """One number stands for every row."""
         return self.beside(np.full(len(self.frame), values) if np.isscalar(values) else values, "weights")
 
     def dataset(self, y: Any, task: str, weights: Any, groups: Any, times: Any, kinds: Kinds | None) -> Dataset:
         """Encoded for a learner, with the values that scikit-learn's `fit` takes beside a table."""
+        outcome = self.beside(y, "y")
+        if (found := self.outcomes(outcome, kinds)).values is not outcome:
+            raise GlasswoodError(f"{found.notes[0]} Otherwise leave out the rows without an outcome.")
         data = build_dataset(
             self.frame,
-            self.beside(y, "y"),
+            outcome,
             task,
             weights=None if weights is None else self.weights(weights),
             groups=None if groups is None else self.beside(groups, "groups"),

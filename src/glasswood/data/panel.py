@@ -9,6 +9,7 @@ from msgspec import Struct
 from glasswood.data.encoding import distinct_levels, encode, encode_numbers, level_text
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import infer
+from glasswood.data.periods import months_of
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
 
@@ -16,9 +17,6 @@ MOST_LAGS = 24
 SHORTEST_MONTH = 28
 DAYS_A_MONTH = 30.44
 LEAST_SHARE_OF_PERIODS = 0.75
-_NAMED_PERIOD = r"(?i)^\s*(?:FY)?(\d{4})[-_/ ]?([QHM]?)(\d{1,2})\s*$"
-_TURNED_PERIOD = r"(?i)^\s*([QH]\d)[-_/ ]?((?:FY)?\d{4})\s*$"
-_MONTHS_IN = {"Q": 3, "H": 6, "M": 1, "": 1}
 
 
 class Clock(Struct, frozen=True, forbid_unknown_fields=True):
@@ -154,13 +152,7 @@ def _units(values: pd.Series) -> np.ndarray:
 def _moments(values: pd.Series, column: Column, unit: str) -> np.ndarray:
     if column.kind == "text":
         codes, texts = distinct_levels(values)
-        parts = (
-            pd.Series(texts, dtype=object).str.replace(_TURNED_PERIOD, r"\2\1", regex=True).str.extract(_NAMED_PERIOD)
-        )
-        lengths = parts[1].str.upper().map(_MONTHS_IN).astype(float)
-        into_year = (parts[2].astype(float) - 1) * lengths
-        months = (parts[0].astype(float) * 12 + into_year).where((into_year >= 0) & (into_year < 12))
-        moments = np.append(months, np.nan)[codes]
+        moments = np.append(months_of(texts), np.nan)[codes]
     else:
         moments = encode(values, column)
     _refuse_blanks(values, np.isnan(moments), "is no number, date or period such as 2024Q1")

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.types import infer_dtype
 
-from glasswood.data.encoding import PLACEHOLDERS, distinct_levels
+from glasswood.data.encoding import PLACEHOLDERS, distinct_levels, nearest_floats
 from glasswood.data.files.column import note_placeholders
 from glasswood.data.files.grid import TEXT
 from glasswood.data.files.reading import Reading
@@ -28,7 +28,7 @@ def tidied(values: pd.Series, reading: Reading) -> pd.Series | None:
     # A stream's first batch settles the kind. After it, the encoding blanks the placeholders among numbers.
     if not reading.rows_before and (placeholders := _placeholders_among_numbers(texts)):
         note_placeholders(str(values.name), placeholders, reading)
-        return pd.to_numeric(values.astype(object), errors="coerce")
+        return nearest_floats(values)
     return _respelt(values, codes, texts, reading) if held == "string" else None
 
 

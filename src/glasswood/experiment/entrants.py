@@ -12,7 +12,9 @@ from glasswood.common.arguments import as_list, optional_count
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split, inner_splits
 from glasswood.errors import GlasswoodError, suggest
-from glasswood.experiment.estimators import fit_foreign
+from glasswood.experiment.estimator_tables import Feeding
+from glasswood.experiment.estimators import feeding_for, fit_foreign
+from glasswood.experiment.libraries import ready
 from glasswood.experiment.preparation import Prepared
 from glasswood.experiment.tuning import Point
 from glasswood.learners.base import Learner
@@ -44,6 +46,8 @@ class Entrant:
     """The settings among which each fit chooses, by its own rows."""
     is_from_key: bool = False
     """False for an estimator that the user made, whose settings are the user's choice."""
+    feeding: Feeding | None = None
+    """How a user's own estimator gets the table. By default, as it is."""
 
     @property
     def is_baseline(self) -> bool:
@@ -68,6 +72,9 @@ class Entrant:
         select = optional_count("select", settings.get("select", self.select), 1)
         return replace(self, estimator=estimator, select=select, grid=())
 
+    def fed_from(self, prepared: Prepared) -> Entrant:
+        return self if self.is_built_in else replace(self, feeding=feeding_for(self.estimator, prepared))
+
     def training_rows(self, data: Dataset, rows: np.ndarray) -> tuple[np.ndarray, Dataset]:
         """The distinct rows, and what the learner gets of them."""
         rows, train = drawn(data, rows)
@@ -78,7 +85,8 @@ class Entrant:
         data = prepared.data
         rows, train = self.training_rows(data, rows)
         if not self.is_built_in:
-            return [Fitted(partial(_widened, train, fit_foreign(self.estimator, prepared, rows, train)))]
+            fitted = fit_foreign(self.estimator, prepared, rows, train, self.feeding or Feeding())
+            return [Fitted(partial(_widened, train, fitted))]
 
         def outputs(model: Model, test: np.ndarray) -> np.ndarray:
             return _widened(train, partial(model.dataset_outputs, data), test)
@@ -149,10 +157,8 @@ def _entrant(name: str | None, given: Any, task: str, seed: int) -> Entrant:
         return Entrant(name or given.key, entry(given.key).title, given, entry(given.key).readable)
     if isinstance(given, type) or not hasattr(given, "fit"):
         raise GlasswoodError(f"{given!r} is not a learner. Give a key such as 'c45', or a scikit-learn estimator.")
-    estimator = clone(given)
-    unseeded = [key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None]
     title = type(given).__name__
-    return Entrant(name or title, title, estimator.set_params(**dict.fromkeys(unseeded, seed)), False)
+    return Entrant(name or title, title, ready(given, seed), False)
 
 
 def _widened(train: Dataset, outputs: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:

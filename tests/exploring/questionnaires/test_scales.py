@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 from numpy.testing import assert_allclose
 from typer.testing import CliRunner
@@ -59,6 +60,44 @@ def test_words_score_as_their_numbers_though_an_item_lacks_one(labels, ordered, 
     if ordered:
         worded = worded.apply(lambda own: own.astype(pd.CategoricalDtype(labels, True)).cat.remove_unused_categories())
     assert_allclose(gw.scales(worded, KEY, levels=levels).scores, gw.scales(table, KEY).scores)
+
+
+@pytest.mark.parametrize("words", [["Never", "Sometimes", "Often", "Always"], ["Poor", "Fair", "Good", "Excellent"]])
+def test_four_words_score_from_one_to_four_even_beside_a_scale_of_five(words):
+    four = answers().clip(upper=4)
+    five = answers(seed=1).add_prefix("other ")
+    fuller = ["Never", "Rarely", "Sometimes", "Often", "Always"]
+    worded = four.map(lambda number: words[number - 1]).join(five.map(lambda number: fuller[number - 1]))
+    keys = KEY | {"T": ["other b:other d"]}
+    assert_allclose(gw.scales(worded, keys).scores, gw.scales(four.join(five), keys).scores)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        dict(enumerate(AGREE[::-1])) | {9: "No answer"},
+        dict(enumerate("vzxwy")) | {9: "Don't know / refused", 99: "niet ingevuld"},
+        {0: "not at all", 4: "very much", 9: "NOT ASKED"},
+    ],
+)
+@pytest.mark.parametrize("suffix", [".sav", ".dta"])
+def test_labelled_items_keep_the_file_s_codes(tmp_path, labels, suffix):
+    table = (answers() - 1.0).replace({"b": {1: 2}})
+    table.iloc[:30, 1:] = 9
+    write = pyreadstat.write_sav if suffix == ".sav" else pyreadstat.write_dta
+    write(table, tmp_path / f"t{suffix}", variable_value_labels=dict.fromkeys(table, labels))
+    scores = gw.scales(gw.read(tmp_path / f"t{suffix}"), KEY).scores
+    assert_allclose(scores, gw.scales(table.mask(table == 9), KEY).scores)
+
+
+def test_a_far_code_with_an_unknown_label_is_asked_about(tmp_path):
+    table = answers().astype(float)
+    table.iloc[:30, 1] = 9
+    labels = dict(enumerate(AGREE, 1)) | {9: "niet ingevuld"}
+    pyreadstat.write_sav(table, tmp_path / "t.sav", variable_value_labels=dict.fromkeys(table, labels))
+    with pytest.raises(gw.GlasswoodError, match="--blank 9"):
+        gw.scales(gw.read(tmp_path / "t.sav"), KEY)
+    assert_allclose(gw.scales(gw.read(tmp_path / "t.sav"), KEY, blank=9).scores, gw.scales(table, KEY, blank=9).scores)
 
 
 def test_wrong_keys_and_weak_items_are_told_apart():

@@ -18,6 +18,8 @@ from glasswood.errors import GlasswoodError
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]++)\s*+(\{{.*\}}|\w+)\s*(.*)", re.IGNORECASE)
 FIELD = re.compile(rf"\s*((?:\d+\s+)?(?:{QUOTED})|(?:[^\S\t]*+[^,\s]++)*+)\s*(?:[,\t]|$)")
+# Weka parts values at spaces as at commas. Other writers leave a value with spaces unquoted, so commas are tried first.
+SPACED_FIELD = re.compile(rf"{QUOTED}|[^,\s]++")
 BEFORE_COMMENT = re.compile(rf"""(?:{QUOTED}|\\['"]|[^%])*+""")
 WEIGHT = re.compile(r",\s*\{[-+.\deE]+\}$")
 ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
@@ -87,7 +89,11 @@ def _attribute(number: int, line: str) -> Attribute:
         )
     name, declared, rest = match.groups()
     if declared[0] == "{":
-        return Attribute(_unquoted(name), "nominal", _fields(declared[1:-1].strip()), "")
+        listed = declared[1:-1].strip()
+        levels = _fields(listed)
+        if not re.search(r"[,\t]", re.sub(QUOTED, "", listed)):
+            levels = SPACED_FIELD.findall(listed)
+        return Attribute(_unquoted(name), "nominal", levels, "")
     return Attribute(_unquoted(name), declared.lower(), [], _unquoted(rest))
 
 
@@ -97,6 +103,8 @@ def _row(number: int, line: str, omitted: list[str], reading: Reading) -> list[s
         line = line[: weight.start()].rstrip()
     if not line.startswith("{"):
         if len(row := _fields(line.rstrip(","))) != len(omitted):
+            if len(spaced := SPACED_FIELD.findall(line)) == len(omitted) and "," not in re.sub(QUOTED, "", line):
+                return spaced
             raise GlasswoodError(
                 f"Line {number:,} has {len(row):,} values for {len(omitted):,} attributes. Correct it."
             )

@@ -10,11 +10,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glasswood.data.files.column import DECIMAL_COMMA_NOTE, FEW_LEVELS, TextColumn, narrowed, note_placeholders
+from glasswood.data.files.column import DECIMAL_COMMA_NOTE, TextColumn, narrowed, note_placeholders
 from glasswood.data.files.grid import TEXT, Table, as_numpy, blocks
-from glasswood.data.files.numbers import marks_shown, parse_number
+from glasswood.data.files.numbers import could_be_lists, marks_shown, parse_number
 from glasswood.data.files.reading import Reading, kind_option
-from glasswood.data.inference import name_words
+from glasswood.data.inference import FEW_LEVELS, name_words
 
 SAMPLED_CELLS = 4_000
 SAMPLED_COLUMNS = 200
@@ -23,7 +23,7 @@ BLANKS = pa.array(["", "NA"], TEXT)
 # As serial dates: 1927 to 2064 under a name that speaks of a date, and otherwise 2000 to 2039.
 NAMED_SERIALS = (10_000, 60_000)
 UNNAMED_SERIALS = (36_526, 51_135)
-TYPES = {"i": "number", "f": "number", "M": "date", "b": "boolean"}
+TYPES = {"i": "number", "f": "number", "M": "date", "m": "duration", "b": "boolean"}
 DATE_WORDS = {"date", "dob", "born", "birthday", "timestamp", "datum", "fecha"}
 
 
@@ -59,7 +59,8 @@ def _file_mark(table: Table) -> str | None:
     for column in columns:
         texts = {text.strip() for text in column[: SAMPLED_CELLS // len(columns)].to_pylist()}
         numbers = [parse_number(text) for text in texts if text and text not in table.source.stored_numbers]
-        if 2 * numbers.count(None) < len(numbers):
+        # Semicolons go with a decimal comma. Elsewhere, 1,2 may be two answers, and other columns must show which.
+        if 2 * numbers.count(None) < len(numbers) and (table.source.separator == ";" or not could_be_lists(texts)):
             shown |= marks_shown(numbers)
     if len(shown) > 1:
         return "." if table.source.separator == "," else None

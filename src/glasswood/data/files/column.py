@@ -2,41 +2,46 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from datetime import datetime
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glasswood.data.encoding import PLACEHOLDERS
-from glasswood.data.files.dates import FIRST_SHORT_YEAR, SERIAL, Date, parse_date, parse_serial
+from glasswood.data.encoding import PLACEHOLDERS, encode_numbers
+from glasswood.data.far_values import is_among
+from glasswood.data.files.dates import SERIAL, ZONES, Date, parse_date, parse_period_start, parse_serial
+from glasswood.data.files.durations import Duration, parse_duration
 from glasswood.data.files.grid import TEXT, Table, as_numpy, trim
-from glasswood.data.files.numbers import DIGITS, Number, marks_shown, parse_number
+from glasswood.data.files.numbers import DIGITS, PAIR, WITH_A_WORD, Number, could_be_lists, marks_shown, parse_number
 from glasswood.data.files.reading import (
     DAY_ORDER_OPTIONS,
     TEXT_KINDS,
     Reading,
     UndecidedError,
-    as_word,
     kind_option,
     listing,
     number_option,
     option,
 )
 from glasswood.data.files.spellings import composed, merge_spellings
+from glasswood.data.files.stated import as_word, holding_in, stated_for
+from glasswood.data.inference import FEW_LEVELS, MANY_VALUES, are_rare, are_slips
+from glasswood.data.periods import FIRST_SHORT_YEAR
 from glasswood.data.schema import Kind
+from glasswood.data.storage import LARGEST_EXACT
 from glasswood.errors import GlasswoodError
 
 _PLACEHOLDER_ARRAY = pa.array(sorted(PLACEHOLDERS), TEXT)
 BOOLEANS = ("true", "false")
 DECIMAL_COMMA_NOTE = f"a comma was read as the decimal mark; to change that, use {option('decimal', '.')}."
 ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?$"
-LARGEST_EXACT = 2**53
 SAMPLED_VALUES = 200
-# Words this rare, among numbers this varied, are slips to correct. Any others are levels, as in 0, 1, 2, "3 or more".
-SLIP_SHARE = 0.05
-FEW_LEVELS = 10
+YEARS_AHEAD = 5
+"""A two-digit year that is further ahead than this could as well be a living person's year of birth."""
 MOST_LEVELS_TO_ORDER = 20
 
 
@@ -71,9 +76,9 @@ class TextColumn:
         self.is_missing = self.is_blank | as_numpy(pc.is_in(pc.utf8_lower(self.levels), _PLACEHOLDER_ARRAY))
         self.stated: dict[str, float | None] = {}
         if reading.as_number and self.kind in (None, "number"):
-            texts = self.levels.to_pylist()
+            meanings = holding_in(name, reading.as_number)
             self.stated = {
-                text: reading.as_number[as_word(text)] for text in texts if as_word(text) in reading.as_number
+                text: meanings[as_word(text)] for text in self.levels.to_pylist() if as_word(text) in meanings
             }
 
     def typed(self, file_mark: str | None) -> Any:
@@ -84,17 +89,30 @@ class TextColumn:
             return self.booleans()
         if self.kind == "date":
             return self.dates()
+        if self.kind == "duration":
+            return self.durations()
+        if self.kind == "number" and self._shows_durations():
+            # In days, as every chunk of a file must give one type, whether or not it holds any.
+            return encode_numbers(pd.Series(self.durations()))
         if self.kind == "number" or (not self.kind and self.is_blank.all()):
             return self.numbers(file_mark)
         if self.stated and (values := self.numbers(file_mark)) is not None:
             return values
         if self.kind not in TEXT_KINDS and not self.is_missing.all():
-            for attempt in (self.booleans, self.dates, lambda: None if self.stated else self.numbers(file_mark)):
+            attempts: list[Callable[[], Any]] = [self.booleans, self.dates, self.durations]
+            if not self.stated:
+                attempts.append(partial(self.numbers, file_mark))
+            for attempt in attempts:
                 if (values := attempt()) is not None:
                     return values
         return self.texts()
 
     def texts(self) -> pd.Series:
+        # Among words, only what is stated for this very column counts.
+        if blanks := [
+            word for word, meaning in stated_for(self.name, self.reading.as_number).items() if meaning is None
+        ]:
+            self.is_blank = self.is_blank | [as_word(text) in blanks for text in self.levels.to_pylist()]
         levels = merge_spellings(self.name, self.levels, self.counts, self.reading)
         return levels.take(pa.array(self.codes, mask=self.is_blank[self.codes])).to_pandas()
 
@@ -130,13 +148,18 @@ class TextColumn:
         self.is_missing &= ~is_stated
         numbers = self._parse_all(parse, "number", lambda found: not self._are_codes(found))
         if numbers is None:
+            self._note_attached_words()
             return None
+        if not (asked or self.kind) and self._are_lists(numbers, file_mark):
+            return None
+        self._check_sides(numbers)
         self._check_units({level: number for level, number in numbers.items() if not is_stated[level]})
         for text, value in self.stated.items():
             self._note(f"{text!r} was read as {'blank' if value is None else f'{value:g}'}, as asked.")
         mark = asked or self._decimal_mark(numbers, file_mark)
         values = np.full(len(self.levels), np.nan)
         values[list(numbers)] = [each.values.get(mark, next(iter(each.values.values()))) for each in numbers.values()]
+        self._place_stated(values[~is_stated & ~self.is_missing])
         if any(number.has_odd_minus for number in numbers.values()):
             self._note(f"numbers like (5) or 5- were read as negative{self._remedy('keep them', 'category')}")
         return narrowed(values[self.codes])
@@ -150,11 +173,13 @@ class TextColumn:
                 self._note_placeholders()
                 return moments[self.codes]
 
+        first_year = self.reading.first_year or FIRST_SHORT_YEAR
+
         def parse(text: str) -> Date | None:
             is_compact = self.kind == "date" and len(text) == len("YYYYMMDD") and text.isdigit()
-            date = parse_date(f"{text[:4]}-{text[4:6]}-{text[6:]}" if is_compact else text)
+            date = parse_date(f"{text[:4]}-{text[4:6]}-{text[6:]}" if is_compact else text, first_year)
             if not date and self.kind:
-                return parse_serial(text)
+                return parse_serial(text) or parse_period_start(text)
             return date if date and self.reading.day_first in (None, *date.values) else None
 
         dates = self._parse_all(parse, "date")
@@ -163,16 +188,68 @@ class TextColumn:
         day_first = self._day_first(dates) if self.reading.day_first is None else self.reading.day_first
         if self.kind and any(SERIAL.fullmatch(self.levels[level].as_py()) for level in dates):
             self._note("numbers were read as a spreadsheet's serial dates, in which 45292 is 2024-01-01.")
-        if any(date.has_zone for date in dates.values()):
-            self._note(f"times were converted to UTC{self._remedy('keep them as written', 'text')}")
-        if any(date.has_short_year for date in dates.values()):
-            span = f"{FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}"
-            self._note(f"two-digit years were read as {span}; write four digits for any other year.")
+        self._check_zones(dates)
+        if self.reading.first_year is None:
+            self._check_century({level: date.values[day_first] for level, date in dates.items() if date.has_short_year})
         values = np.full(len(self.levels), np.datetime64("NaT", "us"))
         values[list(dates)] = [date.values[day_first] for date in dates.values()]
         return values[self.codes]
 
-    def _parse_all[Parsed: (Number, Date)](
+    def durations(self) -> np.ndarray | None:
+        durations = self._parse_all(parse_duration, "duration", self._are_amounts)
+        if durations is None:
+            return None
+        forms = {duration.form: level for level, duration in durations.items()}
+        if {"short", "full"} <= forms.keys():
+            raise self._error(
+                f"{self._cell(forms['short'])}, which beside {self._cell(forms['full'])} could be hours and minutes, "
+                "or minutes and seconds. Write hours, minutes and seconds in each, or read the column as text with "
+                f"{kind_option('category', self.name)}."
+            )
+        meaning = "hours and minutes, and are" if "short" in forms else "lengths of time, which are"
+        self._note(f"the values were read as {meaning} counted in days{self._remedy('keep the text', 'category')}")
+        values = np.full(len(self.levels), np.timedelta64("NaT", "us"))
+        values[list(durations)] = [duration.value for duration in durations.values()]
+        return values[self.codes]
+
+    def _shows_durations(self) -> bool:
+        first = self.levels.filter(~self.is_missing)[:1].to_pylist()
+        return any(text not in self.stated and parse_duration(text) for text in first)
+
+    def _are_amounts(self, durations: dict[int, Duration]) -> bool:
+        """A few values such as "30 days" or "1:20" are the names of terms, slots or ratios."""
+        return len(durations) > FEW_LEVELS or any(duration.form == "full" for duration in durations.values())
+
+    def _check_zones(self, dates: dict[int, Date]) -> None:
+        zones = {date.zone: level for level, date in dates.items() if date.zone}
+        unknown = [zone for zone in zones if zone.isalpha() and zone not in ZONES]
+        if unknown and len(zones) > 1:
+            raise self._error(
+                f"{self._cell(zones[unknown[0]])}, whose zone could be several, beside other zones. "
+                "Write an offset such as +05:30 in its place."
+            )
+        if unknown:
+            self._note(f"the zone {unknown[0]} could be several, so the times were kept as the clock showed them.")
+        elif zones:
+            named = "".join(f", with {zone} as UTC{ZONES[zone]:+}" for zone in sorted(zones) if ZONES.get(zone))
+            self._note(f"times were converted to UTC{named}{self._remedy('keep them as written', 'text')}")
+
+    def _check_century(self, moments: dict[int, datetime]) -> None:
+        """Of the dates whose year has two digits."""
+        if not moments:
+            return
+        latest = max(moments, key=moments.__getitem__)
+        year = moments[latest].year
+        this_year = datetime.now().year
+        if year > this_year + YEARS_AHEAD:
+            raise self._error(
+                f"{self._cell(latest)}, which could be in {year - 100} or {year}. Say where the hundred years begin: "
+                f"{option('first_year', this_year - 99)} for dates that are past, or {FIRST_SHORT_YEAR} for {year}."
+            )
+        span = f"{FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}"
+        self._note(f"two-digit years were read as {span}; to change that, use {option('first_year', 'N')}.")
+
+    def _parse_all[Parsed: (Number, Date, Duration)](
         self,
         parse: Callable[[str], Parsed | None],
         noun: str,
@@ -191,11 +268,10 @@ class TextColumn:
         if not strays:
             self._note_placeholders()
             return found
-        n_strays = self.counts[strays].sum()
-        n_found = self.counts[list(found)].sum()
-        is_rare = n_strays <= max(1, SLIP_SHARE * n_found) and n_found > 3 * n_strays
-        is_slip = is_rare and len(found) > min(FEW_LEVELS, n_found / 2)
-        is_repeated_header = is_rare and self.levels[strays[0]].as_py() == self.name
+        n_strays = int(self.counts[strays].sum())
+        n_found = int(self.counts[list(found)].sum())
+        is_slip = are_slips(n_strays, n_found, len(found))
+        is_repeated_header = are_rare(n_strays, n_found) and self.levels[strays[0]].as_py() == self.name
         words = self.levels.take(strays).to_pylist()
         remedies: list[str] = [f"give the word a value with {number_option(words[0])}"] if noun == "number" else []
         if self.kind or is_slip or is_repeated_header:
@@ -207,7 +283,9 @@ class TextColumn:
         if 2 * n_found >= n_strays:
             remedy = f"to read {noun}s, {remedies[0] if remedies else 'correct or empty those cells'}"
             if noun == "number" and len(parses) <= MOST_LEVELS_TO_ORDER and not any("<" in word for word in words):
-                rising = sorted(found, key=lambda level: min(found[level].values.values()))
+                numbers = cast(dict[int, Number], found)
+                lowest = {level: min(each.values.values()) for level, each in numbers.items()}
+                rising = sorted(lowest, key=lowest.__getitem__)
                 order = "<".join(self.levels.take(rising + strays).to_pylist())
                 remedy += f'; for an order, put each word in its place in --kind "{self.name}={order}"'
             self._note(
@@ -227,6 +305,55 @@ class TextColumn:
             return False
         self._note(f"the digits {reason}, so they were kept as text; to read numbers, use {kind_option('number')}.")
         return True
+
+    def _are_lists(self, numbers: dict[int, Number], file_mark: str | None) -> bool:
+        """Whether 1,2 is two answers to a question that takes several, rather than 1.2."""
+        if file_mark == "," or marks_shown(numbers.values()) != {","}:
+            return False
+        texts = self.levels.take(list(numbers)).to_pylist()
+        pairs = [level for level, text in zip(numbers, texts, strict=True) if PAIR.fullmatch(text)]
+        if not pairs or not all(PAIR.fullmatch(text) or text.isdecimal() for text in texts):
+            return False
+        look_like_lists = could_be_lists(texts)
+        if look_like_lists and file_mark == ".":
+            self._note(
+                f"values like {self.levels[pairs[0]].as_py()!r} were kept as lists of answers, since other columns "
+                f"have decimal points; to read numbers, use {kind_option('number')}."
+            )
+            return True
+        if look_like_lists or (file_mark == "." and self.table.source.separator == ","):
+            raise self._error(
+                f"{self._cell(pairs[0])}, which could be a number with a decimal comma, or a list of two answers. "
+                f"For numbers, use {kind_option('number', self.name)}; for lists, {kind_option('category', self.name)}."
+            )
+        return False
+
+    def _check_sides(self, numbers: dict[int, Number]) -> None:
+        """A bank marks a balance that is owed DR, and any other CR or not at all."""
+        sides = {number.side: level for level, number in numbers.items() if any(number.values.values())}
+        if {"CR", ""} <= sides.keys():
+            raise self._error(
+                f"{self._cell(sides['CR'])} and {self._cell(sides[''])}, which has neither CR nor DR, so their signs "
+                "are not known. Mark every amount, or write minus signs in place of the suffix."
+            )
+        if sides.keys() - {""}:
+            remedy = self._remedy("keep the text", "category")
+            self._note(f"amounts with DR were read as negative, and with CR as positive{remedy}")
+
+    def _note_attached_words(self) -> None:
+        """Otherwise a column of "72.5 kg" is left out as an identifier, with no sign of why."""
+        present = self.levels.filter(~self.is_missing)
+        if len(present) > MANY_VALUES and all(map(WITH_A_WORD.fullmatch, present[:SAMPLED_VALUES].to_pylist())):
+            self._note(
+                f"values like {present[0].as_py()!r} have a word attached, so they were kept as text; "
+                "to read numbers, write them in one unit and leave it off."
+            )
+
+    def _place_stated(self, others: np.ndarray) -> None:
+        for text in self.stated:
+            number = parse_number(text)
+            code = next(iter(number.values.values())) if number else np.nan
+            self.held.stated[as_word(text)] = is_among(code, others)
 
     def _check_units(self, numbers: dict[int, Number]) -> None:
         levels = {number.unit: level for level, number in numbers.items() if any(number.values.values())}

@@ -2,15 +2,22 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, time, timedelta
 from typing import NamedTuple
 
-MONTH_NAMES = "january february march april may june july august september october november december"
-MONTHS = {name[:length]: number for number, name in enumerate(MONTH_NAMES.split(), 1) for length in (3, 4, None)}
+from glasswood.data.periods import FIRST_SHORT_YEAR, MONTHS, full_year, parse_period
+
 TIME = (
-    r"(?:(?:T|,? +)(?P<hour>\d\d?)(?P<minutes>:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[AP]M)?"
-    r" ?(?P<zone>Z|UTC|[-+]\d\d(?::?\d\d)?)?)?"
+    r"(?:(?:T|:|,? +| at )(?P<hour>\d\d?)(?P<minutes>:\d\d(?::\d\d(?:[.,]\d+)?)?)\s?(?P<half>[AP]M)?"
+    r" ?(?P<zone>Z|UTC|MSK|[A-Z]{2,4}T)? ?(?P<offset>[-+](?:\d\d?(?::\d\d)?|\d{4}))?)?"
 )
+# Hours from UTC. Those of North America are as in e-mail (RFC 5322). IST and AST each name several zones.
+ZONES = {
+    **{"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3},
+    **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "HST": -10},
+    **{"AKST": -9, "AKDT": -8, "SAST": 2, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9},
+    **{"AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+}
 YEAR = r"(?P<year>\d{4}|\d\d)"
 FORMS = [
     re.compile(form + TIME, re.IGNORECASE | re.ASCII)
@@ -22,8 +29,6 @@ FORMS = [
         rf"(?P<month>[a-z]{{3,9}})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? {YEAR}",
     )
 ]
-# Two-digit years run from 1969 to 2068, as in POSIX.
-FIRST_SHORT_YEAR = 1969
 # Five digits reach from 1927 to 2173. Four would be taken for a year.
 SERIAL = re.compile(r"[1-9]\d{4}([.,]\d+)?", re.ASCII)
 SERIAL_ZERO = datetime(1899, 12, 30)
@@ -32,8 +37,9 @@ SERIAL_ZERO = datetime(1899, 12, 30)
 class Date(NamedTuple):
     values: dict[bool, datetime]
     """The value with the day first (True) and with the month first (False), where each makes sense."""
-    has_zone: bool
-    has_short_year: bool
+    zone: str = ""
+    """As written: an offset, or a name that may not be among the `ZONES`."""
+    has_short_year: bool = False
 
     @property
     def is_ambiguous(self) -> bool:
@@ -45,10 +51,19 @@ def parse_serial(text: str) -> Date | None:
     if not SERIAL.fullmatch(text):
         return None
     moment = SERIAL_ZERO + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
-    return Date(dict.fromkeys((True, False), moment), has_zone=False, has_short_year=False)
+    return Date(dict.fromkeys((True, False), moment))
 
 
-def parse_date(text: str) -> Date | None:
+def parse_period_start(text: str) -> Date | None:
+    """2024q2 as 1 April, which is how Stata and SPSS store it. A fiscal year may begin in any month."""
+    period = None if text.isdigit() or "FY" in text.upper() else parse_period(text)
+    if not period or not period.year:
+        return None
+    return Date(dict.fromkeys((True, False), datetime(period.year, period.first_month, 1)))
+
+
+def parse_date(text: str, first_year: int = FIRST_SHORT_YEAR) -> Date | None:
+    text = text.replace("\u202f", " ")  # Before AM and PM, in what browsers and phones write.
     match = next(filter(None, (form.fullmatch(text) for form in FORMS)), None)
     if not match:
         return None
@@ -57,15 +72,26 @@ def parse_date(text: str) -> Date | None:
         orders = {True: (parts["second"], parts["first"]), False: (parts["first"], parts["second"])}
     else:
         orders = dict.fromkeys((True, False), (str(MONTHS.get(parts["month"].lower(), parts["month"])), parts["day"]))
-    has_short_year = len(parts["year"]) == 2
-    year = FIRST_SHORT_YEAR + (int(parts["year"]) - FIRST_SHORT_YEAR) % 100 if has_short_year else parts["year"]
-    hour = int(parts["hour"] or 0)
-    if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"].upper() == "PM")
-    clock = f"{hour:02}{parts['minutes']}{parts['zone'].upper().replace('UTC', 'Z')}"
+    year = full_year(parts["year"], first_year)
     values = {}
     for day_first, (month, day) in orders.items():
         with suppress(ValueError, OverflowError):
-            moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{clock}")
-            values[day_first] = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-    return Date(values, bool(parts["zone"]), has_short_year) if values else None
+            values[day_first] = datetime(year, int(month), int(day)) + _since_midnight(parts) - _ahead_of_utc(parts)
+    return Date(values, parts["offset"] or parts["zone"].upper(), len(parts["year"]) == 2) if values else None
+
+
+def _since_midnight(parts: dict[str, str]) -> timedelta:
+    hour = int(parts["hour"] or 0)
+    if parts["half"]:
+        hour = hour % 12 + 12 * (parts["half"].upper() == "PM")
+    clock = time.fromisoformat(f"{hour:02}{parts['minutes']}")  # It takes 24:00, and no later time.
+    return timedelta(hours=hour, minutes=clock.minute, seconds=clock.second, microseconds=clock.microsecond)
+
+
+def _ahead_of_utc(parts: dict[str, str]) -> timedelta:
+    if not (offset := parts["offset"]):
+        return timedelta(hours=ZONES.get(parts["zone"].upper(), 0))
+    digits = offset[1:].replace(":", "")
+    clock = time.fromisoformat(digits.zfill(2 if len(digits) <= 2 else 4))
+    ahead = timedelta(hours=clock.hour, minutes=clock.minute)
+    return -ahead if offset[0] == "-" else ahead

@@ -1,44 +1,52 @@
 """Frames from formats that declare their own types, brought into line with the kinds that the user gave."""
 
+from datetime import time
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pandas.api.types import infer_dtype, is_datetime64_dtype, is_numeric_dtype
+from pandas.api.types import infer_dtype, is_numeric_dtype
 
 from glasswood.data.files.column import TextColumn
 from glasswood.data.files.grid import TEXT, CellGrid, Table, written
 from glasswood.data.files.numbers import parse_number
-from glasswood.data.files.reading import TEXT_KINDS, Reading, as_word, kind_option
+from glasswood.data.files.reading import TEXT_KINDS, Reading, kind_option
+from glasswood.data.files.stated import as_word, holding_in, stated_for
+from glasswood.data.storage import has_long_integers, native
 
 SAMPLED_ROWS = 100
 
 
 def apply_kinds(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
-    return pd.DataFrame({name: _column(name, values, reading) for name, values in frame.items()}, index=frame.index)
+    columns = {name: _column(name, values, reading) for name, values in frame.items()}
+    return pd.DataFrame(columns, index=frame.index, copy=False)
 
 
 def frame_as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    return pa.table({name: _texts(values) for name, values in frame.items()}).to_pandas()
+    return pa.table({name: _texts(_as_stored(values)) for name, values in frame.items()}).to_pandas()
 
 
-def _column(name: str, values: pd.Series, reading: Reading) -> Any:
+def _column(name: str, stored: pd.Series, reading: Reading) -> Any:
     kind = reading.kinds.get(name)
-    values = _native(values)
+    values = _native(stored)
     if isinstance(values.dtype, pd.CategoricalDtype) and kind in (None, *TEXT_KINDS):
-        return values
-    if is_numeric_dtype(values) and kind in (None, "number") and _has_stated_code(values, reading):
+        blanks = [word for word, meaning in stated_for(name, reading.as_number).items() if meaning is None]
+        return values.cat.remove_categories([level for level in values.cat.categories if as_word(level) in blanks])
+    # A later chunk is held to the first one's type.
+    is_key = kind is None and (has_long_integers(values) or reading.held[name].type == "words")
+    if is_numeric_dtype(values) and kind in (None, "number") and not is_key:
+        if not _has_stated_code(name, values, reading):
+            return values
         kind = "number"
-    elif (is_numeric_dtype(values) and kind in (None, "number")) or (
-        is_datetime64_dtype(values) and kind in (None, "date")
-    ):
+    elif (values.dtype.kind, kind) in (("M", None), ("M", "date"), ("m", None), ("m", "number")):
         return values
-    cells = _texts(values)
-    column = TextColumn(
-        name, Table({name: cells}, reading.rows_before + np.arange(1, len(cells) + 1), CellGrid([cells])), reading
-    )
-    if kind or column.stated:
+    cells = _texts(_as_stored(stored) if values.dtype.kind == "m" else values)
+    # Whatever --decimal says of text, these numbers' points are decimal points.
+    grid = CellGrid([cells], stored_numbers=set(cells.to_pylist()) - {""} if values.dtype.kind == "f" else ())
+    column = TextColumn(name, Table({name: cells}, reading.rows_before + np.arange(1, len(cells) + 1), grid), reading)
+    if kind or column.stated or is_key:
         return column.typed(file_mark=None)
     sample = column.levels.filter(~column.is_missing)[:SAMPLED_ROWS].to_pylist()
     if sample and not reading.rows_before and all(map(parse_number, sample)):
@@ -46,17 +54,27 @@ def _column(name: str, values: pd.Series, reading: Reading) -> Any:
     return column.texts()
 
 
-def _has_stated_code(values: pd.Series, reading: Reading) -> bool:
-    return bool(reading.as_number) and any(as_word(value) in reading.as_number for value in values.unique().tolist())
+def _has_stated_code(name: str, values: pd.Series, reading: Reading) -> bool:
+    meanings = holding_in(name, reading.as_number)
+    return bool(meanings) and any(as_word(value) in meanings for value in values.unique().tolist())
 
 
 def _native(values: pd.Series) -> pd.Series:
-    """Python objects and zoned times as the dtypes that a text file would give."""
+    """With dates in one unit and no zone, as a text file would give them."""
+    values = native(values)
     if isinstance(values.dtype, pd.DatetimeTZDtype):
-        return values.dt.tz_convert(None)
+        values = values.dt.tz_convert(None)
+    if values.dtype.kind in "Mm" and values.dt.unit in ("s", "ms"):
+        return values.dt.as_unit("us")
     held = infer_dtype(values) if values.dtype == object else None
-    dtypes = {"date": "datetime64[us]", "datetime": "datetime64[us]", "decimal": "float64", "boolean": "boolean"}
+    dtypes = {"date": "datetime64[us]", "datetime": "datetime64[us]", "boolean": "boolean"}
     return values.astype(dtypes[held]) if held in dtypes else values
+
+
+def _as_stored(values: pd.Series) -> pd.Series:
+    """For writing as text. Decimals keep every digit, and a time of day is no duration."""
+    is_exact = isinstance(values.dtype, pd.ArrowDtype) and values.dtype.type in (Decimal, time)
+    return values if is_exact else native(values)
 
 
 def _texts(values: pd.Series) -> pa.Array:

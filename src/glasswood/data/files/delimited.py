@@ -16,6 +16,7 @@ from clevercsv import Detector
 from glasswood.data.files.decoding import text_of
 from glasswood.data.files.grid import TEXT, CellGrid, columns_of
 from glasswood.data.files.limits import MOST_COLUMNS
+from glasswood.data.files.r_tables import are_spaced, habits_of, with_doubled_quotes, without_bare_blanks
 from glasswood.data.files.reading import Reading, option
 from glasswood.errors import GlasswoodError
 
@@ -77,22 +78,29 @@ def grids_of(texts: Iterable[str], reading: Reading, is_late: Callable[[], bool]
         raise GlasswoodError(f"{reading.path.name} is empty. Export it again.")
 
 
+def _first_lines(text: str) -> list[str]:
+    lines = re.split(r"\r\n?|\n", text[:SNIFFED_CHARACTERS])
+    is_last_cut = len(text) > SNIFFED_CHARACTERS and len(lines) > 1
+    return (lines[:-1] if is_last_cut else lines)[:SNIFFED_LINES]
+
+
 def _sniff(text: str, reading: Reading) -> str:
+    lines = _first_lines(text)
     usual = "\t" if {".tsv", ".tab"} & {suffix.lower() for suffix in reading.path.suffixes} else ","
     if hint_for_excel := re.match(r"sep=([,;\t|])[\r\n]", text):
         separator = hint_for_excel[1]
+    elif are_spaced(lines, ".csv" if ".csv" in reading.path.name.lower() else reading.path.suffix):
+        separator = " "
     else:
-        sample = "\n".join(re.split(r"\r\n?|\n", text[:SNIFFED_CHARACTERS])[:SNIFFED_LINES])
-        dialect = Detector().detect(sample.replace("\0", ""), delimiters=list(SEPARATORS))
+        dialect = Detector().detect("\n".join(lines).replace("\0", ""), delimiters=list(SEPARATORS))
         separator = (dialect and dialect.delimiter) or usual
     if separator != usual:
-        reading.note(
-            f"Columns are separated by {SEPARATORS[separator]}; to change that, use {option('separator', 'X')}."
-        )
+        marks = SEPARATORS.get(separator, "spaces")
+        reading.note(f"Columns are separated by {marks}; to change that, use {option('separator', 'X')}.")
     return separator
 
 
-def _split_regular(text: str, separator: str) -> CellGrid | None:
+def _split_regular(text: str, separator: str, has_bare_blanks: bool) -> CellGrid | None:
     """Arrow's fast parser, for a file with one row to a line and the same number of fields in each."""
     first_line = re.match(r"[^\r\n]*", text)
     assert first_line
@@ -106,13 +114,20 @@ def _split_regular(text: str, separator: str) -> CellGrid | None:
             pa.BufferReader(content),
             pyarrow.csv.ReadOptions(autogenerate_column_names=True, block_size=BLOCK_BYTES),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, TEXT),
+                check_utf8=False,
+                null_values=["NA"],
+                strings_can_be_null=has_bare_blanks,
+                quoted_strings_can_be_null=False,
+            ),
         )
     except pa.ArrowInvalid:
         return None
     if len(table) != np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) + 1:
         return None
-    return CellGrid([column.chunk(0)[:-1] for column in table.combine_chunks().columns], separator=separator)
+    columns = [column.chunk(0)[:-1] for column in table.combine_chunks().columns]
+    return CellGrid([each.fill_null("") if each.null_count else each for each in columns], separator=separator)
 
 
 @contextmanager
@@ -129,16 +144,24 @@ def _fields_of_any_length() -> Iterator[None]:
 class _Splitter:
     def __init__(self, start: str, reading: Reading) -> None:
         self.separator = reading.separator or _sniff(start, reading)
+        self.habits = habits_of(_first_lines(start), self.separator)
         self.reading = reading
         self.n_lines = 0
         self.has_padded_quotes = False
 
     def split(self, text: str, *, is_last: bool) -> tuple[CellGrid, str]:
         """The rows, and the text of a last one whose quotation mark is still open."""
+        # These keep the length of what follows the first line, by which the caller finds the unfinished row.
+        if self.habits.has_backslashes:
+            text = with_doubled_quotes(text)
+        if self.habits.has_row_names and not self.n_lines and self.reading.header_row in (None, 1):
+            text = f'""{self.separator}{text}'
         self.has_padded_quotes |= '"' in text and f'{self.separator} "' in text
-        if not self.has_padded_quotes and (grid := _split_regular(text, self.separator)):
+        if not self.has_padded_quotes and (grid := _split_regular(text, self.separator, self.habits.has_bare_blanks)):
             self.n_lines += grid.height
             return grid, ""
+        if self.habits.has_bare_blanks:
+            text = without_bare_blanks(text, self.separator)
         lines = io.StringIO(text, newline="")
         skips = self.has_padded_quotes and self.separator != "\t"
         n_lines = n_characters = 0

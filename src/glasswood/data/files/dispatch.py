@@ -13,7 +13,7 @@ from glasswood.data.files.declared import apply_kinds, frame_as_text
 from glasswood.data.files.grid import Table
 from glasswood.data.files.layout import find_table
 from glasswood.data.files.reading import TEXT_KINDS, Reading, kept_as_written, listing
-from glasswood.data.history import History, plain_codes, with_history
+from glasswood.data.history import History, packed, plain_codes, with_history
 from glasswood.data.schema import Kind
 from glasswood.errors import GlasswoodError
 
@@ -23,7 +23,7 @@ READERS = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "spreadsheet"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     **dict.fromkeys([".arff", ".arff.gz"], "arff"),
-    **dict.fromkeys([".sav", ".zsav", ".dta"], "labelled"),
+    **dict.fromkeys([".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"], "labelled"),
 }
 
 
@@ -38,10 +38,11 @@ def read(
     encoding: str | None = None,
     decimal: str | None = None,
     day_first: bool | None = None,
-    as_number: Mapping[str, float | None] | None = None,
+    as_number: Mapping[str, Any] | None = None,
+    first_year: int | None = None,
     as_text: bool = False,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel, Parquet, ARFF, SPSS or Stata file.
+    """Read a CSV, TSV, Excel, Parquet, ARFF, SPSS, Stata or SAS file, or a folder of Parquet files.
 
     Each decision that is not the obvious one is a sentence in `frame.attrs["notes"]`. A file that could be read
     in two ways raises a GlasswoodError that names the option which settles it.
@@ -57,13 +58,27 @@ def read(
         decimal: "." or ",".
         day_first: Whether 01/02/2024 is in February.
         as_number: What a word or a code stands for among numbers, such as {"some": 0.5}; None for a blank.
+            For one column alone, {"age": {999: None}}.
+        first_year: Where the hundred years begin that two digits can stand for. With 1930, 40 is 1940 and 03 is 2003.
         as_text: Give the same rows and columns, with every cell as the text that the file holds.
     """
     reading = Reading(
-        Path(path), kinds or {}, sheet, header_row, last_row, separator, encoding, decimal, day_first, as_number or {}
+        Path(path),
+        kinds or {},
+        sheet,
+        header_row,
+        last_row,
+        separator,
+        encoding,
+        decimal,
+        day_first,
+        as_number or {},
+        first_year,
     )
     table = load_table(reading)
     frame = text_frame(table) if as_text else typed_frame(with_expected_names(table, reading), reading)
+    if not as_text:
+        reading.check_stated(frame.columns)
     frame = _with_its_history(frame, reading)
     frame.attrs["notes"] = reading.notes
     return frame
@@ -84,7 +99,8 @@ def read_with_text(
 
 def _with_its_history(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     as_written = tuple(name for name in kept_as_written(reading.kinds) if reading.kinds[name] in TEXT_KINDS)
-    return with_history(frame, History(tuple(reading.notes), plain_codes(reading.as_number), as_written))
+    codes = plain_codes(reading.as_number)
+    return with_history(frame, History(tuple(reading.notes), codes, as_written, packed_labels=packed(reading.labels)))
 
 
 def reader_of(reading: Reading) -> str:
@@ -92,7 +108,7 @@ def reader_of(reading: Reading) -> str:
     path = reading.path = reading.path.expanduser()
     try:
         if path.is_dir():
-            raise GlasswoodError(f"{path} is a folder. Name a file in it.")
+            return "parquet"
         with path.open("rb") as file:
             if not file.read(1):
                 raise GlasswoodError(f"{path.name} is empty. Export it again.")

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glasswood.data.files.limits import MOST_PADDED_CELLS, require_columns_within_limit
+from glasswood.data.storage import LARGEST_EXACT
 from glasswood.errors import GlasswoodError
 
 TEXT = pa.large_string()
@@ -31,6 +32,8 @@ class CellGrid:
     """Cells that a spreadsheet holds as failed formulas, which are values of no kind."""
     rows_above: int = 0
     """The rows of the file that come before these."""
+    merged: Sequence[tuple[tuple[int, int], tuple[int, int]]] = ()
+    """The first and the last cell of each merged range of a spreadsheet, as row and column."""
 
     @property
     def height(self) -> int:
@@ -43,6 +46,19 @@ class CellGrid:
         widths = None if self.widths is None else self.widths[start:stop]
         columns = [column[start:stop] for column in self.columns]
         return replace(self, columns=columns, widths=widths, rows_above=self.rows_above + start)
+
+    def unmerged(self, first_row: int, used: Sequence[int]) -> list[pa.Array]:
+        """The columns with a merged value in each of its cells, but for titles and headings that span the table."""
+        changed: dict[int, np.ndarray] = {}
+        for (top, left), (bottom, right) in self.merged:
+            is_heading = top < first_row or (left < right and left <= used[0] and right >= used[-1])
+            if is_heading or top >= self.height or left >= len(self.columns):
+                continue
+            for index in range(left, min(right + 1, len(self.columns))):
+                if index not in changed:
+                    changed[index] = as_numpy(self.columns[index])
+                changed[index][top : bottom + 1] = self.columns[left][top].as_py()
+        return [pa.array(changed[index], TEXT) if index in changed else own for index, own in enumerate(self.columns)]
 
     def filled(self) -> np.ndarray:
         """For each column and row, whether the cell holds anything."""
@@ -132,7 +148,7 @@ def as_numpy(values: pa.Array) -> np.ndarray:
 
 def written(value: object) -> str:
     """A typed value as a CSV file would hold it, so that a level is the same text in every format."""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+    if isinstance(value, float) and value.is_integer() and abs(value) < LARGEST_EXACT:
         return str(int(value))
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())

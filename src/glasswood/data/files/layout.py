@@ -15,9 +15,11 @@ from glasswood.data.encoding import PLACEHOLDERS
 from glasswood.data.files.column import BOOLEANS
 from glasswood.data.files.dates import parse_date
 from glasswood.data.files.grid import PADDING, TEXT, CellGrid, Table, as_numpy, blocks, trim
+from glasswood.data.files.headers import IMPORT_ID, Below, has_parts, is_second_header, joined_names
 from glasswood.data.files.limits import require_columns_within_limit
 from glasswood.data.files.numbers import parse_number
-from glasswood.data.files.reading import Reading, folded, listing, option
+from glasswood.data.files.reading import Reading, listing, option
+from glasswood.data.files.stated import folded
 from glasswood.data.files.sums import Sums
 from glasswood.errors import GlasswoodError
 
@@ -25,6 +27,8 @@ from glasswood.errors import GlasswoodError
 EDGE_ROWS = 50
 EDGE_COLUMNS = 40
 HEAD_CELLS = 1_000_000
+LEAST_REPEATS = 5
+"""Where each word comes this often on average, one that comes only in the first row is out of place."""
 TOTAL = re.compile(r"((grand|overall) )?(totals?|sum|average|mean|summe|gesamt|totaal|totale|итого|合計|合计):?", re.I)
 NOTE = re.compile(
     r"(sources?|notes?|exported|generated|printed)( ?:|$| (on|at|by|from) )|[*#©†] ?\w+ |```|\(\d+ rows?\b", re.I
@@ -46,8 +50,9 @@ class Heading(NamedTuple):
     def table(self, grid: CellGrid, filled: np.ndarray, rows: np.ndarray, reading: Reading) -> Table:
         self._check_widths(grid, filled, rows, reading)
         is_unbroken = rows[-1] - rows[0] + 1 == len(rows)
+        cells = grid.unmerged(int(rows[0]), list(self.names))
         columns = {
-            name: grid.columns[index].slice(rows[0], len(rows)) if is_unbroken else grid.columns[index].take(rows)
+            name: cells[index].slice(rows[0], len(rows)) if is_unbroken else cells[index].take(rows)
             for index, name in self.names.items()
         }
         return Table(columns, grid.rows_above + rows + 1, grid)
@@ -137,6 +142,7 @@ class Layout:
         self.occupied = np.flatnonzero(self.fill[: reading.last_row])
         self.edge = np.flatnonzero(self.filled.any(axis=1))[:EDGE_COLUMNS]
         self.edge_columns = [grid.columns[index] for index in self.edge]
+        self.has_second_header = False
 
     def cells(self, rows: np.ndarray) -> list[Row]:
         columns = (column.take(rows).to_pylist() for column in self.edge_columns)
@@ -149,12 +155,38 @@ class Layout:
         header = self._row_with_known_names(top)
         if header is None:
             header = self._likeliest_header(top)
+        if self._is_under_questions(header):
+            header -= 1
         if len(titles := top[top < header]):
             self.reading.note(
                 f"{_span(titles)} skipped, and row {header + 1} read as the column names; "
                 f"to change that, use {option('header_row', 'N')}."
             )
         return header
+
+    def _is_under_questions(self, row: int) -> bool:
+        """Whether the row names the parts of questions that stand above it. A title stands over no unnamed column."""
+        if row < 1:
+            return False
+        below = self.occupied[self.occupied > row]
+        has_data = self.filled[:, below[:EDGE_ROWS]].any(axis=1)
+        is_named_above = self.filled[:, row - 1] & ~self.filled[:, row] & has_data
+        is_wide = self.fill[row - 1] > 1
+        return bool(is_wide and is_named_above.any()) and self._is_second_header(row - 1, np.append(row, below))
+
+    def _is_second_header(self, header: int, rows: np.ndarray) -> bool:
+        """Of the first of these rows."""
+        upper, lower, *body = self.cells(np.append(header, rows[:EDGE_ROWS]))
+        if not body or rows[0] != header + 1 or any(map(_is_value, lower)):
+            return False
+        columns = [[cell for cell in column if cell] for column in zip(*body, strict=True)]
+        below = Below(
+            set(_value_columns(body)),
+            {index for index, cells in enumerate(columns) if len(cells) == len(body)},
+            {index for index, cells in enumerate(columns) if 0 < LEAST_REPEATS * len(set(cells)) <= len(cells)},
+            lambda index, cell: self._holds(index, rows[1:], cell),
+        )
+        return is_second_header(upper, lower, below)
 
     def _row_with_known_names(self, top: np.ndarray) -> int | None:
         if not self.reading.kinds:
@@ -207,12 +239,34 @@ class Layout:
         if self.is_one_column:
             # With one column, an empty line is a row whose value is missing.
             return header, np.arange(header + 1, min(reading.last_row or self.grid.height, self.grid.height))
-        return header, self._without_units(rows) if reading.header_row is None else rows
+        return header, self._without_more_headers(header, rows)
+
+    def _without_more_headers(self, header: int, rows: np.ndarray) -> np.ndarray:
+        first_rows = self.cells(rows[:2])
+        n_more = next((count for count, row in enumerate(first_rows, 1) if any(map(IMPORT_ID.match, row))), 0)
+        if n_more == len(rows):
+            raise GlasswoodError(f"{self.reading.path.name} has no rows of data below its {n_more + 1} rows of names.")
+        if n_more:
+            self.reading.note(f"{_span(rows[:n_more])} skipped as a survey's wording and codes for its questions.")
+            return rows[n_more:]
+        if self.reading.header_row is not None:
+            return rows
+        self.has_second_header = self._is_second_header(header, rows)
+        if not (self.has_second_header and has_parts(*self.cells(np.array([header, rows[0]])))):
+            data = self._without_units(rows)
+            if len(data) < len(rows) or not self.has_second_header:
+                return data
+        self.reading.note(
+            f"{_span(rows[:1])} read as a second row of names; "
+            f"to read it as data, use {option('header_row', header + 1)}."
+        )
+        return rows[1:]
 
     def heading(self, header: int, rows: np.ndarray) -> Heading:
         grid = self.grid
         model = header if header >= 0 else int(rows[0])
-        names = [unicodedata.normalize("NFC", name) if header >= 0 else "" for name in grid.row(model)]
+        written = joined_names(grid.row(header), grid.row(header + 1)) if self.has_second_header else grid.row(model)
+        names = [unicodedata.normalize("NFC", name) if header >= 0 else "" for name in written]
         has_data = np.asarray(self.filled[:, rows].any(axis=1))
         used = {index: name for index, name in enumerate(names) if name or has_data[index]}
         n_needed = int(np.flatnonzero(self.filled[:, model]).max(initial=0)) + 1

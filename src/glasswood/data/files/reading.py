@@ -1,14 +1,14 @@
 """One reading of a file: what the user asked for, and what we decided and must tell them."""
 
-import re
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from numbers import Real
 from pathlib import Path
+from typing import Any
 
+from glasswood.data.files.stated import Remembered, flattened, folded
+from glasswood.data.history import ValueLabels
 from glasswood.data.schema import KINDS, Kind
 from glasswood.errors import GlasswoodError, suggest
 
@@ -30,7 +30,7 @@ class Held:
     """What a column's rows have settled so far, and to which the rest of a file that is read in chunks is held."""
 
     type: str | None = None
-    """Of a column with no stated kind: "number", "date", "boolean" or "words"."""
+    """Of a column with no stated kind: "number", "date", "duration", "boolean" or "words"."""
     marks: set[str] = field(default_factory=set)
     units: dict[str, str] = field(default_factory=dict)
     """For each unit, a cell that has it. Likewise for each order of day and month."""
@@ -40,6 +40,8 @@ class Held:
     """The usual spelling of each level, in a column whose spellings are merged."""
     respelt: dict[str, str] = field(default_factory=dict)
     are_initials: bool = False
+    stated: dict[str, bool] = field(default_factory=dict)
+    """For each word from `as_number` that the column holds: whether it is a number like the column's others."""
 
 
 @dataclass
@@ -53,7 +55,9 @@ class Reading:
     encoding: str | None = None
     decimal: str | None = None
     day_first: bool | None = None
-    as_number: Mapping[str, float | None] = field(default_factory=dict)
+    as_number: Mapping[str, Any] = field(default_factory=dict)
+    first_year: int | None = None
+    labels: ValueLabels = field(default_factory=dict, init=False)
     rows_before: int = field(default=0, init=False)
     """The rows of data in earlier chunks."""
     file_mark: str | None = field(default=None, init=False)
@@ -64,12 +68,11 @@ class Reading:
         for name, kind in self.kinds.items():
             if kind not in KINDS:
                 raise GlasswoodError(f"{kind!r}, given for column {name!r}, is not a kind. {suggest(kind, KINDS)}")
-        for word, number in self.as_number.items():
-            if not (number is None or isinstance(number, Real)):
-                raise GlasswoodError(f"as_number gives {number!r} for {word!r}. Give a number, or None for a blank.")
-        self.as_number = {as_word(word): number for word, number in self.as_number.items()}
+        self.as_number = flattened(self.as_number)
         if self.decimal not in (None, ".", ","):
             raise GlasswoodError(f'The decimal mark is "." or ",", not {self.decimal!r}.')
+        if self.first_year is not None and self.first_year not in range(1000, 9900):
+            raise GlasswoodError(f"The first year is {self.first_year!r}. Give four digits, such as 1930.")
         if self.separator in ("tab", r"\t"):
             self.separator = "\t"
         if self.separator is not None and not (self.separator.isascii() and len(self.separator.strip('"\r\n')) == 1):
@@ -88,6 +91,22 @@ class Reading:
         n_spare = Counter(map(folded, spare))
         expected = {folded(name): name for name in absent}
         return {name: expected[folded(name)] for name in spare if n_absent[folded(name)] == n_spare[folded(name)] == 1}
+
+    def check_stated(self, names: Collection[str]) -> None:
+        """After a whole table has been typed: what `as_number` says must not fall on the wrong column, or on none."""
+        for key in self.as_number:
+            if isinstance(key, Remembered):
+                continue
+            holders = {name: held.stated[folded(key)] for name, held in self.held.items() if folded(key) in held.stated}
+            if ":" in key and not holders and (column := key.rpartition(":")[0]) not in names:
+                raise GlasswoodError(f"The table has no column {column!r} (in --as-number). {suggest(column, names)}")
+            holders = {name: is_usual for name, is_usual in holders.items() if f"{name}:{key}" not in self.as_number}
+            usual = [name for name in holders if holders[name]]
+            if usual and (apart := [name for name in holders if not holders[name]]):
+                raise GlasswoodError(
+                    f"{key} stands apart in {listing(apart)}, but in {listing(usual)} it is a value like the others. "
+                    f"Name each column in which it is a code: {number_option(key, apart[0])}."
+                )
 
     def remedy(self, name: str, aim: str, kind: Kind) -> str:
         """A note's ending: how to undo the decision, unless it follows from a kind that was given."""
@@ -124,15 +143,6 @@ def kept_as_written(kinds: Mapping[str, object]) -> list[str]:
     return [name for name, kind in kinds.items() if isinstance(kind, str) and kind != "ordered"]
 
 
-def folded(text: object) -> str:
-    return " ".join(unicodedata.normalize("NFC", str(text)).casefold().split())
-
-
-def as_word(text: object) -> str:
-    """One key for "Some" and "some", and for 999 and 999.0."""
-    return re.sub(r"(?<=\d)[.,]00?$", "", folded(text))
-
-
 def option(name: str, value: str | int) -> str:
     """An option as typed at the command line and in Python. "N" stands for a row's number."""
     written = f'"{value}"' if isinstance(value, str) and value != "N" else value
@@ -143,7 +153,9 @@ def kind_option(kind: Kind, column: str = "COLUMN") -> str:
     return f'--kind "{column}={kind}" (Python: kinds={{"{column}": "{kind}"}})'
 
 
-def number_option(word: str) -> str:
+def number_option(word: str, column: str = "") -> str:
+    if column:
+        return f'--as-number "{column}:{word}=blank" (Python: as_number={{"{column}": {{"{word}": None}}}})'
     return f'--as-number "{word}=N" or "{word}=blank" (Python: as_number={{"{word}": N or None}})'
 
 

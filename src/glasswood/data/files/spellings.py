@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glasswood.data.files.grid import TEXT
-from glasswood.data.files.reading import Held, Reading, folded, listing
+from glasswood.data.files.reading import Held, Reading, listing
+from glasswood.data.files.stated import folded
 
 # Case carries meaning in grades, genotypes and symbols (a, Aa, Co), and in keys that mix letters and digits.
 CASE_SENSITIVE = re.compile(r"[^a-z]*(?:[a-z][^a-z]*){1,2}|(?=.*\d)\w{8,}", re.ASCII)

@@ -5,7 +5,9 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 from glasswood.data.files.grid import CellGrid, columns_of, written
 from glasswood.data.files.layout import EDGE_ROWS
 from glasswood.data.files.limits import MOST_SHEET_CELLS, require_cells_within
-from glasswood.data.files.reading import Reading, folded, listing, option
+from glasswood.data.files.open_document import is_ods, merged_ranges
+from glasswood.data.files.reading import Reading, listing, option
+from glasswood.data.files.stated import folded
 from glasswood.errors import GlasswoodError, suggest
 
 # A sheet this many times smaller than the largest is a cover, a summary or notes.
@@ -16,7 +18,8 @@ def load(reading: Reading) -> CellGrid:
     with reading.parsing("a workbook"), reading.path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
         listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-        sheets = {each.name: _sheet(book, each.name) for each in listed}
+        is_open_document = is_ods(reading.path)
+        sheets = {each.name: _sheet(book, each.name, not is_open_document) for each in listed}
     if reading.sheet is None:
         visible = [sheets[each.name] for each in listed if each.visible == SheetVisibleEnum.Visible]
         sheet = _main_sheet(visible, reading)
@@ -31,13 +34,15 @@ def load(reading: Reading) -> CellGrid:
     columns, _ = columns_of([cell.value if type(cell) is CellError else written(cell) for cell in row] for row in rows)
     errors = {cell.value for row in rows for cell in row if type(cell) is CellError}
     fractions = {repr(cell) for row in rows for cell in row if isinstance(cell, float) and not cell.is_integer()}
-    return CellGrid(columns, stored_numbers=fractions, stored_errors=errors)
+    with reading.parsing("a workbook"):
+        merged = merged_ranges(reading.path, sheet.name) if is_open_document else sheet.merged_cell_ranges
+    return CellGrid(columns, stored_numbers=fractions, stored_errors=errors, merged=merged or ())
 
 
-def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+def _sheet(book: CalamineWorkbook, name: str, has_ranges: bool) -> CalamineSheet:
     remedy = "Delete any stray cell far from the table, or save the table as CSV."
     try:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=has_ranges)
     except CalamineError as error:
         if "limit exceeded" not in str(error):
             raise

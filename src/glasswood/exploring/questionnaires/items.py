@@ -10,9 +10,10 @@ import pandas as pd
 from glasswood.common.arguments import as_list
 from glasswood.data.encoding import distinct_levels, encode_numbers, level_text, loose
 from glasswood.data.frames import require_columns
+from glasswood.data.history import history_of
 from glasswood.data.inference import kinds_of
 from glasswood.errors import GlasswoodError
-from glasswood.exploring.questionnaires.responses import codings, unknown_order
+from glasswood.exploring.questionnaires.responses import codings, is_non_answer, unknown_order
 from glasswood.models.phrases import counted, named, printable, rounded
 
 MOST_ITEMS = 500
@@ -145,13 +146,25 @@ def _numbers(frame: pd.DataFrame, names: Sequence[str], answering: Answering, *,
     if len(names) > MOST_ITEMS:
         raise GlasswoodError(f"There are {len(names):,} items, and the limit is {MOST_ITEMS}. Name fewer.")
     given = answering.blank if pd.api.types.is_list_like(answering.blank) else [answering.blank]
-    columns = {name: _without(frame[name], {loose(level_text(each)) for each in given}) for name in names}
+    blanks = {loose(level_text(each)) for each in given}
+    labels = history_of(frame).labels
+    columns = {}
+    in_file = {}
+    unanswered = set()
+    for name in names:
+        pairs = [(code, loose(level_text(code)), text) for code, text in labels.get(name, ())]
+        # A file's code and its label are one answer, by whichever it is stored or named.
+        void = [pair for pair in pairs if is_non_answer(pair[2]) or not blanks.isdisjoint((pair[1], loose(pair[2])))]
+        in_file[name] = {loose(pair[2]): pair[0] for pair in pairs if pair not in void}
+        columns[name] = _without(frame[name], blanks.union(*((code, loose(text)) for _, code, text in void)))
+        if void:
+            held = set(map(loose, distinct_levels(frame[name])[1]))
+            unanswered |= {text for _, code, text in void if not held.isdisjoint((code, loose(text)))}
     worded = [each for each in columns.values() if each.dtype.kind not in "fiub"]
-    known = codings(worded, answering.levels)
+    known = codings(worded, answering.levels, in_file, are_named=is_strict)
     numbers = {}
     limits = {}
     legends = dict[str, list[str]]()
-    unanswered = set()
     for name, column in columns.items():
         if column.dtype.kind in "fiub":
             numbers[name] = encode_numbers(column)
@@ -161,7 +174,7 @@ def _numbers(frame: pd.DataFrame, names: Sequence[str], answering: Answering, *,
             numbers[name] = np.array([*(coding.get(loose(text), np.nan) for text in texts), np.nan])[codes]
             unanswered |= {text for text in texts if text.strip() and loose(text) not in coding}
             if words := sorted((number, text) for text, number in coding.items() if any(map(str.isalpha, text))):
-                limits[name] = min(coding.values()), max(coding.values())
+                limits[name] = _limits(np.unique(list(coding.values())), numbers[name])
                 legends.setdefault(", ".join(f"{rounded(n)} {printable(text)}" for n, text in words), []).append(name)
         elif is_strict:
             raise unknown_order(column, answering.levels)
@@ -169,6 +182,13 @@ def _numbers(frame: pd.DataFrame, names: Sequence[str], answering: Answering, *,
     if unanswered:
         notes.append(f"Counted as blank: {named(sorted(unanswered))}.")
     return Items(pd.DataFrame(numbers, frame.index), notes, limits)
+
+
+def _limits(on_offer: np.ndarray, answers: np.ndarray) -> tuple[float, float]:
+    """A file may label a code such as 99 that nobody used, in words that are not known here."""
+    low, high = _usual_range(on_offer)
+    kept = on_offer[((on_offer >= low) & (on_offer <= high)) | np.isin(on_offer, answers)]
+    return float(kept[0]), float(kept[-1])
 
 
 def _without(column: pd.Series, blanks: set[str]) -> pd.Series:
