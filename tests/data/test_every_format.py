@@ -81,7 +81,7 @@ def as_r_writes(table, folder):
 
     table = table.assign(applied=table.applied.dt.date)
     lines = [" ".join(f'"{name}"' for name in table)]
-    lines += [f'"{row}" ' + " ".join(map(field, table, cells(own))) for row, *own in table.itertuples()]
+    lines += [f'"{row}" ' + " ".join(map(field, table, cells(own), strict=True)) for row, *own in table.itertuples()]
     (folder / "t.txt").write_text("\n".join(lines))
     return gw.read(folder / "t.txt").drop(columns="column 1")
 
@@ -190,7 +190,7 @@ def sas7bdat(stored, widths):
             return value.encode().ljust(size)
         return (b"\0\0\0\0\0\xfe\xff\xff" if np.isnan(value) else struct.pack("<d", value))[-size:]
 
-    rows = [b"".join(map(field, row, sizes)) for row in stored.itertuples(index=False)]
+    rows = [b"".join(map(field, row, sizes, strict=True)) for row in stored.itertuples(index=False)]
     pages = [
         struct.pack("<16x3H2x", 0, len(parts), len(parts)) + b"".join([*pointers, *parts]),
         struct.pack("<16x3H2x", 256, len(rows), 0) + b"".join(rows),

@@ -51,6 +51,35 @@ def test_r_s_bare_na_is_blank_and_its_quoted_one_is_a_word(opened, name, separat
     assert values(table.region[-3:]) == ["NA", None, f'a 5" nail,{gap}NA']
 
 
+@pytest.mark.parametrize(
+    "late", ["", "NA", "n/a", " 7", "007", "1e-05", "-0.5", "inf", "nan", "+4", "1-2", "9" * 17, "é "]
+)
+def test_a_long_column_is_read_as_a_short_one(tmp_path, monkeypatch, late):
+    rows = [f"K{row},{row % 90},{row % 50 / 8},{'ab'[row % 2]}" for row in range(150)]
+    rows[-5] = ",".join([late] * 3) + ",a"
+    (tmp_path / "t.csv").write_text("\n".join(["key,whole,fraction,word", *rows, "", ""]))
+
+    def outcome():
+        try:
+            table = read(tmp_path / "t.csv")
+        except GlasswoodError as error:
+            return str(error)
+        table.iloc[0] = table.iloc[1]  # It is the user's to change.
+        return table.dtypes.tolist(), [values(own) for _, own in table.items()], sorted(table.attrs["notes"])
+
+    expected = outcome()
+    for name in (
+        "cells.LEAST_CELLS",
+        "cells.SAMPLED_CELLS",
+        "grid.LEAST_CELLS",
+        "grid.BLOCK_CELLS",
+        "raw_cells.LEAST_CELLS",
+        "delimited.LARGE_BYTES",
+    ):
+        monkeypatch.setattr(f"glasswood.data.files.{name}", 100)
+    assert outcome() == expected
+
+
 def test_a_list_of_names_is_not_split_at_its_spaces(opened):
     assert list(opened(["full name", "Ann Lee", "Bo Chan"], "t.txt")) == ["full name"]
 
@@ -106,7 +135,7 @@ def test_the_end_of_a_day_is_one_moment_in_a_file_and_in_a_frame(opened):
 
 def test_births_are_not_put_in_the_future(opened):
     lines = ["born", "25/12/03", "25/12/68"]
-    with pytest.raises(GlasswoodError, match="1968 or 2068.*--first-year"):
+    with pytest.raises(GlasswoodError, match=r"1968 or 2068.*--first-year"):
         opened(lines)
     assert opened(lines, first_year=1930).born.dt.year.tolist() == [2003, 1968]
 

@@ -53,7 +53,7 @@ def test_true_outcomes_are_kept(cells):
 
 @pytest.mark.parametrize("cells", [["NA", "EU", "APAC"], [19, 49, 99, 999], [1, 2, 3, 4, 5, 6, 500]])
 def test_what_could_be_either_is_asked(cells):
-    with pytest.raises(gw.GlasswoodError, match="--kind.*--as-number"):
+    with pytest.raises(gw.GlasswoodError, match=r"--kind.*--as-number"):
         without_non_outcomes(pd.Series(cells * 20, name="y"))
 
 

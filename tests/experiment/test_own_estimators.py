@@ -76,12 +76,14 @@ def test_a_plain_estimator_that_refuses_words_gets_numbers_and_the_result_says_s
 
 def test_a_search_gets_the_weights():
     table = TABLE[["size, net", "noise", "y"]].assign(w=np.tile([0.25, 1.75], N_ROWS // 2))
-    search = GridSearchCV(make_pipeline(StandardScaler(), LogisticRegression()), {"logisticregression__C": [1]}, cv=2)
+    search = GridSearchCV(
+        make_pipeline(StandardScaler(), LogisticRegression()), {"logisticregression__tol": [1e-5]}, cv=2
+    )
     assert_as_by_hand(compared(search, table, weights="w"), search, table, logisticregression__sample_weight=table.w)
 
 
 def test_a_search_by_groups_gets_the_groups():
-    search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=GroupKFold(2))
+    search = GridSearchCV(LogisticRegression(), {"tol": [1e-5]}, cv=GroupKFold(2))
     assert not compared(search, TABLE.assign(site=np.arange(N_ROWS) % 20), group="site").skipped
 
 

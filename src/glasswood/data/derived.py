@@ -62,7 +62,8 @@ def from_amounts(derived: Derived, cells: np.ndarray) -> np.ndarray:
         elif how == "weekday":
             values = (np.floor(cells) + FIRST_WEEKDAY_OF_1970) % 7
         else:
-            months = np.floor(np.nan_to_num(cells)).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+            days = np.floor(np.where(np.isnan(cells), 0, cells))
+            months = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
             values = months % 12 if how == "month" else 1970 + months // 12
     return np.where((np.abs(values) <= LARGEST_NUMBER) & ~np.isnan(cells), values, np.nan)
 

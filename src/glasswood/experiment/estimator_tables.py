@@ -20,7 +20,7 @@ _REFUSED_IN_NAMES = re.compile(r'[][{}<>,:"]')
 _BLANK_LEVEL = ""
 _FORMS = {
     "typed": "refused the table as it is, and got the same columns with words as categories and dates as days",
-    "encoded": "refused the table as it is, and got it as scaled numbers, with a column for each level and blanks filled",
+    "encoded": "refused the table as it is, and got scaled numbers, with a column for each level and blanks filled",
 }
 
 

@@ -81,7 +81,7 @@ def _fit(estimator: Any, table: Any, y: np.ndarray, more: dict[str, np.ndarray])
         estimator.fit(table, y, **more)
     except ValueError as error:
         # A search says that all its fits failed, and gives the cause only after a traceback.
-        if causes := re.findall(r"^[\w.]+Error: (.+)", str(error), re.MULTILINE):
+        if causes := re.findall(r"^[\w.]+(?:Error|Warning): (.+)", str(error), re.MULTILINE):
             raise ValueError(causes[-1]) from error
         raise
 

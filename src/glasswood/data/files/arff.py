@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from glasswood.data.files.column import narrowed
-from glasswood.data.files.decoding import text_of
+from glasswood.data.files.decoding import content_of, text_of
 from glasswood.data.files.layout import unique_names
 from glasswood.data.files.limits import MOST_SPARSE_CELLS, require_cells_within
 from glasswood.data.files.reading import Reading
@@ -42,7 +42,7 @@ class Attribute(NamedTuple):
 
 
 def load(reading: Reading) -> pd.DataFrame:
-    lines = _lines(text_of(reading))
+    lines = _lines(text_of(content_of(reading), reading))
     attributes = []
     for number, line in lines:
         if line.lower().startswith("@data"):

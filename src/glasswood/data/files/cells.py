@@ -13,11 +13,15 @@ import pyarrow.compute as pc
 from glasswood.data.files.column import DECIMAL_COMMA_NOTE, TextColumn, narrowed, note_placeholders
 from glasswood.data.files.grid import TEXT, Table, as_numpy, blocks
 from glasswood.data.files.numbers import could_be_lists, marks_shown, parse_number
+from glasswood.data.files.raw_cells import LEAST_CELLS, RawCells
 from glasswood.data.files.reading import Reading, kind_option
 from glasswood.data.inference import FEW_LEVELS, name_words
 
 SAMPLED_CELLS = 4_000
 SAMPLED_COLUMNS = 200
+LONGEST_PLAIN = 1e15
+MOST_LOOSE_COLUMNS = 50
+"""pandas warns of a fragmented frame at 100."""
 # R's blank is the one placeholder that large, clean files are full of.
 BLANKS = pa.array(["", "NA"], TEXT)
 # As serial dates: 1927 to 2064 under a name that speaks of a date, and otherwise 2000 to 2039.
@@ -41,7 +45,14 @@ def type_cells(table: Table, reading: Reading) -> pd.DataFrame:
         reading.held[name].type = TYPES.get(values.dtype.kind, "words")
         if _could_be_serial_dates(name, values):
             reading.note(f"the numbers could be a spreadsheet's dates; to read dates, use {kind_option('date')}.", name)
-    return pd.DataFrame(columns, index=pd.RangeIndex(len(table.row_numbers)))
+    # pandas joins the columns as it copies them, which only a wide table needs.
+    is_long = len(table.row_numbers) >= LEAST_CELLS and len(columns) < MOST_LOOSE_COLUMNS
+    if is_long:
+        columns = {
+            name: np.require(own, requirements="W") if isinstance(own, np.ndarray) else own
+            for name, own in columns.items()
+        }
+    return pd.DataFrame(columns, index=pd.RangeIndex(len(table.row_numbers)), copy=not is_long)
 
 
 def _could_be_serial_dates(name: str, values: Any) -> bool:
@@ -86,13 +97,40 @@ def _plain_numbers(table: Table, mark: str | None, reading: Reading) -> Iterator
             note_placeholders(name, ["NA"], reading)
         if has_mark and mark:
             reading.held[name].marks.add(mark)
-        if "" not in reading.held[name].units and len(rows := np.flatnonzero(np.abs(values) > 0)):
-            reading.held[name].units[""] = (
-                f"{table.columns[name][rows[0]].as_py()!r} in row {table.row_numbers[rows[0]]:,}"
-            )
+        if "" not in reading.held[name].units and (is_amount := (values > 0) | (values < 0)).any():
+            row = is_amount.argmax()
+            reading.held[name].units[""] = f"{table.columns[name][row].as_py()!r} in row {table.row_numbers[row]:,}"
         if has_mark and mark == "," and not reading.decimal:
             reading.note(DECIMAL_COMMA_NOTE, name)
         yield name, values
+
+
+def _are_plain(cells: pa.Array, mark: str | None) -> pa.Array:
+    fraction = rf"([{mark}]\d+)?" if mark else ""
+    return pc.match_substring_regex(cells, rf"^-?(0|[1-9]\d{{0,14}}){fraction}([eE][-+]?\d\d?)?$")
+
+
+def _convert_long(cells: pa.Array, mark: str | None) -> tuple[np.ndarray, bool, bool] | None:
+    """As `_convert`, with Arrow's parser as the judge. None where it takes more than we do: 007, inf or a long key."""
+    raw = RawCells.of(cells)
+    has_point = raw.holds(".")
+    has_na = raw.holds("N")
+    is_number = raw.is_filled & as_numpy(pc.not_equal(cells, "NA")) if has_na else raw.is_filled
+    if not is_number.any() or (has_point and mark != "."):
+        return None
+    if not is_number.all():
+        known = pa.py_buffer(np.packbits(np.pad(is_number, (cells.offset, 0)), bitorder="little"))
+        cells = pa.Array.from_buffers(TEXT, len(cells), [known, *cells.buffers()[1:]], offset=cells.offset)
+    try:
+        parsed = cells.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    numbers = parsed.to_numpy(zero_copy_only=False)
+    if np.count_nonzero(np.abs(numbers) < LONGEST_PLAIN) != np.count_nonzero(is_number):
+        return None
+    if ((raw.at(raw.starts) == ord("0")) & (numbers >= 1)).any():
+        return None
+    return narrowed(numbers), has_na, has_point
 
 
 def _convert(block: pa.Array, height: int, mark: str | None) -> list[tuple[np.ndarray | None, bool, bool]]:
@@ -101,8 +139,13 @@ def _convert(block: pa.Array, height: int, mark: str | None) -> list[tuple[np.nd
     def has_any(mask: pa.Array) -> np.ndarray:
         return np.asarray(as_numpy(mask).reshape(-1, height).any(axis=1))
 
-    fraction = rf"([{mark}]\d+)?" if mark else ""
-    is_number = pc.match_substring_regex(block, rf"^-?(0|[1-9]\d{{0,14}}){fraction}([eE][-+]?\d\d?)?$")
+    if len(block) == height >= LEAST_CELLS:
+        start = block[:SAMPLED_CELLS]
+        if pc.or_(_are_plain(start, mark), pc.is_in(start, BLANKS)).false_count:
+            return [(None, False, False)]
+        if converted := _convert_long(block, mark):
+            return [converted]
+    is_number = _are_plain(block, mark)
     is_blank = pc.is_in(block, BLANKS)
     is_plain = has_any(is_number) & ~has_any(pc.invert(pc.or_(is_number, is_blank)))
     if not is_plain.any():

@@ -1,9 +1,10 @@
 """The type of one column of text, decided on its distinct values."""
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, cast
 
 import numpy as np
@@ -17,6 +18,7 @@ from glasswood.data.files.dates import SERIAL, ZONES, Date, parse_date, parse_pe
 from glasswood.data.files.durations import Duration, parse_duration
 from glasswood.data.files.grid import TEXT, Table, as_numpy, trim
 from glasswood.data.files.numbers import DIGITS, PAIR, WITH_A_WORD, Number, could_be_lists, marks_shown, parse_number
+from glasswood.data.files.raw_cells import RawCells, are_nearly_distinct
 from glasswood.data.files.reading import (
     DAY_ORDER_OPTIONS,
     TEXT_KINDS,
@@ -54,8 +56,24 @@ def note_placeholders(name: str, found: Iterable[str], reading: Reading) -> None
 
 def narrowed(numbers: np.ndarray) -> np.ndarray:
     """Whole numbers as integers."""
-    is_whole = (numbers == np.trunc(numbers)).all() and np.abs(numbers).max() <= LARGEST_EXACT
+    start = numbers[:SAMPLED_VALUES]
+    is_whole = (
+        all((each == np.trunc(each)).all() for each in (start, numbers)) and np.abs(numbers).max() <= LARGEST_EXACT
+    )
     return numbers.astype(np.int64) if is_whole else numbers
+
+
+def _tidy_levels(cells: pa.Array) -> tuple[pa.Array, np.ndarray, bool]:
+    """The values, each cell's place among them, and whether none was changed. Keys are not searched for twins."""
+    if are_nearly_distinct(cells):
+        levels = composed(trim(cells))
+        return levels, np.arange(len(cells)), levels is cells
+    written = cells.dictionary_encode()
+    levels = composed(trim(written.dictionary))
+    if levels.equals(written.dictionary):
+        return levels, as_numpy(written.indices), True
+    tidied = levels.dictionary_encode()
+    return tidied.dictionary, as_numpy(tidied.indices)[as_numpy(written.indices)], False
 
 
 class TextColumn:
@@ -65,21 +83,30 @@ class TextColumn:
         self.reading = reading
         self.held = reading.held[name]
         self.kind = reading.kinds.get(name) or self.held.type
-        written = table.columns[name].dictionary_encode()
-        tidied = composed(trim(written.dictionary)).dictionary_encode()
-        self.levels = tidied.dictionary
-        self.codes = as_numpy(tidied.indices)[as_numpy(written.indices)]
+        self.levels, self.codes, self.is_as_written = _tidy_levels(table.columns[name])
         self.counts = np.bincount(self.codes)
-        self.is_blank = as_numpy(pc.is_in(self.levels, pa.array(["", *table.source.stored_errors], TEXT)))
-        if errors := sorted(filter(None, self.levels.filter(self.is_blank).to_pylist())):
-            self._note(f"failed formulas ({listing(errors)}) were read as blank; correct them in the workbook.")
-        self.is_missing = self.is_blank | as_numpy(pc.is_in(pc.utf8_lower(self.levels), _PLACEHOLDER_ARRAY))
+        self.is_blank = ~RawCells.of(self.levels).is_filled
+        if table.source.stored_errors:
+            is_error = as_numpy(pc.is_in(self.levels, pa.array(list(table.source.stored_errors), TEXT)))
+            self.is_blank |= is_error
+            if errors := sorted(set(self.levels.filter(is_error).to_pylist())):
+                self._note(f"failed formulas ({listing(errors)}) were read as blank; correct them in the workbook.")
         self.stated: dict[str, float | None] = {}
         if reading.as_number and self.kind in (None, "number"):
             meanings = holding_in(name, reading.as_number)
             self.stated = {
                 text: meanings[as_word(text)] for text in self.levels.to_pylist() if as_word(text) in meanings
             }
+
+    @cached_property
+    def is_missing(self) -> np.ndarray:
+        return self.is_blank | as_numpy(pc.is_in(pc.ascii_lower(self.levels), _PLACEHOLDER_ARRAY))
+
+    def first_values(self, count: int) -> list[str]:
+        """Up to so many, without looking at the rest of a long column."""
+        texts = self.levels[: count + len(PLACEHOLDERS)].to_pylist()
+        pairs = zip(texts, self.is_blank, strict=False)
+        return [text for text, is_blank in pairs if not is_blank and text.lower() not in PLACEHOLDERS][:count]
 
     def typed(self, file_mark: str | None) -> Any:
         """The column's values. `file_mark` is the decimal mark that the rest of the file shows."""
@@ -114,9 +141,13 @@ class TextColumn:
         ]:
             self.is_blank = self.is_blank | [as_word(text) in blanks for text in self.levels.to_pylist()]
         levels = merge_spellings(self.name, self.levels, self.counts, self.reading)
+        if self.is_as_written and not self.is_blank.any() and levels.equals(self.levels):
+            return self.table.columns[self.name].to_pandas()
         return levels.take(pa.array(self.codes, mask=self.is_blank[self.codes])).to_pandas()
 
     def booleans(self) -> Any:
+        if not self.kind and any(text.lower() not in BOOLEANS for text in self.first_values(1)):
+            return None
         words = pc.utf8_lower(self.levels)
         fits = as_numpy(pc.is_in(words, pa.array(BOOLEANS, TEXT))) | self.is_missing
         if not fits.all():
@@ -144,7 +175,9 @@ class TextColumn:
             number = parse_number(text)
             return number if number and (not asked or asked in number.values) else None
 
-        is_stated = as_numpy(pc.is_in(self.levels, pa.array(list(self.stated), TEXT)))
+        is_stated = np.zeros(len(self.levels), bool)
+        if self.stated:
+            is_stated = as_numpy(pc.is_in(self.levels, pa.array(list(self.stated), TEXT)))
         self.is_missing &= ~is_stated
         numbers = self._parse_all(parse, "number", lambda found: not self._are_codes(found))
         if numbers is None:
@@ -165,13 +198,9 @@ class TextColumn:
         return narrowed(values[self.codes])
 
     def dates(self) -> np.ndarray | None:
-        present = pc.if_else(pa.array(self.is_missing), None, self.levels)
-        if pc.all(pc.match_substring_regex(present, ISO_DATE)).as_py():
-            # Arrow is much faster on timestamps that are all distinct. It refuses an impossible date without its row.
-            with suppress(pa.ArrowInvalid):
-                moments = as_numpy(present.cast(pa.timestamp("us")))
-                self._note_placeholders()
-                return moments[self.codes]
+        if (moments := self._iso_dates()) is not None:
+            self._note_placeholders()
+            return moments[self.codes]
 
         first_year = self.reading.first_year or FIRST_SHORT_YEAR
 
@@ -195,6 +224,16 @@ class TextColumn:
         values[list(dates)] = [date.values[day_first] for date in dates.values()]
         return values[self.codes]
 
+    def _iso_dates(self) -> np.ndarray | None:
+        """Arrow is much faster on timestamps that are all distinct. It refuses an impossible date without its row."""
+        if not all(re.match(ISO_DATE, text) for text in self.first_values(1)):
+            return None
+        present = pc.if_else(pa.array(self.is_missing), None, self.levels)
+        if pc.all(pc.match_substring_regex(present, ISO_DATE)).as_py():
+            with suppress(pa.ArrowInvalid):
+                return as_numpy(present.cast(pa.timestamp("us")))
+        return None
+
     def durations(self) -> np.ndarray | None:
         durations = self._parse_all(parse_duration, "duration", self._are_amounts)
         if durations is None:
@@ -213,8 +252,7 @@ class TextColumn:
         return values[self.codes]
 
     def _shows_durations(self) -> bool:
-        first = self.levels.filter(~self.is_missing)[:1].to_pylist()
-        return any(text not in self.stated and parse_duration(text) for text in first)
+        return any(text not in self.stated and parse_duration(text) for text in self.first_values(1))
 
     def _are_amounts(self, durations: dict[int, Duration]) -> bool:
         """A few values such as "30 days" or "1:20" are the names of terms, slots or ratios."""
@@ -342,10 +380,10 @@ class TextColumn:
 
     def _note_attached_words(self) -> None:
         """Otherwise a column of "72.5 kg" is left out as an identifier, with no sign of why."""
-        present = self.levels.filter(~self.is_missing)
-        if len(present) > MANY_VALUES and all(map(WITH_A_WORD.fullmatch, present[:SAMPLED_VALUES].to_pylist())):
+        present = self.first_values(SAMPLED_VALUES)
+        if len(present) > MANY_VALUES and all(map(WITH_A_WORD.fullmatch, present)):
             self._note(
-                f"values like {present[0].as_py()!r} have a word attached, so they were kept as text; "
+                f"values like {present[0]!r} have a word attached, so they were kept as text; "
                 "to read numbers, write them in one unit and leave it off."
             )
 

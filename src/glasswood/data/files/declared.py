@@ -48,7 +48,7 @@ def _column(name: str, stored: pd.Series, reading: Reading) -> Any:
     column = TextColumn(name, Table({name: cells}, reading.rows_before + np.arange(1, len(cells) + 1), grid), reading)
     if kind or column.stated or is_key:
         return column.typed(file_mark=None)
-    sample = column.levels.filter(~column.is_missing)[:SAMPLED_ROWS].to_pylist()
+    sample = column.first_values(SAMPLED_ROWS)
     if sample and not reading.rows_before and all(map(parse_number, sample)):
         reading.note(f"the file declares the numbers to be text; to read numbers, use {kind_option('number')}.", name)
     return column.texts()
@@ -79,7 +79,8 @@ def _as_stored(values: pd.Series) -> pd.Series:
 
 def _texts(values: pd.Series) -> pa.Array:
     if isinstance(values.dtype, pd.StringDtype) or values.dtype.kind in "iu":
-        cells = pa.array(values).cast(TEXT).fill_null("")
+        cells = pa.array(values).cast(TEXT)
+        cells = cells.fill_null("") if cells.null_count else cells
         return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
     codes, levels = pd.factorize(values.map(str, na_action="ignore") if infer_dtype(values) == "mixed" else values)
     # A blank has code -1, which picks the last text.

@@ -18,12 +18,21 @@ SIGNATURE_LENGTH = 10
 """A zero byte this early shows UTF-16, UTF-32 or a file that is no text. A later one is a stray."""
 
 
-def text_of(reading: Reading) -> str:
+def content_of(reading: Reading) -> bytes:
     content = reading.path.read_bytes()
     if reading.path.suffix.lower() == ".gz":
         with reading.parsing("a gzip file"):
             content = gzip.decompress(content)
+    return content
+
+
+def text_of(content: bytes, reading: Reading) -> str:
     return "".join(texts_of([content], reading))
+
+
+def is_plain_ascii(content: bytes, reading: Reading) -> bool:
+    """Which needs no decoding."""
+    return not reading.encoding and b"\0" not in content[:SIGNATURE_LENGTH] and content.isascii()
 
 
 def texts_of(blocks: Iterable[bytes], reading: Reading) -> Iterator[str]:

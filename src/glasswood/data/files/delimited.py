@@ -7,13 +7,14 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 from clevercsv import Detector
 
-from glasswood.data.files.decoding import text_of
+from glasswood.data.files.decoding import content_of, is_plain_ascii, text_of
 from glasswood.data.files.grid import TEXT, CellGrid, columns_of
 from glasswood.data.files.limits import MOST_COLUMNS
 from glasswood.data.files.r_tables import are_spaced, habits_of, with_doubled_quotes, without_bare_blanks
@@ -23,7 +24,10 @@ from glasswood.errors import GlasswoodError
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 SNIFFED_CHARACTERS = 20_000
 SNIFFED_LINES = 60
-BLOCK_BYTES = 1 << 24
+BLOCK_BYTES = 1 << 20
+"""Small enough for the processor's cache. A wide table gets more, since each column of each block has a cost."""
+BLOCK_BYTES_A_COLUMN = 1 << 13
+LARGE_BYTES = 1 << 18
 LONGEST_ROW = 1 << 26
 LONGEST_FIELD = 2**31 - 1
 """The most that the csv module takes on every platform."""
@@ -32,7 +36,14 @@ LINE_ENDS = "\r\n\x1a"
 
 
 def load(reading: Reading) -> CellGrid:
-    text = text_of(reading).rstrip(LINE_ENDS)
+    content = content_of(reading)
+    if len(content) > LARGE_BYTES and is_plain_ascii(content, reading):
+        # Each copy of a large text costs a tenth of the parse, so Arrow gets the file's own bytes if it can.
+        splitter = _Splitter(content[: SNIFFED_CHARACTERS + 1].decode(), reading)
+        if grid := splitter.split_as_stored(content):
+            return grid
+    text = text_of(content, reading).rstrip(LINE_ENDS)
+    del content
     if not text or text.isspace():
         raise GlasswoodError(f"{reading.path.name} is empty. Export it again.")
     return _Splitter(text, reading).split(text, is_last=True)[0]
@@ -100,19 +111,27 @@ def _sniff(text: str, reading: Reading) -> str:
     return separator
 
 
-def _split_regular(text: str, separator: str, has_bare_blanks: bool) -> CellGrid | None:
+def _split_regular(content: bytes, separator: str, has_bare_blanks: bool) -> CellGrid | None:
     """Arrow's fast parser, for a file with one row to a line and the same number of fields in each."""
-    first_line = re.match(r"[^\r\n]*", text)
+    first_line = re.match(rb"[^\r\n]*", content)
     assert first_line
-    if (n_fields := first_line[0].count(separator) + 1) > MOST_COLUMNS:  # Some may be quoted: the exact parser counts.
+    if (
+        n_fields := first_line[0].count(separator.encode()) + 1
+    ) > MOST_COLUMNS:  # Some may be quoted: the exact parser counts.
         return None
+    tail = content[-SNIFFED_CHARACTERS:]
+    rows: Any = memoryview(content)[: len(content) - len(tail) + len(tail.rstrip(LINE_ENDS.encode()))]
+    has_quotes = b'"' in content
     # A stray quote would swallow the lines after it, which shows as too few rows; the extra line shows one at the end.
-    content = (text + "\n" + first_line[0]).encode()
+    if has_quotes:
+        rows = b"\n".join([rows, first_line[0]])
     names = [f"f{index}" for index in range(n_fields)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(autogenerate_column_names=True, block_size=BLOCK_BYTES),
+            pa.BufferReader(pa.py_buffer(rows)),
+            pyarrow.csv.ReadOptions(
+                autogenerate_column_names=True, block_size=max(BLOCK_BYTES, BLOCK_BYTES_A_COLUMN * n_fields)
+            ),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, TEXT),
@@ -124,9 +143,11 @@ def _split_regular(text: str, separator: str, has_bare_blanks: bool) -> CellGrid
         )
     except pa.ArrowInvalid:
         return None
-    if len(table) != np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) + 1:
+    if has_quotes and len(table) != np.count_nonzero(np.frombuffer(rows, np.uint8) == ord("\n")) + 1:
         return None
-    columns = [column.chunk(0)[:-1] for column in table.combine_chunks().columns]
+    pieces = table.columns[::-1]
+    del table  # So that each joined column can take the memory of the pieces before it.
+    columns = [pieces.pop().combine_chunks()[: -1 if has_quotes else None] for _ in range(len(pieces))]
     return CellGrid([each.fill_null("") if each.null_count else each for each in columns], separator=separator)
 
 
@@ -149,6 +170,13 @@ class _Splitter:
         self.n_lines = 0
         self.has_padded_quotes = False
 
+    def split_as_stored(self, content: bytes) -> CellGrid | None:
+        """A whole file, if nothing in it must be rewritten first."""
+        has_padded_quotes = b'"' in content and f'{self.separator} "'.encode() in content
+        if has_padded_quotes or self.habits.has_backslashes or self.habits.has_row_names:
+            return None
+        return _split_regular(content, self.separator, self.habits.has_bare_blanks)
+
     def split(self, text: str, *, is_last: bool) -> tuple[CellGrid, str]:
         """The rows, and the text of a last one whose quotation mark is still open."""
         # These keep the length of what follows the first line, by which the caller finds the unfinished row.
@@ -157,7 +185,9 @@ class _Splitter:
         if self.habits.has_row_names and not self.n_lines and self.reading.header_row in (None, 1):
             text = f'""{self.separator}{text}'
         self.has_padded_quotes |= '"' in text and f'{self.separator} "' in text
-        if not self.has_padded_quotes and (grid := _split_regular(text, self.separator, self.habits.has_bare_blanks)):
+        if not self.has_padded_quotes and (
+            grid := _split_regular(text.encode(), self.separator, self.habits.has_bare_blanks)
+        ):
             self.n_lines += grid.height
             return grid, ""
         if self.habits.has_bare_blanks:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glasswood.data.files.limits import MOST_PADDED_CELLS, require_columns_within_limit
+from glasswood.data.files.raw_cells import LEAST_CELLS, RawCells
 from glasswood.data.storage import LARGEST_EXACT
 from glasswood.errors import GlasswoodError
 
@@ -62,7 +63,7 @@ class CellGrid:
 
     def filled(self) -> np.ndarray:
         """For each column and row, whether the cell holds anything."""
-        filled = np.concatenate([as_numpy(pc.not_equal(block, "")) for block in blocks(self.columns)])
+        filled = np.concatenate([RawCells.of(block).is_filled for block in blocks(self.columns)])
         return filled.reshape(-1, self.height)
 
 
@@ -135,11 +136,13 @@ def blocks(columns: Sequence[pa.Array]) -> Iterator[pa.Array]:
     """Whole columns joined end to end and trimmed, so that a wide table costs a few Arrow calls, not thousands."""
     step = max(BLOCK_CELLS // max(len(columns[0]), 1), 1) if columns else 1
     for block in batched(columns, step, strict=False):
-        yield trim(pa.concat_arrays(block))
+        yield trim(pa.concat_arrays(block) if len(block) > 1 else block[0])
 
 
 def trim(cells: pa.Array) -> pa.Array:
-    return pc.utf8_trim(cells, PADDING)
+    """A long column that needs none is returned as it is."""
+    is_clean = len(cells) >= LEAST_CELLS and not RawCells.of(cells).could_be_padded()
+    return cells if is_clean else pc.utf8_trim(cells, PADDING)
 
 
 def as_numpy(values: pa.Array) -> np.ndarray:

@@ -138,7 +138,7 @@ class Layout:
         self.grid = grid
         self.filled = grid.filled()
         self.reading = reading
-        self.fill = self.filled.sum(axis=0)
+        self.fill = self.filled.sum(axis=0, dtype=np.int32)
         self.occupied = np.flatnonzero(self.fill[: reading.last_row])
         self.edge = np.flatnonzero(self.filled.any(axis=1))[:EDGE_COLUMNS]
         self.edge_columns = [grid.columns[index] for index in self.edge]
@@ -267,8 +267,7 @@ class Layout:
         model = header if header >= 0 else int(rows[0])
         written = joined_names(grid.row(header), grid.row(header + 1)) if self.has_second_header else grid.row(model)
         names = [unicodedata.normalize("NFC", name) if header >= 0 else "" for name in written]
-        has_data = np.asarray(self.filled[:, rows].any(axis=1))
-        used = {index: name for index, name in enumerate(names) if name or has_data[index]}
+        used = {index: name for index, name in enumerate(names) if name or self.filled[index, rows].any()}
         n_needed = int(np.flatnonzero(self.filled[:, model]).max(initial=0)) + 1
         n_fields = len(names) if grid.widths is None else int(grid.widths[model])
         return Heading(dict(zip(used, unique_names(used, self.reading), strict=True)), model + 1, n_needed, n_fields)

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glasswood.data.files.grid import TEXT
+from glasswood.data.files.raw_cells import RawCells
 from glasswood.data.files.reading import Held, Reading, listing
 from glasswood.data.files.stated import folded
 
@@ -17,12 +18,13 @@ CASE_SENSITIVE = re.compile(r"[^a-z]*(?:[a-z][^a-z]*){1,2}|(?=.*\d)\w{8,}", re.A
 SHORT_WORDS = {"no", "ok", "ja", "si", "on", "up"}
 INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 MANY_LEVELS = 50
+_COMBINING = r"\p{M}|[\x{1160}-\x{11ff}]"
 MOST_HELD_LEVELS = 20_000
 
 
 def composed(cells: pa.Array) -> pa.Array:
     """With each accented letter as one character: macOS writes letter and accent apart."""
-    if not pc.any(pc.match_substring_regex(cells, r"\p{M}|[\x{1160}-\x{11ff}]")).as_py():
+    if RawCells.of(cells).is_ascii or not pc.any(pc.match_substring_regex(cells, _COMBINING)).as_py():
         return cells
     return pa.array([cell and unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()], TEXT)
 
