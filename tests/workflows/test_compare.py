@@ -170,7 +170,7 @@ def test_a_repeated_identifier_groups_the_folds_unless_undone():
     grouped, plain = (gw.compare(table, "y", learners=["knn"], group=group) for group in (None, False))
     assert grouped.predictions().groupby(table["patient_id"])["fold"].nunique().max() == 1
     assert grouped.table.loc["knn", "accuracy"] < 0.7 and plain.table.loc["knn", "accuracy"] > 0.95
-    assert "twins" in topics(plain) and "grouping" in topics(grouped)
+    assert "grouping" not in topics(plain) and "grouping" in topics(grouped)
 
 
 def test_time_order_tests_later_rows_only():
@@ -205,7 +205,7 @@ def test_bad_options_are_named(options, message):
 
 def test_a_giveaway_column_is_named(real_data):
     result = gw.compare(gw.read(real_data / "raw/electric.sav"), "CHD", learners=["cart"])
-    assert [finding.columns for finding in result.findings if finding.is_warning] == [("FIRSTCHD",)]
+    assert [finding.columns for finding in result.findings if finding.topic == "giveaway"][0] == ("FIRSTCHD",)
     assert "giveaway" not in topics(loans())
 
 
@@ -215,9 +215,10 @@ def test_job_ads_group_the_resumes(real_data):
     assert "grouped by job_ad_id" in result.validation and result.kinds["job_ad_id"] == "identifier"
 
 
-def test_wine_twins_flatter_a_memoriser(real_data):
-    result = gw.compare(gw.read(real_data / "raw/winequality-red.csv"), "quality", learners=["knn"])
-    assert result.table.loc["knn", "accuracy_no_twin"] < result.table.loc["knn", "accuracy"] - 0.05
+def test_copied_wines_do_not_flatter_a_memoriser(real_data):
+    wines = gw.read(real_data / "raw/winequality-red.csv")
+    grouped, plain = (gw.compare(wines, "quality", learners=["knn"], group=each).table for each in (None, False))
+    assert grouped.loc["knn", "accuracy"] < plain.loc["knn", "accuracy"] - 0.05
 
 
 @pytest.mark.parametrize(

@@ -59,4 +59,4 @@ def test_a_size_that_cannot_be_kept_is_refused(method, cause):
 def test_every_job_names_a_column_that_gives_the_target_away():
     table = LOANS.assign(closed=LOANS["repaid"] == "yes")
     for notes in (gw.validity(table, "repaid", **QUICK).notes, gw.map(table, "repaid", learners=["lda"]).notes):
-        assert any("closed gives repaid away" in note for note in notes)
+        assert any("closed may give repaid away" in note for note in notes)

@@ -223,7 +223,8 @@ class Sample:
         """Whether each of its values meets each value of some amount at most once, as a firm meets the years."""
         first, second = _few(mates(self.codes[key]))
         never_agrees = (self.codes[:-1, first] != self.codes[:-1, second]).all(axis=1)
-        is_clock = never_agrees & self.is_amount[:-1] & (self.chances * len(first) >= LEAST_PAIRS)
+        fills_grid = self.n_values[:-1] * self.n_values[key] == self.codes.shape[1]
+        is_clock = never_agrees & self.is_amount[:-1] & (fills_grid | (self.chances * len(first) >= LEAST_PAIRS))
         # The years meet each firm's number once too. The unit is the one that sorts the table, or has more values.
         is_plainly_unit = self._is_in_runs(key) or not self.is_amount[key]
         return bool((is_clock & (is_plainly_unit | (self.n_values[:-1] < self.n_values[key]))).any())

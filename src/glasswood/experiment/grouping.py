@@ -1,4 +1,4 @@
-"""Which rows stay in one fold: the stated groups, a repeated identifier, and the units that the rows themselves show."""
+"""Which rows stay in one fold: the stated groups, a repeated identifier, and the units that the rows show."""
 
 from collections.abc import Set
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from glasswood.models.phrases import printable
 
 LEAST_GROUPS = 5
 LARGEST_JOINED = 1.5
-"""Joining two groupings may make the largest group this much larger. Past that, they cross and would leave few groups."""
+"""Joining two groupings may make the largest group this much larger. Past that, they cross and would leave too few."""
 
 
 @dataclass(frozen=True)

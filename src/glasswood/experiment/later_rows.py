@@ -62,7 +62,7 @@ def find_clock(frame: pd.DataFrame, data: Dataset, kinds: Kinds) -> Clock | None
         return None
     clocks = []
     for name, times in islice(_dates(frame, kinds), MOST_DATES):
-        if gap := _gap(replace(data, times=times)):
+        if gap := _gap(replace(data, times=times), name):
             clocks.append(Clock(name, times, gap))
     return max(clocks, key=lambda each: each.gap, default=None)
 
@@ -112,15 +112,30 @@ def _runs_like_a_clock(numbers: np.ndarray, words: list[str]) -> bool:
     return not disorder and (is_plain_name or known.min() >= LEAST_STAMP)
 
 
-def _gap(data: Dataset) -> float:
+def _gap(data: Dataset, name: str) -> float:
     """Zero unless it is clear. The shuffled times give training sets of the same sizes, so only their order differs."""
     data = data.take(sampled(len(data), trial.MOST_ROWS, trial.SEED))
     assert data.times is not None
-    shuffled = replace(data, times=np.random.default_rng(trial.SEED).permutation(data.times))
-    later, mixed = (
-        np.square(trial.errors(each, outer_splits(each, trial.FOLDS, trial.SEED))).sum(axis=1)
-        for each in (data, shuffled)
-    )
+    # The first rows are only trained on, so the shuffle is run backwards too, and every row is tested.
+    places = np.random.default_rng(trial.SEED).permutation(len(data))
+    in_order = np.sort(data.times)
+    both_ways = [_squared_errors(replace(data, times=times[places])) for times in (in_order, in_order[::-1])]
+    mixed = pd.DataFrame(both_ways).mean().to_numpy()
+    gap = _clear_excess(_squared_errors(data), mixed)
+    if not gap or (column := data.schema.positions.get(name)) not in data.usable:
+        return gap
+    # A forest that reads the date carries the last rows' noise into all later ones, even in a steady table. So the gap
+    # must hold with the dates jumbled too. Hiding them would not do, as a forest of fewer columns is a rougher one.
+    matrix = data.matrix.copy()
+    matrix[column] = matrix[column, places]
+    return min(gap, _clear_excess(_squared_errors(replace(data, matrix=matrix)), mixed))
+
+
+def _squared_errors(data: Dataset) -> np.ndarray:
+    return np.square(trial.errors(data, outer_splits(data, trial.FOLDS, trial.SEED))).sum(axis=1)
+
+
+def _clear_excess(later: np.ndarray, mixed: np.ndarray) -> float:
     in_both = ~np.isnan(later + mixed)
     gaps = (later - mixed)[in_both]
     if len(gaps) < 2 or not gaps.any():

@@ -51,6 +51,7 @@ class Provenance:
         by_row = [role for role, given in numbers.items() if given is not None and not isinstance(given, str)]
         settings = changed(call.function, {name: value for name, value in asked.items() if name not in by_row})
         settings |= {role: role for role in by_row}
+        settings |= {name: name for name in ("card", "test") if name in settings}
         seed = int(options.run.seed)
         settings["seed"] = str(seed)
         source, outcome = _response(wanted, frame)

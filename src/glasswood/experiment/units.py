@@ -34,7 +34,7 @@ from glasswood.models.phrases import counted, named, printable
 MOST_TRIALS = 6
 MOST_OF_A_SEARCH = 3
 LEAST_GAIN = 0.01
-"""The share of the outcome's variance that knowing the unit must explain, where a column names it or rows are copies."""
+"""The share of the outcome's variance that the unit must explain, where a column names it or rows are copies."""
 LEAST_GAIN_IF_UNNAMED = 0.08
 """Ordinary rows share some columns too, as cars do an engine. In the benchmark tables that explains up to 6%."""
 LEAST_GAIN_IF_FEW_REPEAT = 0.2

@@ -32,6 +32,15 @@ class Giveaway(Struct, frozen=True, forbid_unknown_fields=True):
     scores_without: dict[str, float]
 
 
+class Edit(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One change that an analyst made to a card."""
+
+    text: str
+    reason: str | None = None
+    made_to: str | None = None
+    """The fingerprint of the card that it changed."""
+
+
 class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """It holds no time and no path but those typed, so the same run gives the same bytes."""
 
@@ -58,6 +67,10 @@ class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     group: str | None = None
     held_out: HeldOut | None = None
     giveaway: Giveaway | None = None
+    made_from: str | None = None
+    """For a model from `refit`, the card that it came from."""
+    edits: tuple[Edit, ...] = ()
+    """From the first card on."""
     columns: dict[str, Histogram] = {}
     counted_words: tuple[int, ...] = ()
     """The columns whose sum stands for a text."""

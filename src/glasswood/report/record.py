@@ -10,7 +10,7 @@ from glasswood.report.layout import hanging
 from glasswood.scoring.cutoffs import Separation
 
 if TYPE_CHECKING:
-    from glasswood.models.record import Record
+    from glasswood.models.record import Edit, Record
 
 MOST_LINES = 40
 
@@ -30,11 +30,17 @@ def record_entries(record: "Record") -> dict[str, str]:
         "learner": as_keywords(record.learner_settings),
         "read as": stated_text(record.as_number),
         "left out": "; ".join(f"{', '.join(names)} ({reason})" for reason, names in by_reason.items()) or "no column",
+        "made from": record.made_from,
+        **{f"edit {number}": edit_text(edit) for number, edit in enumerate(record.edits, 1)},
         "validation": record.held_out and record.held_out.validation,
         "caution": record.giveaway and record.giveaway.text,
         "to repeat": record.command,
     }
     return {name: printable(text) for name, text in entries.items() if text}
+
+
+def edit_text(edit: "Edit") -> str:
+    return f"{edit.text} Reason: {edit.reason}" if edit.reason else edit.text
 
 
 def record_text(record: "Record") -> str:

@@ -111,7 +111,7 @@ def map(
         comparison = compare_locally(bases, trials, run.resampling.text, runner)
         first = make_entrants(dict(list(bases.items())[:1]), prepared.task, seed)[-1]
         giveaway = weigh_giveaway(run, runner, first)
-        return replace(result, comparison=replace(comparison, giveaway=giveaway and giveaway.text))
+        return replace(result, comparison=replace(comparison, giveaway=giveaway.text if giveaway else None))
 
 
 def _refuse_comparing(table: TableOptions, learners: Any) -> None:
