@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
 from sklearn import neural_network, svm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
@@ -16,8 +17,7 @@ from glasswood.data.dataset import build_dataset
 from glasswood.learners import svm as our_svm
 from glasswood.learners.bins import BLANK_BIN, learn_bins
 from glasswood.learners.design import learn_features
-from glasswood.learners.ensembles import boosting
-from glasswood.learners.ensembles.coding import Coding
+from glasswood.learners.ensembles import boosting, symmetric_trees
 from glasswood.learners.ensembles.random_tree import Drawn, add_votes, grow_tree
 from glasswood.models.black_boxes import gaussian_kernel
 from synthetic import mixed_table
@@ -97,13 +97,77 @@ def own_outputs(solver, inputs, train):
 
 
 @pytest.mark.parametrize(("task", "n_classes"), CASES)
-def test_frozen_boosting(task, n_classes, monkeypatch):
-    train, new = split_rows(task, n_classes)
-    ranks = Coding(train, train.usable).ranks
-    seen, read = [], boosting.boosted_trees
-    monkeypatch.setattr(boosting, "boosted_trees", lambda solver, *rest: seen.append(solver) or read(solver, *rest))
-    boosted = gw.learner("boosting", task)._boost(train, None, 1 if n_classes == 2 else n_classes)
-    assert_allclose(boosted.outputs(new), own_outputs(seen[0], ranks(new), train), 1e-5, 1e-7)
+def test_frozen_boosting_gives_the_scores_that_its_kernel_reached(task, n_classes, monkeypatch):
+    data = split_rows(task, n_classes)[0]
+    reached = []
+
+    def boost(rows, features, plan, scores, seed):
+        reached.append(scores)
+        return symmetric_trees.boost(rows, features, plan, scores, seed)
+
+    monkeypatch.setattr(boosting, "boost", boost)
+    monkeypatch.setattr(boosting, "ROUNDS_PER_LEVEL", 10)
+    form = gw.learner("boosting", task)._boost(data, np.arange(len(data)), np.arange(0), 0)
+    scores = reached[0]
+    if task == "regression":
+        expected = scores * data.spread + data.prior
+    else:
+        expected = softmax(np.pad(scores, ((0, 0), (n_classes - scores.shape[1], 0))), axis=1)
+    assert_allclose(form.outputs(data.matrix), expected, 1e-9)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_symmetric_tree_takes_the_best_test_at_each_level(seed):
+    random = np.random.default_rng(seed)
+    ranks = random.integers(6, size=(3, 200)).astype(np.uint8)
+    ranks[0, random.random(200) < 0.2] = BLANK_BIN
+    y = random.normal(size=200) + (ranks[0] > 2) * (ranks[1] > 3)
+    weights = random.uniform(0.5, 2, 200)
+    rows = symmetric_trees.Rows(ranks, y[:, None].copy(), weights, 200, True)
+    features = symmetric_trees.Features(np.full(3, 6), np.zeros(3, np.int64), np.array([BLANK_BIN, 2, 2]))
+    plan = symmetric_trees.Plan(np.array([3]), 1.0, symmetric_trees.RIDGE, 3, 1.0)
+    [tests], [values] = symmetric_trees.boost(rows, features, plan, np.zeros((200, 1)), seed)
+
+    def parted(leaves, feature, cut, blank_left):
+        return 2 * leaves + np.where(ranks[feature] == BLANK_BIN, not blank_left, ranks[feature] > cut)
+
+    def steps(leaves):
+        return np.bincount(leaves, weights * y, 8) / (np.bincount(leaves, weights, 8) + symmetric_trees.RIDGE)
+
+    def merit(leaves):
+        return (weights * y) @ steps(leaves)[leaves]
+
+    leaves = np.zeros(200, np.intp)
+    for test in tests:
+        best = max(merit(parted(leaves, *each)) for each in np.ndindex(3, 6, 2))
+        leaves = parted(leaves, *test)
+        assert merit(leaves) == pytest.approx(best)
+    assert_allclose(values[:, 0], steps(leaves))
+
+
+@pytest.mark.parametrize(("n_rows", "kind"), [(15, "number"), (500, "number"), (500, "class"), (500, "order")])
+def test_linear_finds_the_gap_between_two_times(n_rows, kind):
+    random = np.random.default_rng(0)
+    opened = random.integers(1_600_000_000, 1_700_000_000, 2 * n_rows)
+    waited = random.integers(10, 120, 2 * n_rows)
+    table = pd.DataFrame({"opened": opened, "closed": opened + waited}).astype(float)
+    y = pd.Series(waited + random.normal(size=2 * n_rows))
+    y = {"number": y, "class": y > 65, "order": pd.qcut(y, 3, ["short", "usual", "long"])}[kind]
+    learner = gw.learner("linear", "regression" if kind == "number" else "classification")
+    assert learner.fit(table[:n_rows], y[:n_rows]).score(table[n_rows:], y[n_rows:]) > 0.95
+
+
+def test_linear_leaves_the_gap_of_a_rounded_total_alone():
+    parts = NUMBERS[:, [0, 3]]
+    table = np.column_stack([parts, parts.sum(axis=1).round(3)])
+    assert np.abs(gw.LinearClassifier().fit(table, classes(2)).model_.form.weights).max() < 3
+
+
+def test_three_blank_rows_of_one_class_get_no_runaway_weight():
+    table = NUMBERS.copy()
+    table[np.flatnonzero(classes(2) == 0)[:3], 3] = np.nan
+    model = gw.LinearClassifier().fit(table, classes(2))
+    assert model.predict_proba([[0, 5000, 0, np.nan]]).min() > 0.05
 
 
 @pytest.mark.kernels

@@ -53,7 +53,7 @@ def test_sampling_alone_rarely_passes_chance(n_rows):
     random = np.random.default_rng(n_rows)
     for shares in ([0.1] * 10, [0.97, 0.02, 0.009, 0.001], [0.5, 0.5]):
         draws = [shift(random.multinomial(600, shares), random.multinomial(n_rows, shares), 1) for _ in range(400)]
-        assert np.mean([each.exceeds(0) for each in draws]) <= 0.03
+        assert np.mean([each.clearly_exceeds(0) for each in draws]) <= 0.03
 
 
 @pytest.mark.parametrize("seed", range(20))

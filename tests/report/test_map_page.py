@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import rgb_to_hsv, to_rgb
 from playwright.sync_api import sync_playwright
 
 import glasswood as gw
@@ -49,6 +50,23 @@ def test_the_graph_is_coloured_and_clicked_and_fits_a_phone_and_paper(page, tmp_
     assert page.inner_text(".details").startswith("Node 1")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert 1 <= len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4"))) <= 3
+
+
+def test_levels_named_for_colours_get_them_and_a_clicked_node_s_details_are_in_sight(page, tmp_path):
+    amounts = np.random.default_rng(0).normal(size=(400, 2))
+    table = pd.DataFrame(amounts, columns=["a", "b"])
+    table["rating"] = pd.cut(table["a"], [-9, -0.5, 0.5, 9], labels=["Red", "Yellow", "Green"]).astype(str)
+    page.set_viewport_size({"width": 1280, "height": 500})
+    page.goto(gw.map(table, "rating", lens="a", learners=[]).report(tmp_path / "map.html").as_uri())
+    circles = page.locator(".graph circle")
+    fills = {each.get_attribute("fill") for each in circles.all()}
+    red, yellow, green = sorted(360 * rgb_to_hsv(to_rgb(fill))[0] for fill in fills)
+    assert red < 10 and 45 < yellow < 65 and 100 < green < 160
+
+    page.locator(".graph svg").evaluate("svg => svg.scrollIntoView()")
+    min(circles.all(), key=lambda each: each.bounding_box()["y"]).click()
+    box = page.locator(".details").bounding_box()
+    assert box["y"] >= 0 and box["y"] + box["height"] <= 500
 
 
 def test_a_node_of_one_row_gives_nothing_away(tmp_path):

@@ -120,3 +120,14 @@ def test_a_file_gets_explore_commands_that_run(tmp_path, monkeypatch):
     assert plan.start == ["glasswood explore 'my rows.csv' --target x2 --out explored --separator :"]
     assert CliRunner().invoke(app, shlex.split(plan.suited[1].command)[1:]).exit_code == 0
     assert list(pd.read_csv("explored/coordinates.csv")) == ["row", "metric_1", "metric_2"]
+
+
+def test_a_text_beside_its_label_is_grouped_by_its_words():
+    random = np.random.default_rng(0)
+    words = ["the", "room", "was", "very", "clean", "slow", "rude", "staff", "fine", "meal"]
+    texts = [" ".join(random.choice(words, 12)) for _ in range(100)]
+    table = pd.DataFrame({"review": texts, "label": random.choice(["good", "bad"], 100)})
+    advice = repr(gw.advise(table, aim="group"))
+    assert "Left out: label" in advice and "table['review']" in advice
+    with pytest.raises(gw.GlasswoodError, match="groups already"):
+        gw.advise(table[["label"]], aim="group")

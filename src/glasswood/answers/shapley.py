@@ -32,9 +32,7 @@ def shapley_values(model: Model, case: np.ndarray, output: int) -> tuple[dict[in
     try:
         import shap
     except ImportError:
-        raise GlasswoodError(
-            'Reasons for a black box need the shap library: pip install "glasswood[shapley]"'
-        ) from None
+        raise GlasswoodError("Reasons for a black box need the shap library: pip install shap") from None
     typical = typical_case(model)
     differing = [index for index in speakers(model) if case[index, 0] != typical[index, 0]]
     if not differing:

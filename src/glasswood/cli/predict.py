@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -34,17 +35,21 @@ def predict(
     """Score a file's rows: each row as it came, then the prediction, the probabilities and a card's points."""
     from glasswood.data.files.ahead import ahead
     from glasswood.models.file import load
+    from glasswood.models.notes import ranker_note
     from glasswood.models.scoring import Cases, in_whole_batches, scored
     from glasswood.output import write_atomically
 
     if watch is not None and top is None:
         raise GlasswoodError("--watch is for a watchlist. Say how long with --top.")
     if out:
-        options.protect_inputs([out], [model, file])
+        options.check_out_file(out, "predictions", [model, file])
         if out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".gw", ".sav", ".dta", ".tsv"):
             raise GlasswoodError(f"predict writes CSV, not {out.suffix}. Use --out {out.with_suffix('.csv')}.")
     loaded = load(model)
-    source, n_rows, renamings = Cases(loaded, file, **reading), 0, list[str]()
+    ranker = None if top is None else loaded.ranker
+    source = Cases(ranker or loaded, file, **reading)
+    n_rows = 0
+    renamings: list[str] = []
 
     def tables(parts: "Iterable[_Part]") -> "Iterator[pd.DataFrame]":
         nonlocal n_rows, renamings
@@ -67,6 +72,8 @@ def predict(
                 options.print_content(piece)
     for note in source.notes + renamings:
         options.tell(note)
+    if ranker:
+        options.tell(ranker_note(ranker))
     if out:
         options.tell(f"Wrote {n_rows:,} rows to {out}")
 
@@ -82,16 +89,27 @@ def _watchlist(
 ) -> "tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]":
     import pandas as pd
 
-    import glasswood as gw
+    from glasswood.answers.watchlist import last_merit, watchlist
+    from glasswood.models.phrases import counted
+
+    def n_without_room(ranked: pd.DataFrame) -> int:
+        return int(ranked["rank"].iloc[-1] + ranked["tied"].iloc[-1] - 1 - len(ranked))
 
     rest = iter(parts)
     cases, text = next(rest)
+    dropped_ties = Counter[float]()
     for more_cases, more_text in rest:
-        # The leaders so far stay in the file's order, which breaks ties.
-        leaders = gw.watchlist(model, cases, top, watch, reasons=0).index.sort_values()
+        ranked = watchlist(model, cases, top, watch, reasons=0)
+        if len(ranked):
+            dropped_ties[last_merit(ranked)] += n_without_room(ranked)
+        leaders = ranked.index.sort_values()  # Rows that tie stay in the file's order.
         cases = pd.concat([cases.loc[leaders], more_cases], ignore_index=True)
         text = pd.concat([text.loc[leaders], more_text], ignore_index=True)
-    ranked = gw.watchlist(model, cases, top, watch, reasons=reasons)
+    ranked = watchlist(model, cases, top, watch, reasons=reasons)
+    if len(ranked):
+        ranked.loc[ranked["rank"] == ranked["rank"].iloc[-1], "tied"] += dropped_ties[last_merit(ranked)]
+        if n_more := n_without_room(ranked):
+            options.tell(f"The list ends within a tie, and leaves out {counted(n_more, 'row')} of the same rank.")
     cases, text = (each.loc[ranked.index].reset_index(drop=True) for each in (cases, text))
     return cases, text, dict(ranked.drop(columns="prediction").reset_index(drop=True).items())
 

@@ -15,6 +15,7 @@ from glasswood.learners.base import Classifier, Learner, Regressor
 from glasswood.learners.classical import MOST_NEWTON_WEIGHTS, unpenalised
 from glasswood.learners.cumulative import fit_cumulative, joined, outside_order, within_order
 from glasswood.learners.design import learn_features, row_space
+from glasswood.learners.gaps import with_telling_gaps
 from glasswood.learners.word_ridge import fit_with_words
 from glasswood.models.additive import Additive, class_scores
 from glasswood.models.factors import Term
@@ -71,6 +72,8 @@ def _fitted(
     means = np.average(features, axis=0, weights=data.weights)
     features -= means
     basis = row_space(features)
+    if basis is None:
+        basis = with_telling_gaps(features, data)
     intercept, weights = solve(features if basis is None else features @ basis, len(design.terms), data)
     weights = weights if basis is None else basis @ weights
     return intercept - means @ weights, design.terms, weights / design.scales[:, None]

@@ -9,11 +9,15 @@ from glasswood.models.additive import Additive
 from glasswood.models.factors import OneOf, Value
 from glasswood.models.rules import RuleList
 
-_LEAD = 1.001
+PRIOR_CASES = 0.5
+"""Enough to keep a chance off 0 and to settle a tie for staying, and too few to move a printed share."""
 
 
 class SameAsLast(Learner):
-    """Its chances are the shares that followed each class in training, with staying always the likeliest."""
+    """Its chances are the shares that followed each class in training.
+
+    So it departs from the last class only where another followed more often, as after a passing "not rated".
+    """
 
     key = "same_as_last"
 
@@ -31,9 +35,8 @@ class SameAsLast(Learner):
         covered = np.array(
             [np.bincount(data.y, data.weights * own, len(labels)) for own in [*meets, ~meets.any(axis=0)]]
         )
-        shares = covered + data.prior
-        shares[np.arange(len(held)), held] = 0
-        stayed = covered[np.arange(len(held)), held] + data.prior[held]
-        shares[np.arange(len(held)), held] = np.maximum(stayed, _LEAD * shares[:-1].max(axis=1))
+        leanings = np.tile(data.prior, (len(covered), 1))
+        leanings[np.arange(len(held)), held] += 1
+        shares = covered + PRIOR_CASES * leanings / leanings.sum(axis=1, keepdims=True)
         rules = tuple((OneOf(index, (int(level),)),) for level in levels[held])
         return RuleList((*rules, ()), shares / shares.sum(axis=1, keepdims=True), covered)

@@ -94,7 +94,7 @@ _GRIDS: dict[str, dict[str, tuple[Any, ...]]] = {
     "svm": {"cost": (1.0, 8.0), "sharpness": (0.25, 1.0, 4.0)},
     "mlp": {"hidden": (16, 64), "penalty": (1.0, 0.01)},
     "forest": {"min_leaf": (5, 1)},
-    "boosting": {"max_leaves": (4, 12, 31)},
+    "boosting": {"max_leaves": (4, 16, 64)},
     "rbf": {"sharpness": (0.15, 0.5, 1.5)},
     "mcs": {"min_leaf": (45, 15)},
     "mapper": {"intervals": (2, 4, 8)},

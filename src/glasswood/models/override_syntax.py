@@ -64,11 +64,13 @@ class _Parser:
             self._refuse(f"{column!r} needs one of <, <=, >, >=, 'is' or 'is not' after it")
         sign = "is not" if sign == "is" and self._take("not") else sign
         values, names_blank = [], False
+        # A comparison takes no list, so its comma may be a decimal mark.
+        ends = ("and", "or", *_SIGNS) if sign in COMPARISONS else ("and", "or", ",", *_SIGNS)
         while True:
             if self._take("blank"):
                 names_blank = True
             else:
-                values.append(self._phrase("a value", "and", "or", ",", *_SIGNS))
+                values.append(self._phrase("a value", *ends).removesuffix(","))
             if not (self._take(",") + self._take("or")):
                 break
         if sign in COMPARISONS and len(values) != 1:

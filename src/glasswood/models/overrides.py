@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from glasswood.data.codes import decoded
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import encode, level_text, loose
+from glasswood.data.files.numbers import parse_number
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import infer
 from glasswood.data.intake import take_in
@@ -21,10 +22,12 @@ from glasswood.models.model import Model, frozen
 from glasswood.models.outcomes import outcome_column
 from glasswood.models.overridden import COMPARISONS, Clause, Overridden, Override
 from glasswood.models.override_syntax import WrittenClause, parse_rule
+from glasswood.models.phrases import amount, exact
 from glasswood.models.profile import Profile, learn_profiles
 
 MOST_RULES = 200
-_GROUPED_NUMBER = re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d*)?")
+MOST_TYPICAL_FRACTION = 2
+"""A column whose median is larger does not hold percentages as fractions."""
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -66,11 +69,12 @@ def with_rules(model: Any, rules: str | Sequence[str], data: Any = None, *, keep
             profiles[index] = _profile(columns[index], clauses, cells)
     schema = replace(model.schema, columns=tuple(columns))
     added = [
-        Override(tuple(_clause(each, schema) for each in rule.clauses), _outputs(model, rule.outcome))
+        Override(tuple(_clause(each, schema, profiles) for each in rule.clauses), _outputs(model, rule.outcome))
         for rule in written
     ]
     form = Overridden(model.learned, (*model.overrides, *added))
-    return replace(model, schema=schema, form=form, profiles=profiles)
+    ranker = model.ranker and with_rules(model.ranker, rules, data)
+    return replace(model, schema=schema, form=form, profiles=profiles, ranker=ranker)
 
 
 def _require_new_column(model: Model, name: str, frame: pd.DataFrame | None) -> None:
@@ -121,7 +125,7 @@ def _profile(column: Column, clauses: list[WrittenClause], cells: pd.Series | No
     return Profile(values[0], min(values) - reach, max(values) + reach, reach, max(exponent, -300))
 
 
-def _clause(written: WrittenClause, schema: Schema) -> Clause:
+def _clause(written: WrittenClause, schema: Schema, profiles: dict[int, Profile]) -> Clause:
     index = schema.positions[written.column]
     column = schema.columns[index]
     if written.sign in COMPARISONS and column.kind == "category":
@@ -130,11 +134,35 @@ def _clause(written: WrittenClause, schema: Schema) -> Clause:
             f"List them: '{column.name} is A or B'."
         )
     values = dict.fromkeys(_encoded(value, column) for value in written.values)
+    if column.kind == "number":
+        for text in written.values:
+            _require_clear_unit(text, column, profiles[index])
     return Clause(index, written.sign, tuple(values), written.blank)
 
 
+def _require_clear_unit(text: str, column: Column, profile: Profile) -> None:
+    """50 for a column of fractions, or 50% for one that runs to 100, would give a rule for no row or for all."""
+    value = _encoded(text, column)
+    holds_fractions = abs(profile.typical) <= MOST_TYPICAL_FRACTION
+    if "%" in text:
+        if holds_fractions or not profile.low <= value * 100 <= profile.high or not value:
+            return
+        choices = f"{exact(round(value * 100, 12))}, or {exact(value)}"
+    else:
+        is_far, is_far_as_percent = profile.are_far(np.array([value, value / 100]), column.codes)
+        if not holds_fractions or profile.is_whole or not is_far or is_far_as_percent:
+            return
+        choices = f"{exact(value)}%, or {exact(value * 100)}%"
+    span = f"{amount(column, profile.low, profile)} to {amount(column, profile.high, profile)}"
+    raise GlasswoodError(
+        f"A rule gives {text} for {column.name!r}, which runs from {span}. Write {choices} if that is what you mean."
+    )
+
+
 def _encoded(text: str, column: Column) -> float:
-    plain = text.replace(",", "") if column.kind == "number" and _GROUPED_NUMBER.fullmatch(text) else text
+    number = parse_number(text) if column.kind == "number" else None
+    # As in a file. Where both decimal marks make sense, as in 1,500, it is the point.
+    plain = repr(number.values.get(".", number.values.get(","))) if number else text
     try:
         value = float(encode(pd.Series([plain], name=column.name), column)[0])
     except GlasswoodError:
@@ -145,7 +173,7 @@ def _encoded(text: str, column: Column) -> float:
             + " For a new level, give rows that hold it: --data (Python: data=)." * (column.kind == "category")
         )
     if np.isnan(value):
-        example = "a date such as 2024-03-31" if column.kind == "date" else "a number such as 5000 or 0.4"
+        example = "a date such as 2024-03-31" if column.kind == "date" else "a number such as 5000, 0.4 or 40%"
         raise GlasswoodError(f"A rule gives {text!r} for {column.name!r}. Give {example}.")
     return float(plain) if column.kind == "number" else value  # pandas may misread the last digit.
 

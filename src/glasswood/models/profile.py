@@ -1,6 +1,6 @@
 """What a model remembers of its columns beyond their kinds, and what users allow advice to change."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -11,6 +11,7 @@ from glasswood.models.base import require
 
 SAMPLED_ROWS = 1000
 DIGITS_WITHIN_SPREAD = 3
+ORDER_OF_MAGNITUDE = 10
 
 
 class Profile(Struct, frozen=True, array_like=True):
@@ -33,6 +34,17 @@ class Profile(Struct, frozen=True, array_like=True):
     @property
     def is_flag(self) -> bool:
         return self.is_whole and self.low == 0 and self.high == 1
+
+    def are_far(self, cells: np.ndarray, codes: Sequence[float] = ()) -> np.ndarray:
+        """Which amounts lie beyond the range by more than its width, or have too small a size for the column.
+
+        The second finds 0.2 where training had 20 to 80. It needs a range that keeps clear of 0, and spares 0 itself.
+        """
+        width = max(self.high - self.low, self.spread)
+        are_far = (cells < self.low - width) | (cells > self.high + width)
+        if self.low > self.spread / ORDER_OF_MAGNITUDE:
+            are_far |= (cells < self.low / ORDER_OF_MAGNITUDE) & (cells != 0)
+        return are_far & ~np.isin(cells, codes) if codes else are_far
 
     def check(self, column: Column) -> None:
         require(self.spread > 0 and self.low <= self.high and abs(self.exponent) <= 300, "malformed profile")

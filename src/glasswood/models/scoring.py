@@ -9,11 +9,12 @@ import pandas as pd
 
 from glasswood.data.encoding import distinct_levels, encode_levels, loose
 from glasswood.data.files.chunks import Chunks
-from glasswood.data.files.reading import folded
+from glasswood.data.files.stated import folded
 from glasswood.data.history import History, plain_codes, with_history
 from glasswood.data.schema import Column, Kind
 from glasswood.models.additive import Additive
 from glasswood.models.card_frame import point_names
+from glasswood.models.far_rows import FarRows
 from glasswood.models.inputs import batch_size
 from glasswood.models.model import Model
 from glasswood.models.phrases import counted, either
@@ -48,6 +49,7 @@ class Cases:
         learned = set(model.without_rules.columns_)
         self._levels = [_Levels(each) for each in model.schema.columns if each.has_levels and each.name in learned]
         self._n_without_past = 0
+        self._far_rows = FarRows(model)
 
     def __iter__(self) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         model = self.model
@@ -62,11 +64,13 @@ class Cases:
             if model.panel and (past := [name for name in model.columns_ if name in model.panel.sources]):
                 cases = model.panel.with_history(cases, past)  # Before any row is parted from its history.
                 self._n_without_past = int(cases[past].isna().all(axis=1).sum())
+            self._far_rows.add(cases)
             yield cases, text
 
     @property
     def notes(self) -> list[str]:
         notes = [*self.chunks.reading.notes, *(note for levels in self._levels for note in levels.notes())]
+        notes += self._far_rows.notes
         if n_rows := self._n_without_past:
             notes.append(f"For {counted(n_rows, 'row')} the file holds no earlier value, so the past is blank.")
         return notes

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import sampled
@@ -25,11 +26,15 @@ class Histogram(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     counts: tuple[int, ...]
     cuts: tuple[float, ...] = ()
     levels: tuple[int, ...] = ()
+    new_share: float | None = None
+    """The share of like rows that will hold a level new to training. Format 2 has none."""
 
     def __post_init__(self) -> None:
         n_edges = len(self.cuts) + len(self.levels)
         if len(self.counts) != n_edges + 2 or n_edges > MOST_LEVELS or min(self.counts) < 0 or not any(self.counts):
             raise ValueError("malformed summary")
+        if not 0 <= (self.new_share or 0) <= 1:
+            raise ValueError("malformed share of new levels")
 
     def tally(self, cells: np.ndarray) -> np.ndarray:
         """The count of each bin, without finding each row's."""
@@ -135,8 +140,17 @@ def summarise_columns(data: Dataset, schema: Schema, watched: Watched) -> dict[s
     for batch in np.array_split(rows, 1 + len(rows) // batch_size(schema)):
         for name, cells in watched.cells(data.matrix_for(schema, batch)):
             parts.setdefault(name, []).append(cells.copy())
-    kinds = {name: schema.columns[index].kind for name, index in watched.places.items()}
-    return {
-        name: (of_levels if kinds.get(name) == "category" else of_amounts)(np.concatenate(own))
-        for name, own in parts.items()
-    }
+    summaries = {}
+    for name, own in parts.items():
+        index = watched.places.get(name)
+        is_category = index is not None and schema.columns[index].kind == "category"
+        summaries[name] = (of_levels if is_category else of_amounts)(np.concatenate(own))
+        if is_category and index is not None and not schema.columns[index].derived:
+            summaries[name] = replace(summaries[name], new_share=_lone_share(data.matrix[index]))
+    return summaries
+
+
+def _lone_share(cells: np.ndarray) -> float:
+    """The share of rows that are alone in their level, which is how often the next row's is new (Good 1953)."""
+    counts = np.bincount(cells[cells == cells].astype(np.intp))
+    return int(np.count_nonzero(counts == 1)) / len(cells)

@@ -20,13 +20,13 @@ class Shift(NamedTuple):
     chance: float
     """What sampling alone would rarely exceed."""
 
-    def exceeds(self, limit: float) -> bool:
+    def clearly_exceeds(self, limit: float) -> bool:
         return self.psi > max(limit, self.chance)
 
     @property
     def verdict(self) -> str:
-        if self.exceeds(MODERATE):
-            return "large" if self.exceeds(LARGE) else "moderate"
+        if self.clearly_exceeds(MODERATE):
+            return "large" if self.clearly_exceeds(LARGE) else "moderate"
         return "stable" if self.psi <= MODERATE else "too few to tell"
 
 

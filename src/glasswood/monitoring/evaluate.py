@@ -1,30 +1,30 @@
 """A saved model on later rows: is it as good as it was, and are the rows like those that it learned from?"""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from glasswood.common.arguments import require_number
 from glasswood.data.codes import decoded
 from glasswood.data.dataset import Dataset
 from glasswood.data.encoding import distinct_levels
 from glasswood.data.intake import take_in
 from glasswood.data.schema import Schema
-from glasswood.errors import GlasswoodError, suggest
+from glasswood.errors import GlasswoodError
 from glasswood.models.model import Model, frozen
-from glasswood.models.outcomes import actual_outcomes, outcome_weights
-from glasswood.models.phrases import printable
+from glasswood.models.outcomes import actual_outcomes, outcome_column, outcome_weights, with_cases_written_out
+from glasswood.models.phrases import counted, percent, printable
 from glasswood.models.record import HeldOut, Record
-from glasswood.monitoring.drift import MODERATE, Shift
-from glasswood.monitoring.drift_counts import Survey, rules_decide
+from glasswood.monitoring.drift import MODERATE
+from glasswood.monitoring.drift_counts import Survey
 from glasswood.monitoring.evaluation import Evaluation
+from glasswood.monitoring.gates import psi_failures, score_failures
 from glasswood.monitoring.segments import segments
 from glasswood.scoring.cutoffs import separation
 from glasswood.scoring.diagnostics import calibration, claims
-from glasswood.scoring.intervals import LEAST_ROWS_FOR_A_VERDICT, Estimate, interval_names, mean_of_rows
+from glasswood.scoring.estimates import score_estimate
+from glasswood.scoring.intervals import LEAST_ROWS_FOR_A_VERDICT, Estimate, Folds, interval_names, mean_of_rows
 from glasswood.scoring.metrics import Metric, Tested, metrics_for
 
 _NO_ESTIMATE = Estimate(np.nan, np.nan, np.nan)
@@ -44,8 +44,8 @@ def evaluate(
 
     target: the column of actual outcomes; by default the one of training. Without it, only drift is measured.
     by, period: a column to part the rows by. Dates go by "day", "week", "month", "quarter" or "year", as suits them.
-    max_psi: fail if the stability index of the score or of a column is above this, and above what chance gives.
-    max_drop: fail if a score is so much worse than at training, as {"auc": 0.05}, and worse than chance explains.
+    max_psi: fail if the stability index of the score or of a column is above this.
+    max_drop: fail if a score is so much worse than at training, as {"auc": 0.05}.
 
     >>> import glasswood as gw
     >>> loans = gw.demo_loans()
@@ -56,10 +56,12 @@ def evaluate(
     whole = frozen(model)
     model = whole.without_rules
     record = whole.record or Record()
+    notes: list[str] = []
+    table = with_cases_written_out(whole, table, notes)
     # The model matches its own columns and classes to those of training.
     intake = take_in(table, only={by, record.group} - {model.target.name})
     given = intake.frame
-    notes = [printable(note) for note in intake.notes]
+    notes += [printable(note) for note in intake.notes]
     if not len(given):
         raise GlasswoodError("The table has no rows to evaluate.")
     if period and by is None:
@@ -73,18 +75,19 @@ def evaluate(
     y = actual_outcomes(model, given, target, notes)
     weights = outcome_weights(model, given, y, notes)
     rows = np.flatnonzero(~np.isnan(y) & (True if weights is None else weights > 0))
-    tested = _tested(model, y, survey.outputs, weights, rows)
+    learned = _tested(model, y, survey.outputs, weights, rows)
+    tested = _tested(whole, y, whole.outputs(frame), weights, rows) if whole.overrides else learned
     groups = _groups(given, record, rows)
     metrics = _metrics(model, tested) if len(rows) else {}
     scores = _scores(metrics, tested, groups, record.held_out) if len(rows) else None
     if whole.overrides:
-        notes.append(_rules_note(whole, frame, tested, rows))
+        notes.append(_rules_note(whole, frame, learned))
     notes += _what_is_not_stored(whole.record, bool(len(rows)))
 
     drift = survey.table()
     positive = model.decision.positive
     score_drift = survey.shift(None) if record.score else None
-    failures = _psi_failures(max_psi, score_drift, drift) + _score_failures(max_drop or {}, metrics, scores)
+    failures = psi_failures(max_psi, score_drift, drift) + score_failures(max_drop or {}, metrics, scores)
     before = record.held_out and pd.DataFrame(record.held_out.calibration, columns=["predicted", "observed", "cases"])
     auc = scores.loc["auc", "now"] if scores is not None and "auc" in metrics else np.nan
     return Evaluation(
@@ -93,12 +96,13 @@ def evaluate(
         n_scored=len(rows),
         metrics=metrics,
         scores=scores,
-        calibration=calibration(tested, positive) if len(rows) else None,
+        calibration=calibration(learned, positive) if len(rows) else None,
         training_calibration=before,
-        bias=_bias(tested, positive, groups) if len(rows) else None,
+        bias=_bias(learned, positive, groups) if len(rows) else None,
         separation=None if np.isnan(auc) else separation(tested, model.decision, auc),
         score_drift=score_drift,
         drift=drift,
+        unchecked=_unchecked(model, given, drift, target),
         unseen=survey.unseen,
         score_bins=survey.score_bins(),
         bins=survey.bins(),
@@ -107,6 +111,14 @@ def evaluate(
         notes=notes,
         failures=None if max_psi is None and not max_drop else failures,
     )
+
+
+def _unchecked(model: Model, given: pd.DataFrame, drift: pd.DataFrame, target: str | None) -> list[str]:
+    columns = model.schema.columns
+    checked = set(drift.index)
+    checked |= {columns[model.schema.source(at)].name for at, column in enumerate(columns) if column.name in checked}
+    checked |= {target, model.target.name, outcome_column(model)[0]}
+    return [str(name) for name in given.columns if name not in checked]
 
 
 def _groups(frame: pd.DataFrame, record: Record, rows: np.ndarray) -> np.ndarray | None:
@@ -138,8 +150,9 @@ def _scores(
     metrics: dict[str, Metric], tested: Tested, groups: np.ndarray | None, held_out: HeldOut | None
 ) -> pd.DataFrame:
     rows = {}
+    folds = Folds.of_one_test(len(tested.y), groups)
     for key, metric in metrics.items():
-        now = metric.scored(mean_of_rows(metric.row_values(tested), groups))
+        now = score_estimate(metric, tested, folds)
         before = Estimate(*np.array(held_out.scores.get(key, _NO_ESTIMATE) if held_out else _NO_ESTIMATE, float))
         rows[key] = (*now, *before, _verdict(metric, now, before, len(tested.y)))
     columns = [*interval_names("now"), *interval_names("training"), "verdict"]
@@ -188,23 +201,24 @@ def _by_segment(
             row |= {key: metric.overall(own) for key, metric in metrics.items()}
         score = survey.shift(None, index)
         shifts = {name: survey.shift(name, index) for name in survey.counts}
-        shifted = sorted((name for name in shifts if shifts[name].exceeds(MODERATE)), key=lambda at: -shifts[at].psi)
+        shifted = [name for name in shifts if shifts[name].clearly_exceeds(MODERATE)]
+        shifted.sort(key=lambda name: -shifts[name].psi)
         table.append(row | {"psi": score.psi, "chance": score.chance, "shifted": shifted})
     columns = ["rows", "scored", "predicted", "observed", *metrics, "psi", "chance", "shifted"]
     return pd.DataFrame(table, pd.Index(names, name="segment"), columns)
 
 
-def _rules_note(model: Model, frame: pd.DataFrame, tested: Tested, rows: np.ndarray) -> str:
-    note = (
-        f"{rules_decide(model, frame, 'row')} All figures are of the model before its rules, as those of training are."
-    )
-    if not len(rows):
+def _rules_note(model: Model, frame: pd.DataFrame, learned: Tested) -> str:
+    n_decided = sum(int(np.count_nonzero(model.deciding_rules(matrix))) for _, matrix in model.inputs.batches(frame))
+    note = f"Policy rules decide {counted(n_decided, 'row')} ({percent(n_decided / len(frame))})."
+    if not len(learned.y):
         return note
-    outputs = model.outputs(frame)[rows]
-    ruled = replace(tested, outputs=outputs, decided=None if tested.decided is None else model.decision.decide(outputs))
-    metrics = _metrics(model, tested)
+    metrics = _metrics(model, learned)
     metric = next(metrics[key] for key in ("cost", "accuracy", "rmse") if key in metrics)
-    return f"{note} With the rules, {metric.title} is {metric.text(metric.overall(ruled))}."
+    return (
+        f"{note} The scores include them; without them, {metric.title} is {metric.text(metric.overall(learned))}. "
+        "Calibration and drift are of the model alone."
+    )
 
 
 def _what_is_not_stored(record: Record | None, has_outcomes: bool) -> list[str]:
@@ -217,35 +231,3 @@ def _what_is_not_stored(record: Record | None, has_outcomes: bool) -> list[str]:
     lacking += ["spread of its scores on new rows"] if not record.score else []
     text = f"A plain fit holds out no rows, so this model has no {' and no '.join(lacking)} to compare with."
     return [f"{text} Models from compare and train have."] if lacking else []
-
-
-def _psi_failures(limit: float | None, score: Shift | None, drift: pd.DataFrame) -> list[str]:
-    if limit is None:
-        return []
-    require_number("--max-psi", limit, 0)
-    shifts = [("the score", score)] if score else []
-    shifts += [(printable(row.Index), Shift(row.psi, row.chance)) for row in drift.dropna(subset="psi").itertuples()]
-    if not shifts:
-        raise GlasswoodError("--max-psi cannot be checked: the model holds no summaries of training. Train it again.")
-    return [f"The PSI of {name} is {own.psi:.3f}, above {limit:g}." for name, own in shifts if own.exceeds(limit)]
-
-
-def _score_failures(limits: Mapping[str, float], metrics: dict[str, Metric], scores: pd.DataFrame | None) -> list[str]:
-    if not isinstance(limits, Mapping):
-        raise GlasswoodError('max_drop names each score, as in {"auc": 0.05}.')
-    failures = []
-    for key, limit in limits.items():
-        require_number("--max-drop", limit, 0)
-        if scores is None:
-            raise GlasswoodError("--max-drop cannot be checked: no row has an outcome. See --target, or use --max-psi.")
-        if key not in metrics:
-            raise GlasswoodError(f"There is no metric {key!r} for this model. {suggest(key, metrics)}")
-        metric = metrics[key]
-        (now, before, verdict) = scores.loc[key, ["now", "training", "verdict"]]
-        if verdict == "not compared":
-            cause = "the model holds no such score from training" if np.isnan(before) else "the outcome does not vary"
-            raise GlasswoodError(f"--max-drop cannot be checked for {key}: {cause}.")
-        if verdict == "worse" and abs(now - before) > limit:
-            scores_text = f"{metric.text(now)}, against {metric.text(before)} at training"
-            failures.append(f"The {metric.title} is {scores_text}: worse by more than {limit:g}.")
-    return failures

@@ -34,6 +34,8 @@ class Evaluation:
     drift: pd.DataFrame
     """By column, most shifted first: `psi`, `chance`, `verdict`, and the rows that are `blank`, `unseen`, or `below`
     or `above` the range in training."""
+    unchecked: list[str]
+    """The table's other columns, whose drift is not measured."""
     unseen: dict[str, list[str]]
     """A column's commonest new levels."""
     score_bins: pd.DataFrame | None
@@ -43,7 +45,7 @@ class Evaluation:
     segments: pd.DataFrame | None
     notes: list[str]
     failures: list[str] | None
-    """The limits that were passed. None where no limit was set."""
+    """The limits that were exceeded. None where no limit was set."""
 
     @property
     def passed(self) -> bool:
@@ -63,6 +65,7 @@ class Evaluation:
                 "target": self.model.target.name,
                 **picked(self, "n_rows", "n_scored", "passed", "failures", "bias", "unseen", "by", "notes"),
                 **picked(self, "scores", "calibration", "training_calibration", "drift", "score_bins", "segments"),
+                "unchecked": self.unchecked,
                 "score_drift": score and score._asdict() | {"verdict": score.verdict},
                 "bins": self.bins,
                 "separation": self.separation and self.separation.to_dict(),

@@ -56,8 +56,9 @@ def factors_text(result: "Factors") -> str:
         rows = [[printable(item), *map(fixed, [*loadings.loc[item], result.communalities[item]])] for item in order]
         shares = [f"{each:.0%}" for each in (*result.variance, result.variance.sum())]
         turned = "unrotated" if result.rotation == "none" else f"rotated by {result.rotation}"
+        basis = " of polychoric correlations" if result.correlation == "polychoric" else ""
         pattern = [
-            f"Loadings by principal axes, {turned}:",
+            f"Loadings by principal axes{basis}, {turned}:",
             *aligned([["item", *loadings.columns, "communality"], *rows, ["variance", *shares]]),
         ]
     between = _matrix("Correlations of the factors:", result.correlations) if result.rotation == "oblimin" else []

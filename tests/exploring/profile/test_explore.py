@@ -108,7 +108,7 @@ def test_a_ring_has_one_lasting_loop_and_a_blob_none():
 def test_without_ripser_the_rest_is_given(monkeypatch):
     monkeypatch.setitem(sys.modules, "ripser", None)
     result = gw.explore(noise(20, 2), methods="pca")
-    assert result.persistence is None and result.clusters and "glasswood[topology]" in repr(result)
+    assert result.persistence is None and result.clusters and "pip install ripser" in repr(result)
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import multivariate_normal
 
 import glasswood as gw
 from glasswood.exploring.questionnaires.items import correlation_matrix
+from glasswood.exploring.questionnaires.polychoric import Polychoric
 
 
 def items(n_rows, n_items=8, seed=0):
@@ -70,3 +72,28 @@ def test_few_rows_and_few_pairs():
     table.loc[:49, "q0"] = table.loc[50:, "q1"] = np.nan
     with pytest.raises(gw.GlasswoodError, match="'q0' and 'q1' are both answered in 0 rows"):
         gw.factors(table)
+
+
+@pytest.mark.parametrize(("n_traits", "steps"), [(1, [0]), (2, [0]), (1, [-0.6, -0.2, 0.2, 0.6])])
+def test_easy_and_hard_items_make_no_factors_of_their_own(n_traits, steps):
+    random = np.random.default_rng(0)
+    traits = random.normal(size=(800, n_traits)).repeat(12 // n_traits, axis=1)
+    leanings = 0.8 * traits + 0.6 * random.normal(size=(800, 12)) + np.tile([-1.3, 1.3], 6)
+    result = gw.factors(pd.DataFrame(np.searchsorted(steps, leanings)).add_prefix("q"))
+    assert result.n_factors == n_traits and not result.warnings and "polychoric" in repr(result)
+    assert result.loadings.abs().max(axis=1).mean() == pytest.approx(0.8, abs=0.06)
+
+
+def test_unrelated_items_of_yes_and_no_have_no_factor():
+    answers = np.random.default_rng(0).random((200, 12)) < np.tile([0.1, 0.9], 6)
+    assert gw.factors(pd.DataFrame(answers.astype(int))).n_factors == 0
+
+
+@pytest.mark.parametrize("correlation", [-0.7, 0.05, 0.55, 0.9])
+def test_the_tetrachoric_correlation_is_that_of_the_normal_curve_behind_the_table(correlation):
+    normal = multivariate_normal(cov=[[1, correlation], [correlation, 1]])
+    below = np.array([[normal.cdf([one, other]) for other in (-9, -0.2, 9)] for one in (-9, 0.7, 9)])
+    cells = (np.diff(np.diff(below), axis=0) * 50_000).round().astype(int)
+    grades = pd.DataFrame(np.repeat(list(np.ndindex(2, 2)), cells.ravel(), axis=0), dtype=float)
+    pearson, counts = (each.to_numpy() for each in correlation_matrix(grades))
+    assert Polychoric(grades, counts).of(pearson)[0, 1] == pytest.approx(correlation, abs=0.003)

@@ -18,9 +18,7 @@ def persistence_diagram(distances: np.ndarray) -> pd.DataFrame:
     try:
         from ripser import ripser
     except ImportError:
-        raise GlasswoodError(
-            'A persistence diagram needs the ripser library: pip install "glasswood[topology]"'
-        ) from None
+        raise GlasswoodError("A persistence diagram needs the ripser library: pip install ripser") from None
     pairs = squareform(distances, checks=False)
     unit = np.median(pairs[pairs > 0]) if pairs.any() else 1.0  # ripser works in single precision.
     n_distinct = len(np.unique((distances == 0).argmax(axis=1)))

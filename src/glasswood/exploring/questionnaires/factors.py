@@ -31,6 +31,7 @@ from glasswood.exploring.questionnaires.items import (
     correlations,
     pair_sums,
 )
+from glasswood.exploring.questionnaires.polychoric import Polychoric, are_piled, graded
 from glasswood.models.phrases import counted, named, printable
 
 DRAWS = 200
@@ -53,8 +54,10 @@ class Factors:
     suggested: int
     rotation: str
     n_rows: int
+    correlation: str
+    """Of the items: "pearson", or "polychoric" where their answers pile up at one end, as yes and no do."""
     kmo: float
-    """Kaiser, Meyer and Olkin's measure of sampling adequacy."""
+    """Kaiser, Meyer and Olkin's measure of sampling adequacy, from Pearson's correlations."""
     isolated: list[str]
     """The items that load on no factor."""
     warnings: list[str]
@@ -105,15 +108,24 @@ def factors(
         raise GlasswoodError(f"{counted(n_rows, 'row')} cannot show the factors of {n_items} items. Use fewer items.")
     if n_rows < max(ROWS_PER_ITEM * n_items, 50):
         warnings.append(f"{n_rows} rows are few for {n_items} items. Expect other loadings in another sample.")
-    matrix, counts = (each.to_numpy() for each in correlation_matrix(values))
+    is_polychoric = are_piled(values)
+    if is_polychoric:
+        values = graded(values)
+    pearson, counts = (each.to_numpy() for each in correlation_matrix(values))
+    corrected = Polychoric(values, counts).of if is_polychoric else np.asarray
+    matrix = corrected(pearson)
     if counts.min() < n_rows:
         notes.append(f"{BLANK_RULE} The fewest are {counts.min():,}.")
     eigenvalues = np.linalg.eigvalsh(matrix)[::-1]
-    chance = np.quantile([np.linalg.eigvalsh(each)[::-1] for each in _unrelated(values, counts, seed)], 0.95, axis=0)
+    by_draw = [np.linalg.eigvalsh(corrected(each))[::-1] for each in _unrelated(values, counts, seed)]
+    chance = np.quantile(by_draw, 0.95, axis=0)
     suggested = int(np.argmin([*(eigenvalues[:-1] > chance[:-1]), False]))
     wanted = suggested if n_factors is None else require_count("n_factors", n_factors, 1, n_items - 1)
+    # Polychoric correlations are found a pair at a time, so they often need smoothing where nothing is amiss.
     if eigenvalues[-1] < SINGULAR:
         matrix = corr_clipped(matrix, 1e-6)
+    if np.linalg.eigvalsh(pearson)[0] < SINGULAR:
+        pearson = corr_clipped(pearson, 1e-6)
         warnings.append(
             "The correlations are not positive definite, from uneven blanks or items that others determine. "
             "They were smoothed."
@@ -143,7 +155,8 @@ def factors(
         suggested=suggested,
         rotation=rotation if len(titles) > 1 else "none",
         n_rows=n_rows,
-        kmo=_kmo(matrix),
+        correlation="polychoric" if is_polychoric else "pearson",
+        kmo=_kmo(pearson),
         isolated=list(names[is_isolated]),
         warnings=warnings,
         notes=[*map(printable, intake.notes), *notes],

@@ -1,6 +1,6 @@
 """Columns as ranks for an ensemble's trees, and those trees back in the user's columns.
 
-Ranks make the trees blind to a column's scale, which scikit-learn's float32 and fixed tolerances are not.
+Ranks make the trees blind to a column's scale, and take a byte a cell.
 A category's levels are ranked by their outcome, so that one cut makes two groups of them.
 """
 
@@ -32,7 +32,6 @@ class BinaryTree(NamedTuple):
     threshold: np.ndarray
     blank_left: np.ndarray
     values: np.ndarray
-    output: int = 0
 
 
 class Coding:
@@ -51,10 +50,9 @@ class Coding:
             codes[place] = own_ranks[codes[place]]
         return codes
 
-    def ranks(self, matrix: np.ndarray) -> np.ndarray:
-        """As scikit-learn takes them."""
-        codes = self.byte_ranks(matrix)
-        return np.where(codes == BLANK_BIN, np.float32("nan"), codes).T
+    @property
+    def n_ranks(self) -> np.ndarray:
+        return self._bins.n_bins
 
     def freeze(self, trees: Sequence[BinaryTree], intercept: np.ndarray, link: Link) -> Ensemble:
         sizes = [len(tree.left) for tree in trees]
@@ -88,7 +86,7 @@ class Coding:
         nodes[at[by_level, None], [fields.OTHER_BRANCH, fields.LEVELS_START, fields.LEVELS_STOP]] = level_fields[key_of]
         placed = np.zeros(values.shape)
         placed[place[left <= 0]] = values[left <= 0]
-        outputs = np.column_stack([np.arange(len(trees)), [tree.output for tree in trees]])
+        outputs = np.column_stack([np.arange(len(trees)), np.zeros(len(trees), np.int64)])
         return Ensemble(Routes(nodes, thresholds, levels), outputs, placed, intercept, link)
 
     def _level_tests(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ from glasswood.models.phrases import counted, either, label, named, printable, r
 from glasswood.monitoring.drift import LARGE, MODERATE, Shift
 from glasswood.report.layout import aligned, hanging
 from glasswood.report.record import separation_text
+from glasswood.report.wording import interval_cell
 from glasswood.scoring.intervals import LEAST_ROWS_FOR_A_VERDICT
 from glasswood.scoring.metrics import Metric
 
@@ -29,7 +30,7 @@ def evaluation_text(result: "Evaluation") -> str:
         [headline(result), *(hanging("- ", text) for text in [*(result.failures or []), *sentences(result)])],
     ]
     tables = {
-        "Scores (± is half a 95% interval; those at training are held out):": score_rows(result),
+        "Scores (with 95% intervals; those at training are held out):": score_rows(result),
         f"Calibration, in bands of {claim(result)}:": calibration_rows(result, result.calibration),
         "Calibration at training, in its own bands:": calibration_rows(result, result.training_calibration),
         f"By {printable(result.by)}:": segment_rows(result),
@@ -63,15 +64,22 @@ def headline(result: "Evaluation") -> str:
     parts = [] if result.failures is None else ["FAILED." if result.failures else "Passed."]
     if "worse" in scores:
         parts.append("It scores worse than at training.")
-    elif scores & {"within chance", "better"}:
+    elif scores & {"within chance", "better"} and not result.failures:
         parts.append("No score is clearly worse than at training.")
     if drift & {*SHIFTED}:
         parts.append("The rows have shifted.")
     elif "too few to tell" in drift:
         parts.append("No shift in the rows is clear from so few.")
     elif "stable" in drift:
-        parts.append("The rows are like those of training.")
+        parts.append(f"No shift in {_checked(result)}.")
     return " ".join(parts) or "Nothing could be compared with training."
+
+
+def _checked(result: "Evaluation") -> str:
+    parts = ["the score"] if result.score_drift else []
+    if n_columns := int(result.drift["psi"].notna().sum()):
+        parts.append(f"the {counted(n_columns, 'column')} that the model reads")
+    return either(parts)
 
 
 def sentences(result: "Evaluation") -> list[str]:
@@ -95,6 +103,8 @@ def sentences(result: "Evaluation") -> list[str]:
         found.append(printable(f"In {rows}, {name} has a level not seen in training, such as {examples}."))
     if outside := result.drift.index[result.drift["below"] + result.drift["above"] > 0].tolist():
         found.append(f"Some values lie outside the range of training in {named(outside)}.")
+    if result.unchecked and (result.bins or result.score_drift):
+        found.append(f"Not checked for drift: {named(result.unchecked)}.")
     return found
 
 
@@ -150,8 +160,8 @@ def drift_rows(result: "Evaluation") -> Rows:
 
 
 def _score(metric: Metric, row: pd.Series, side: str) -> str:
-    half = (row[f"{side}_high"] - row[f"{side}_low"]) / 2
-    return metric.text(row[side]) + (f" ±{metric.text(half).removesuffix('%')}" if half == half else "")
+    interval = interval_cell(metric, row[f"{side}_low"], row[f"{side}_high"])
+    return f"{metric.text(row[side])} {interval}".rstrip()
 
 
 def _mean(result: "Evaluation", value: float) -> str:

@@ -6,6 +6,7 @@ the template. One script serves all the graphs of a page.
 
 import base64
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import Any
@@ -26,6 +27,25 @@ BLANK = "#ffffff"
 _RISING = ("#f3e9b0", "#5fb3a1", ACCENT, "#10303f")
 _SIGNED = (PALETTE[1], "#f1f1ee", ACCENT)
 _LEVELS = (*PALETTE, "#7cc4c9", "#f0a878", "#b9a3de", "#a6d189", "#e794ba", "#93b9ec", "#dcc063", "#b4bec1")
+_GREYS = ("#b4bec1", "#566064", "#dfe4e5")
+_NAMED = {
+    "red": "#c62f2f",
+    "orange": "#ee8a22",
+    "amber": "#f2b01e",
+    "yellow": "#f3d73b",
+    "gold": "#d4af37",
+    "green": "#2f9150",
+    "blue": "#2f6fc1",
+    "purple": "#7d4fb0",
+    "pink": "#e794ba",
+    "brown": "#7d5233",
+    "bronze": "#b0773b",
+    "silver": "#c6c6cc",
+    "grey": "#8a8a8a",
+    "gray": "#8a8a8a",
+    "black": "#1c1c1c",
+    "white": "#f5f2e8",
+}
 
 
 def graph_script() -> dict[str, Any]:
@@ -94,12 +114,24 @@ def graph_figure(
     )
 
 
+def _level_colours(levels: list[str]) -> list[str]:
+    """A level that names a colour gets it. The others then get greys, which no such name can be taken for."""
+    words = [re.findall(r"[a-z]+", level.casefold()) for level in levels]
+    own = [next((_NAMED[word] for word in each if word in _NAMED), None) for each in words]
+    # One "Green" among twenty surnames, or two shades of red, is no colour scheme.
+    stated = [colour for colour in own if colour]
+    if len(set(stated)) < len(stated) or len(levels) - len(stated) > min(len(stated), len(_GREYS)):
+        return [_LEVELS[at % len(_LEVELS)] for at in range(len(levels))]
+    greys = iter(_GREYS)
+    return [colour or next(greys) for colour in own]
+
+
 def _scheme(name: str, values: pd.Series) -> dict[str, Any]:
     """A fill for each node, and a legend: levels with their colours, or a ramp with its ends."""
     known = values.notna().to_numpy()
     if not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values) or not known.any():
         levels = pd.Categorical(values).remove_unused_categories()
-        colours = [_LEVELS[at % len(_LEVELS)] for at in range(len(levels.categories))]
+        colours = _level_colours([str(level) for level in levels.categories])
         legend = [(printable(str(level)), colour) for level, colour in zip(levels.categories, colours, strict=True)]
         fills = [colours[code] if code >= 0 else BLANK for code in levels.codes]
         return {"name": name, "fills": fills, "levels": legend, "blanks": not known.all()}

@@ -231,6 +231,3 @@ def _cautions(prepared: Prepared) -> Iterator[str]:
     if not data.target.is_numeric and (fewest := data.class_weights.min()) < FEW_CASES:
         rarest = label(data.target.classes[data.class_weights.argmin()])
         yield f"The class {rarest} has only {counted(fewest, 'row')}, so no method will learn it well."
-    if dates := [column.name for column in data.schema.columns if column.kind == "date"]:
-        flag = printable(shlex.quote(dates[0]))
-        yield f"If the model is for later cases, test it on later rows: compare with --time {flag} (Python: time=)."

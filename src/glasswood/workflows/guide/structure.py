@@ -17,6 +17,8 @@ FEWEST_ROWS = 4
 NEIGHBOUR_ROWS = 100
 MOST_SPECTRAL_ROWS = 10_000
 MOST_AXES = 20
+MOST_COLUMNS_BESIDE_TEXT = 2
+"""So few describe the text, as a label or a rating does. Grouping by them would only find their own values again."""
 
 
 class _Recipe(NamedTuple):
@@ -100,13 +102,15 @@ def structure_methods(
     texts = [column.name for column in varying if column.kind == "text"]
     if not (used or texts):
         raise GlasswoodError(f"No column of numbers, categories or text varies, so there is nothing to {aim}.")
+    if aim == "group" and not texts and [column.has_levels for column in varying if column.is_usable] == [True]:
+        raise GlasswoodError(f"Only {used[0]!r} varies, and its levels are the groups already.")
     inputs = {column.name for column in columns}
     lead = _LEADS[aim]
     target = next((name for name in frame.columns if name not in inputs), None)
     source = "table" + _keywords(exclude=target, kinds=_stated_kinds(frame, columns))
     steps = []
     recipes = [recipe for recipe in _RECIPES if recipe.aim == aim]
-    if not used:
+    if texts and len(used) <= MOST_COLUMNS_BESIDE_TEXT:
         used = texts[:1]
         source = "topics, scale='none'"
         shell_command = None
