@@ -22,6 +22,7 @@ import pandas as pd
 import pytest
 
 import glasswood as gw
+from glasswood.models.model import frozen
 
 SESSION_ZONE = "-08:00"
 """Of every session, so that an answer which depends on it is wrong."""
@@ -134,7 +135,7 @@ def duck(dialect="duckdb"):
 
     def run(model, cases, types=None, **options):
         stated = {name: types_of.get(kind, kind) for name, kind in (types or {}).items()}
-        layout = {"header": True, "sep": ",", "quotechar": '"', "escapechar": '"'}
+        layout = {"header": True, "sep": ",", "quotechar": '"', "escapechar": '"', "strict_mode": False}
         with tempfile.TemporaryDirectory() as folder:
             connection.read_csv(_csv(cases, folder), dtype=stated or None, **layout).to_table("cases")
         try:
@@ -241,7 +242,7 @@ def _batch_rows(done, model):
     if done.returncode:
         raise Refusal(done.stderr.decode()[-1000:])
     text = done.stdout.decode()
-    n_breaks = sum(name.count("\n") for name in model.probability_names)
+    n_breaks = sum(name.count("\n") for name in frozen(model).probability_names)
     *heading, body = text.split("\n", n_breaks + 1)
     found = _answers(body, sep="\t", names="\n".join(heading).split("\t"), quoting=3, lineterminator="\n")
     return found.replace({r"(?<!\\)\\n": "\n", r"\\\\": r"\\"}, regex=True)

@@ -136,7 +136,10 @@ def test_a_time_without_a_zone_is_in_utc(run):
 @on()
 @pytest.mark.parametrize(
     ("kind", "cells"),
-    [("number", ["12k", "12000,50", "48-", "34%", "Infinity"]), ("date", ["garbage", "2023-02-29", "10/01/2024"])],
+    [
+        ("number", ["12k", "12000,50", "48-", "34%", "Infinity"]),
+        ("date", ["garbage", "2023-02-29", "10/01/2024", 20241399]),
+    ],
 )
 def test_what_is_no_number_or_date_is_an_error(run, kind, cells, request):
     if (request.node.callspec.params["run"], kind) == ("pmml4s", "number"):

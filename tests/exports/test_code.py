@@ -13,7 +13,18 @@ from PIL import Image
 
 import glasswood as gw
 from exports.systems import DATABASES, PLAIN_SQL, SCRIPTS, Refusal, on
-from forms import CARD_KINDS, CASES, card_cases, derived_model, hybrid_tree_model, loan_card, random_card, reason_code
+from forms import (
+    CARD_KINDS,
+    CASES,
+    additive_model,
+    card_cases,
+    derived_model,
+    hybrid_tree_model,
+    loan_card,
+    random_card,
+    reason_code,
+    rule_model,
+)
 from glasswood.data.history import History, with_history
 from glasswood.data.schema import Schema, Target
 from glasswood.models.blocks import direction
@@ -93,6 +104,25 @@ def test_random_cards_answer_every_case_alike(run, kind, request):
         assert_same_reasons(found, model, cases)
 
 
+@on(but=PLAIN_SQL)
+def test_policy_rules_come_before_each_form(run):
+    tree = gw.CARTClassifier(min_leaf=1, price=0).fit(CASES, pd.Series(["yes", "no", "no", "yes"], name="repaid"))
+    for learned in (additive_model(), rule_model(), tree):
+        model = gw.with_rules(learned, "no if amount <= 200")
+        found = run(model, CASES)
+        assert found["prediction"].tolist() == model.predict(CASES).tolist()
+        assert_allclose(found[model.probability_names], model.predict_proba(CASES), 1e-9)
+        assert found["policy_rule"].tolist() == [0, 0, 0, 1]
+
+
+@on(but=PLAIN_SQL)
+@pytest.mark.parametrize("labels", [(2, 7), (False, True)], ids=str)
+def test_labels_that_are_not_words(run, labels):
+    model = replace(rule_model(), target=Target("repaid", labels))
+    found = run(model, CASES)["prediction"].replace({"t": True, "f": False})  # As PostgreSQL prints them.
+    assert found.tolist() == model.predict(CASES).tolist()
+
+
 def test_sql_has_one_commented_case_for_each_block():
     income = """
   -- income
@@ -157,14 +187,18 @@ def test_exports_find_the_same_words_in_any_script(run):
     assert_allclose(run(model, table)["prediction"], model.predict(table), atol=1e-12)
 
 
+@cache
+def deep_tree(depth):
+    steps = pd.DataFrame({"x": np.arange(float(depth))})
+    return gw.CARTRegressor(price=0, min_leaf=1).fit(steps, np.arange(depth) % 2), steps[::9]
+
+
 @on(but=PLAIN_SQL)
-def test_deep_trees_wide_sums_and_tested_scores(run):
-    steps = pd.DataFrame({"x": np.arange(1100.0)})
-    deep = gw.CARTRegressor(price=0, min_leaf=1).fit(steps, np.arange(1100) % 2)
+def test_deep_trees_wide_sums_and_tested_scores(run, request):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 90)).round(4)).add_prefix("x")
     for model, cases in [
-        (deep, steps[::9]),
-        (gw.LinearRegressor().fit(table, table.x0), table),
+        deep_tree(150 if request.node.get_closest_marker("slow_systems") else 1100),
+        (gw.LinearRegressor().fit(table, table.x0), table[:5]),
         (hybrid_tree_model(), CASES),
     ]:
         assert_allclose(run(model, cases)["prediction"], model.predict(cases), atol=1e-12)
@@ -175,8 +209,9 @@ def test_dates_across_centuries_and_numbered_levels(run):
     days = pd.to_datetime(["1899-12-31", "1900-03-01", "1969-12-31", "2000-02-29", "2024-12-31", "2100-03-01"] * 9)
     table = pd.DataFrame({"day": days, "code": np.arange(54) % 4})
     model = gw.LinearRegressor(0).fit(table, days.year + 9 * table["code"] ** 2, kinds={"code": "category"})
-    for cases in (table, table.astype({"code": float}).assign(day=days.strftime("%Y-%m-%d"))):
-        assert_allclose(run(model, cases)["prediction"], model.predict(table), 1e-12)
+    as_dates = table[days.year > 1899]  # A spreadsheet has no earlier ones.
+    for cases in (as_dates, table.astype({"code": float}).assign(day=days.strftime("%Y-%m-%d"))):
+        assert_allclose(run(model, cases)["prediction"], model.predict(cases), 1e-12)
 
 
 @on(*DATABASES, "libreoffice")

@@ -35,7 +35,11 @@ def risky_card():
 def test_the_card_is_written_as_the_model_has_it(to):
     model = random_card("two classes", 0)
     written = gw.export(model, to)
-    found = pd.read_excel(io.BytesIO(written), "Card", engine="calamine") if to == "xlsx" else pd.read_csv(io.StringIO(written))
+    found = (
+        pd.read_excel(io.BytesIO(written), "Card", engine="openpyxl")
+        if to == "xlsx"
+        else pd.read_csv(io.StringIO(written))
+    )
     card = model.card()
     assert found.columns.tolist() == card.columns.tolist()
     assert found["band"].str.removeprefix("'").tolist() == card["band"].tolist()

@@ -15,6 +15,7 @@ from glasswood.exports.expressions import (
     Call,
     Program,
     among,
+    array,
     call,
     chain,
     earliest_stage,
@@ -22,7 +23,7 @@ from glasswood.exports.expressions import (
     identifier,
     pick,
 )
-from glasswood.exports.inputs import Reader, encode_columns
+from glasswood.exports.inputs import Reader, encode_columns, read_in_script
 from glasswood.models.additive import Additive
 from glasswood.models.blocks import Block, Card, card_of
 from glasswood.models.card_frame import point_names
@@ -51,6 +52,7 @@ def build(
 class _Builder:
     def __init__(self, model: Model, read: Reader, figures: Figures) -> None:
         self._figures = figures
+        self._codes = reasons.codes_by_sorting if read is read_in_script else reasons.codes_by_counting
         self._overrides = model.overrides
         self._program = Program(f"{printable(model.learner)} model of {printable(model.target.name)}")
         encode_columns(self._program, model, read)
@@ -100,8 +102,8 @@ class _Builder:
             self._override(n_reasons)
         if with_workings:
             outputs["place"] = self._place
-            outputs["lines"] = _array(self._workings(totals))
-            outputs["cells"] = _array([_array([index, cell]) for index, cell in self._cells.items()])
+            outputs["lines"] = array(self._workings(totals))
+            outputs["cells"] = array([array([index, cell]) for index, cell in self._cells.items()])
         return self._program
 
     def _name_blocks(self, ledger: Ledger) -> dict[tuple[Block, int], Call]:
@@ -158,7 +160,7 @@ class _Builder:
             words = [self._writer.words(axis) for axis in block.axes]
             lines.append((words, [self._points(block, score) for score in range(len(totals))]))
         lines.append((["total"], totals))
-        return [_array([_array(words), _array(points)]) for words, points in lines]
+        return [array([array(words), array(points)]) for words, points in lines]
 
     def _override(self, n_reasons: int) -> None:
         """Put each policy rule's answer and reasons before the model's own. Points stay the card's."""
@@ -223,7 +225,7 @@ class _Builder:
                 "Reasons: how far each block lies from a typical case's, towards the answer" if number == 1 else ""
             )
             merits.append(self._program.name(identifier(f"merit{number}", name), self._by_place(own, 0), comment))
-        ranks = [self._program.name(f"rank{at + 1}", reasons.rank(at, merits)) for at in range(len(merits))]
+        ranked = self._codes(self._program, list(names.values()), merits, count) if merits else [""] * count
 
         codes = []
         for rank in range(count):
@@ -232,7 +234,7 @@ class _Builder:
                 for place, own in self._endings.items()
                 if place not in self._ledgers and rank < len(own.columns)
             }
-            codes.append(self._by_place(on_path, reasons.code_at(rank, list(names.values()), merits, ranks)))
+            codes.append(self._by_place(on_path, ranked[rank]))
         return codes
 
     def _merits(self, ledger: Ledger, decided: Any) -> dict[tuple[int, ...], Call]:
@@ -257,7 +259,3 @@ def meets(condition: Condition, cells: Mapping[int, Call]) -> Any:
     else:
         holds = among(cell, condition.levels, negated=condition.negated)
     return call("or", call("is_blank", cell), holds) if condition.blank else holds
-
-
-def _array(values: list[Any]) -> Call:
-    return call("array", call("list", *values))

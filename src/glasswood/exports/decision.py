@@ -80,9 +80,12 @@ def _ordered_shares(program: Program, model: Model, total: Additive, scores: lis
 
 
 def _of_greatest(merits: list[Any], values: list[Any]) -> Any:
-    """The value beside the greatest merit. Of several that tie, the first."""
+    """The value beside the greatest merit. Of several that tie, the first.
+
+    `at_most` is <= to the last bit, even in a spreadsheet.
+    """
     beats_later = [
-        chain("and", (call("<=", later, own) for later in merits[index + 1 :]), True)
+        chain("and", (call("at_most", later, own) for later in merits[index + 1 :]), True)
         for index, own in enumerate(merits[:-1])
     ]
     return first(zip(beats_later, values, strict=False), values[-1])

@@ -68,6 +68,11 @@ def among(value: Any, literals: Sequence[Any], *, negated: bool = False) -> Call
     return call("not_in" if negated else "in", value, Call("list", tuple(literals)))
 
 
+def array(values: Iterable[Any]) -> Call:
+    """Only a script has these."""
+    return call("array", call("list", *values))
+
+
 def short(number: float) -> float:
     """A whole number as an integer, so that it is written as the card prints it."""
     return int(number) if abs(number) <= LARGEST_SHORT_NUMBER and number == int(number) else float(number)
@@ -116,6 +121,10 @@ class Program:
 
     def named(self, name: str) -> Call:
         return call("name", name, next(depth for depth, stage in enumerate(self.stages) if name in stage))
+
+    def value_of(self, named: Call) -> Any:
+        name, depth = named.arguments
+        return self.stages[depth][name]
 
     def table(self, name: str, entries: Mapping[str, float]) -> Call:
         self.tables[name] = entries

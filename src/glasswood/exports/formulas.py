@@ -47,6 +47,8 @@ _PATTERNS = {
     "parse": '_xlfn.NUMBERVALUE({},".",",")',
     "number": 'IF(ISNUMBER({0}),{0},_xlfn.NUMBERVALUE({1},".",","))',
     "is_number": "ISNUMBER({})",
+    # A spreadsheet compares 15 digits. Taking the leading ones from both sides brings the last ones among those.
+    "at_most": "({0}-{0}*0.999999<={1}-{0}*0.999999)",
     "float": "{}",
     "blank": '""',
     "is_blank": '({}="")',

@@ -18,6 +18,7 @@ _FUNCTIONS = {
     **_COMPARISONS,
     **_LISTS,
     **_BLANKS,
+    "at_most": "lessOrEqual",
     "+": "sum",
     "*": "product",
     "log": "ln",
@@ -92,8 +93,7 @@ class Elements:
         if not isinstance(value, Call):
             return data_type(value)
         if value.name == "name":
-            name, depth = value.arguments
-            return self.type_of(self._program.stages[depth][name])
+            return self.type_of(self._program.value_of(value))
         if value.name == "column":
             return "string"  # A column of numbers stands within a "float".
         if value.name in ("exact", "pick"):

@@ -21,6 +21,8 @@ from glasswood.models.tree import Tree
 
 MOST_REASON_CODES = 4
 """Lenders seldom give more."""
+DEEPEST_NESTING = 50
+"""XML parsers limit depth, so a deeper tree is written with one level, of whole paths."""
 
 
 @dataclass(frozen=True)
@@ -200,6 +202,17 @@ class _Choice:
         form = self._form
         if not isinstance(form, Tree):
             return self._answering("Node", 0, True)
+        depths = [0]
+        for parent in form.routes.parents.tolist()[1:]:
+            depths.append(depths[parent] + 1)
+        return self._nested(form) if max(depths) <= DEEPEST_NESTING else self._flat()
+
+    def _flat(self) -> Element:
+        paths, last = branches(self._program.value_of(self._program.named("place")))
+        leaves = (self._answering("Node", place, test) for test, place in [*paths, (True, last)])
+        return element("Node", element("True"), *leaves, id=0)
+
+    def _nested(self, form: Tree) -> Element:
         is_leaf = form.routes.nodes[:, COLUMN] == LEAF
         nodes: list[Element] = []
         for node, parent in enumerate(form.routes.parents.tolist()):

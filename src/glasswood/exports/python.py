@@ -21,6 +21,10 @@ import re
 import unicodedata
 from datetime import datetime, timedelta, timezone
 """
+_BEST_NAMES = """def best_names(merits, names, count):
+    order = sorted(range(len(merits)), key=merits.__getitem__, reverse=True)
+    return [names[at] if merits[at] > 0 else "" for at in order[:count]]
+"""
 
 
 def _first(_key: str | None, pairs: list[tuple[str, str]], otherwise: str) -> str:
@@ -62,6 +66,9 @@ _PYTHON = Language(
         "read_level": "read_level({}, {}, {}, {})",
         "text": "read_text({})",
         "exact": "{}",
+        "array": "({},)",
+        "item": "{}[{}]",
+        "ranked": "best_names({}, {}, {})",
         "float": "float({})",
         "blank": "math.nan",
         "is_blank": "math.isnan({})",
@@ -76,7 +83,7 @@ _PYTHON = Language(
         "mentions": "mentions({})",
         "holds": "({1} in {0})",
     },
-    {"=": "=="},
+    {"=": "==", "at_most": "<="},
     _first,
     lambda name: f"case[{name!a}]",
     Rows("(", "{1} if {0} else", "{}", ")"),
@@ -100,6 +107,7 @@ def python(program: Program) -> str:
         files("glasswood.data").joinpath("mentions.py").read_text("utf-8").partition("\n")[2]
         if program.reads_text
         else "",
+        _BEST_NAMES,
         "".join(f"{name} = {table}\n" for name, table in tables.items()),
         f"def predict(case):\n{''.join(steps)}    return {{\n{''.join(outputs)}    }}\n",
     ]

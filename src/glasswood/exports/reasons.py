@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from glasswood.answers.contributions import Ledger, item_order
-from glasswood.exports.expressions import Call, among, call, chain, first, pick, short
+from glasswood.exports.expressions import Call, Program, among, array, call, chain, first, pick, short
 
 MOST_RANKED = 100
-"""Each pair is compared, so the code grows with the square of this."""
+"""Without sorting each pair is compared, so the code grows with the square of this."""
 
 
 def ranked_names(ledgers: Mapping[int, Ledger]) -> dict[tuple[int, ...], str]:
@@ -29,7 +29,19 @@ def merit(ledger: Ledger, place: int, points: list[Any], decided: Any) -> Call:
     return call("floor", call("+", call("/", lead, ledger.grain), 0.5))
 
 
-def rank(place: int, merits: list[Call]) -> Any:
+def codes_by_sorting(program: Program, names: list[str], merits: list[Call], count: int) -> list[Any]:
+    """The names of the greatest merits, or '' for one that speaks against the answer. Of two that tie, the earlier."""
+    ranked = program.name("ranked", call("ranked", array(merits), array(names), count))
+    return [call("item", ranked, rank) if rank < len(names) else "" for rank in range(count)]
+
+
+def codes_by_counting(program: Program, names: list[str], merits: list[Call], count: int) -> list[Any]:
+    """The same, in a language that cannot sort."""
+    ranks = [program.name(f"rank{at + 1}", _rank(at, merits)) for at in range(len(merits))]
+    return [_code_at(rank, names, merits, ranks) for rank in range(count)]
+
+
+def _rank(place: int, merits: list[Call]) -> Any:
     """How many come before this one. Of two that tie, the earlier does."""
     own = merits[place]
     ahead = [call("<=", own, earlier) for earlier in merits[:place]]
@@ -37,7 +49,7 @@ def rank(place: int, merits: list[Call]) -> Any:
     return chain("+", (first([(each, 1)], 0) for each in ahead), 0)
 
 
-def code_at(wanted: int, names: list[str], merits: list[Call], ranks: list[Call]) -> Any:
+def _code_at(wanted: int, names: list[str], merits: list[Call], ranks: list[Call]) -> Any:
     """The name with this rank, unless it speaks against the answer."""
     tests = (call("and", among(own, [wanted]), call(">", each, 0)) for each, own in zip(merits, ranks, strict=True))
     return first(zip(tests, names, strict=True), "")

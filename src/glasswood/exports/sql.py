@@ -33,7 +33,7 @@ def _language(dialect: Dialect) -> Language:
     return Language(
         partial(_literal, dialect),
         dialect.patterns,
-        {"and": "AND", "or": "OR"},
+        {"at_most": "<=", "and": "AND", "or": "OR"},
         _choices,
         # Qualified, since SQLite reads a bare quoted name that matches no column as a string.
         lambda name: f"given.{dialect.name(name)}",

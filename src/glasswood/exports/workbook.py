@@ -28,6 +28,8 @@ MOST_FORMULAS = 100_000
 MOST_COLUMNS = 16_384
 LONGEST_TEXT = 32_767
 SERIAL_OF_1970 = 25_569
+SERIALS = (61, 2_958_466)
+"""From March 1900, before which Excel and LibreOffice count differently, to the year 10000."""
 MILLISECONDS_A_DAY = 86_400_000.0
 COLUMN_WIDTH = 18
 WIDE_COLUMN_WIDTH = 120
@@ -65,7 +67,8 @@ def _read(program: Program, index: int, rule: CellRule) -> Any:
         return from_text
     cell = call("column", rule.column.name)
     milliseconds = call("floor", call("+", call("*", call("-", cell, SERIAL_OF_1970), MILLISECONDS_A_DAY), 0.5))
-    return first([(call("is_number", cell), call("/", milliseconds, MILLISECONDS_A_DAY))], from_text)
+    is_serial = call("and", call("is_number", cell), call("<=", SERIALS[0], cell), call("<", cell, SERIALS[1]))
+    return first([(is_serial, call("/", milliseconds, MILLISECONDS_A_DAY))], from_text)
 
 
 def _put(sheet: Worksheet, row: int, column: int, value: Any, style: Any = None) -> None:

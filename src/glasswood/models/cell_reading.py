@@ -22,6 +22,8 @@ def read_text(value: object) -> str:
     """Empty for a blank."""
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes):
+        return value.decode()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     text = str(value)

@@ -47,3 +47,7 @@
     return exact.get(text) ?? (spaced(text) ? (spellings.get(loose(text)) ?? unseen) : NaN);
   };
   const choose = (key, choices, otherwise) => (choices.find(([own]) => own === key) ?? [key, otherwise])[1];
+  const bestNames = (merits, names, count) => {
+    const order = [...merits.keys()].sort((one, other) => merits[other] - merits[one]);
+    return order.slice(0, count).map((at) => (merits[at] > 0 ? names[at] : ""));
+  };
