@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -33,3 +34,13 @@ def one_thread():
     """On tables this small, threads spend their time waiting for each other."""
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("install Chromium to test pages")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

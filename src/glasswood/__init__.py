@@ -38,6 +38,7 @@ _HOMES = {
     "prequential": "streams.prequential",
     "watchlist": "answers.watchlist",
     "read": "data.files.dispatch",
+    "refit": "workflows.refit",
     "save": "models.file",
     "train": "workflows.train",
 }

@@ -72,6 +72,7 @@ ENTRY_POINTS = {
     "prequential": lambda table: gw.prequential(gw.learner("hoeffding"), table[ITEMS], table["hired"]).to_dict(),
     "reasons": lambda table: gw.reasons(MODEL, table, 2),
     "recourse": lambda table: str(gw.recourse(MODEL, table.iloc[[9]], "yes")),
+    "refit": lambda table: gw.refit(MODEL, table, **QUICK).card(),
     "scales": lambda table: gw.scales(table, {"all": ITEMS}).scores,
     "train": lambda table: gw.train("hired", table, "linear", **QUICK).predictions(),
     "validity": lambda table: gw.validity(table, "hired", **QUICK).table,

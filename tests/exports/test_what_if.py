@@ -1,12 +1,9 @@
 """The what-if form's own script, in a real browser."""
 
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
 from msgspec.structs import replace
-from playwright.sync_api import sync_playwright
 
 import glasswood as gw
 from forms import loan_card
@@ -17,14 +14,6 @@ FORM = """<section>
   <form id="what-if"><input id="income"><input id="account"></form>
   <div id="what-if-answer"></div>
 </section>"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("install Chromium to test pages")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 def form_of(browser, model):

@@ -1,12 +1,10 @@
 """The report in a real browser."""
 
 import re
-import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 import glasswood as gw
 from applicants import card_model
@@ -21,14 +19,6 @@ from synthetic import mixed_table
 LOANS = gw.demo_loans(1500)
 MARKUP = "<img src=x>$\\b{$</svg>"
 SIDES = ("top", "right", "bottom", "left")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("install Chromium to test pages")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

@@ -48,9 +48,11 @@ def _digest(path: Path) -> str:
 
 def _command(context: Context) -> str:
     """For a POSIX shell. Without --out, it gives the same bytes wherever they go, and replaces no file."""
-    file = str(context.params["file"])
-    words = ["glasswood", str(context.info_name), f"./{file}" if file.startswith("-") else file]
-    for option in context.command.params:
+    files = [
+        str(context.params[each.name or ""]) for each in context.command.params if each.param_type_name == "argument"
+    ]
+    words = ["glasswood", str(context.info_name), *(f"./{file}" if file.startswith("-") else file for file in files)]
+    for option in (each for each in context.command.params if each.param_type_name != "argument"):
         value = context.params.get(option.name or "")
         if option.name in _NO_PART_OF_THE_MODEL or value is None or (value == option.default and option.name != "seed"):
             continue

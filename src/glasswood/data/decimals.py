@@ -1,5 +1,7 @@
 """Short decimals for thresholds and centres, so that the number printed is the number that runs."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -48,3 +50,15 @@ def roundest_from(low: ArrayLike, high: ArrayLike) -> np.ndarray:
         for rounder in (_multiple(middle, fine), _multiple(2 * middle, fine + 1) / 2, _multiple(middle, fine + 1)):
             choice = np.where((low - slack <= rounder) & (rounder < high - slack), rounder, choice)
     return np.maximum(choice, low) + 0.0
+
+
+def just_under(value: float) -> float:
+    """The cut that stands for "under this value": one less in the twelfth digit, which a spreadsheet can still hold."""
+    exponent = math.floor(math.log10(abs(value))) if value else 0
+    return round(value - 10.0 ** (exponent - 11), 11 - exponent)
+
+
+def value_above(cut: float) -> float | None:
+    """The value that the cut is just under, if it is such a cut."""
+    value = float(f"{cut:.9g}") if cut != just_under(0) else 0.0
+    return value if math.isfinite(cut) and just_under(value) == cut else None

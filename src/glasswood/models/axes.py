@@ -15,6 +15,7 @@ from glasswood.models.factors import Code, Factor, Term, Threshold, Value
 from glasswood.models.terms import TermTable
 
 RowKind = Literal["band", "knot", "levels", "other", "code", "blank", "rate"]
+SLIDE = "sliding to"
 LEAST_SCALED_CENTRE = 3000
 """Above any year, which is best counted one by one."""
 UNITS_IN_CENTRE = 3
@@ -46,6 +47,12 @@ class Row:
     origin: float = 0.0
     per: float = 1.0
     power: int = 1
+
+    @property
+    def words(self) -> str:
+        """The label, and whether the points slide to it."""
+        # A knot that starts a level stretch is labelled "2 to 3", which would stumble after "sliding to".
+        return f"{SLIDE} {self.label.replace(' to ', ', then flat to ')}" if self.slides else self.label
 
 
 @dataclass(frozen=True)

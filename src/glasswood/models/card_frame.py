@@ -11,6 +11,7 @@ from glasswood.data.encoding import level_text
 from glasswood.models.additive import Additive
 from glasswood.models.axes import Axis
 from glasswood.models.blocks import direction, headed_class
+from glasswood.models.card_source import Source, packed
 from glasswood.models.shown import ShownBlock, ShownCard, holds_cases, shown_card
 from glasswood.models.tallies import Evidence
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from glasswood.models.model import Model
 
 _ROW_FIELDS = ("reads", "kind", "low", "high", "slides", "levels", "origin", "per", "power", "blank_as")
+_EDITING_FIELDS = ("fixed", "direction", "reason")
 _SCALE_FIELDS = ("link", "outcome", "point_worth", "zero_total")
 _PREFIXES = ("", "with_")
 """Of the fields of a block's column, and of a grid's second one."""
@@ -42,7 +44,45 @@ def card_frame(model: "Model", additive: Additive) -> pd.DataFrame:
     figures = ("rate", "weight_of_evidence", "information_value")
     outcomes = [figure + suffix for figure in figures for suffix in suffixes.values()] or ["mean"]
     fields = [prefix + field for prefix in _PREFIXES for field in _ROW_FIELDS]
-    return pd.DataFrame(rows, columns=["column", "band", *names, "cases", *outcomes, *fields, *_SCALE_FIELDS])
+    written = ["column", "band", *names, *_EDITING_FIELDS]
+    rows[0]["source"] = packed(_source(model, additive, rows, {*written, *fields, *_SCALE_FIELDS}))
+    return pd.DataFrame(rows, columns=[*written, "cases", *outcomes, *fields, *_SCALE_FIELDS, "source"]).astype(
+        dict.fromkeys(_EDITING_FIELDS, object)
+    )
+
+
+def _source(model: "Model", additive: Additive, rows: list[dict[str, Any]], fields: set[str]) -> Source:
+    used = sorted({*model.inputs.given, *model.form.columns})
+    return Source(
+        model.learner,
+        model.target,
+        model.decision,
+        {index: model.schema.columns[index] for index in used},
+        [{field: value for field, value in row.items() if field in fields} for row in rows],
+        additive.point is not None,
+        additive.anchor,
+        model.overrides,
+        model.limits,
+        dict(model.codes),
+        model.record.edits if model.record else (),
+        model.panel is not None,
+    )
+
+
+def _direction(model: "Model", card: ShownCard, column: int) -> str | None:
+    """The one way that the points follow a column's amounts, in its block and in every grid, if they do."""
+    if len(card.start) > 1 or model.schema.columns[column].kind == "category":
+        return None
+    rises = []
+    for part in card.parts:
+        for dimension, axis in enumerate(part.axes):
+            if axis.column == column:
+                if any(row.kind == "rate" for row in axis.rows):
+                    return None
+                amounts = [place for place, row in enumerate(axis.rows) if row.kind in ("band", "knot", "levels")]
+                rises += np.diff(part.points.take(amounts, dimension), axis=dimension).ravel().tolist()
+    signs = {rise > 0 for rise in rises if rise}
+    return None if len(signs) != 1 else "up" if signs.pop() else "down"
 
 
 def _class_suffixes(model: "Model", additive: Additive) -> dict[int, str]:
@@ -79,7 +119,9 @@ def _cells(model: "Model", additive: Additive, card: ShownCard, part: ShownBlock
         information = part.evidence.information_values
     for cell in np.ndindex(part.points.shape[:-1]):
         sides = list(zip(part.axes, cell, strict=True))
-        row: dict[str, Any] = {"column": title, "band": ", with ".join(axis.rows[at].label for axis, at in sides)}
+        row: dict[str, Any] = {"column": title, "band": ", with ".join(axis.rows[at].words for axis, at in sides)}
+        if cell == (0,):
+            row["direction"] = _direction(model, card, part.axes[0].column)
         row |= zip(point_names(model, additive), part.points[cell].tolist(), strict=True)
         for prefix, (axis, place) in zip(_PREFIXES, sides, strict=False):
             row |= {prefix + field: value for field, value in _row_fields(model, axis, place, blank_as).items()}

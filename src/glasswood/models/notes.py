@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 from glasswood.models import outline, phrases
 from glasswood.models.additive import Additive
+from glasswood.models.axes import SLIDE
 from glasswood.models.factors import Condition, OneOf, Threshold
 from glasswood.models.parts import sums_of
 from glasswood.models.phrases import BLANK_NOTE, label, printable
 from glasswood.models.row_labels import is_run, whole_number_cuts
 from glasswood.models.rules import RuleList
-from glasswood.models.sheet import SLIDE, Sheet
+from glasswood.models.sheet import Sheet
 from glasswood.models.totals import has_whole_totals, pass_mark
 from glasswood.models.tree import Tree
 
@@ -33,12 +34,18 @@ def notes(model: "Model", sheets: list[Sheet]) -> list[str]:
         said.append("A score is the sum printed above the branches that test it.")
     if isinstance(form, RuleList):
         said.append("The first rule that matches decides.")
+    if model.ranker:
+        said.append(ranker_note(model.ranker))
     said += _condition_notes(model)
     said += _row_notes(model, sheets)
     said += _order_notes(model, sheets)
     if any(weight != phrases.significant(weight) for own in sums if not own.point for weight in own.weights.flat):
         said.append("Points are shown to four significant digits.")
-    return [*said, *_derived_notes(model), *_decision_notes(model), *_pass_mark_notes(model)]
+    return [*said, *_derived_notes(model), *decision_notes(model), *_pass_mark_notes(model)]
+
+
+def ranker_note(ranker: "Model") -> str:
+    return f"A watchlist takes its chances and reasons from a scorecard of {phrases.named(ranker.columns_)}."
 
 
 def _tested_columns(model: "Model") -> frozenset[int]:
@@ -182,7 +189,7 @@ def _pass_mark_notes(model: "Model") -> Iterator[str]:
         yield f"In {unit}, that is {outline.score_names(model, form)[0]} from a total of {phrases.exact(mark)}."
 
 
-def _decision_notes(model: "Model") -> list[str]:
+def decision_notes(model: "Model") -> list[str]:
     decision = model.decision
     classes = [label(each) for each in model.target.classes]
     if decision.cutoff is not None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from glasswood.data.decimals import value_above
 from glasswood.data.schema import Column
 from glasswood.models import phrases
 from glasswood.models.axes import Row
@@ -66,6 +67,8 @@ def _band(column: Column, row: Row, profile: Profile | None) -> str:
     over = "after" if is_date else "over"
     low = phrases.amount(column, row.low, profile)
     high = phrases.amount(column, row.high, profile)
+    if value_above(row.low) is not None or value_above(row.high) is not None:
+        return _band_stopping_short(column, row, profile)
     if row.low == -math.inf:
         return "any value" if row.high == math.inf else f"{high} or {'earlier' if is_date else 'less'}"
     if row.high == math.inf:
@@ -73,6 +76,24 @@ def _band(column: Column, row: Row, profile: Profile | None) -> str:
     if row.low == row.high:
         return low if row.slides else f"just {over} {low}"
     return f"{low} to {high}" if row.slides else f"{over} {low}, up to {high}"
+
+
+def _band_stopping_short(column: Column, row: Row, profile: Profile | None) -> str:
+    """A typed card's band may hold its low end, or leave out its high one."""
+    is_date = column.kind == "date"
+    first = value_above(row.low)
+    beyond = value_above(row.high)
+    low = phrases.amount(column, row.low if first is None else first, profile)
+    high = phrases.amount(column, row.high if beyond is None else beyond, profile)
+    if beyond is not None:
+        high = f"{'before' if is_date else 'under'} {high}"
+    if row.low == -math.inf:
+        return high
+    if row.high == math.inf:
+        return f"{low} or {'later' if is_date else 'more'}"
+    if first is None:
+        return f"{'after' if is_date else 'over'} {low} to {high}"
+    return low if first == row.high else f"{low} to {high}"
 
 
 def is_run(column: Column, row: Row) -> bool:

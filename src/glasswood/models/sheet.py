@@ -24,7 +24,6 @@ POINT_DIGITS = 7
 """Whole points are never rounded, and the odd fraction on a slide keeps enough to add up."""
 WEIGHT_DIGITS = 4
 MEAN_DIGITS = 3
-SLIDE = "sliding to"
 
 
 @dataclass(frozen=True)
@@ -91,8 +90,7 @@ def _blanks_text(model: "Model", card: ShownCard) -> str:
 
 
 def _labels(axis: Axis) -> list[str]:
-    # A knot that starts a level stretch is labelled "2 to 3", which would stumble after "sliding to".
-    return [f"{SLIDE} {row.label.replace(' to ', ', then flat to ')}" if row.slides else row.label for row in axis.rows]
+    return [row.words for row in axis.rows]
 
 
 def _mean_decimals(tally: Tally) -> int:

@@ -1,0 +1,1 @@
+"""From a card as an analyst edited or typed it, to a model."""

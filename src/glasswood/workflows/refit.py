@@ -1,0 +1,291 @@
+"""Make a model of an edited or typed card, and say what the edits cost."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace as replaced
+
+from glasswood.common.options import FoldOptions, InputOptions, Options, RunOptions, TableOptions, takes
+from glasswood.data.codes import decoded
+from glasswood.data.dataset import Dataset
+from glasswood.data.encoding import as_spelt_in, level_text
+from glasswood.data.frames import require_columns
+from glasswood.data.history import with_history
+from glasswood.data.intake import Intake, take_in
+from glasswood.editing.edits import find_edits
+from glasswood.editing.entries import Entry
+from glasswood.editing.learner import WrittenCard
+from glasswood.editing.plan import Plan, fitted_to_card, point_fields, read_plan, with_card_codes, with_new_blocks
+from glasswood.editing.written import Written, columns_of
+from glasswood.errors import GlasswoodError
+from glasswood.experiment.entrants import Entrant, make_entrants
+from glasswood.experiment.preparation import Prepared, prepare
+from glasswood.experiment.provenance import Provenance
+from glasswood.experiment.resampling import USUAL_FOLDS, Resampling, by_folds
+from glasswood.experiment.run import Run
+from glasswood.learners.base import default_decision
+from glasswood.models.card_source import Source
+from glasswood.models.model import Model
+from glasswood.models.phrases import counted
+from glasswood.scoring.estimates import gain_estimate, score_estimate
+from glasswood.workflows.refitting import Refitting
+
+REFIT_OPTIONS = (TableOptions, InputOptions, FoldOptions, RunOptions)
+KIND = "The rows of the card were chosen with these cases in view, so the scores are a little kind."
+
+
+@takes(*REFIT_OPTIONS)
+def refit(
+    card: Any,
+    data: Any,
+    target: str | None = None,
+    *,
+    keep_points: bool = False,
+    test: Any = None,
+    reason: str | None = None,
+    options: Options,
+) -> Refitting:
+    """A model from a card whose points are fitted to this table, and how it fares beside the card before its edits.
+
+    card: A model, its `card()` as edited, or a workbook or CSV file of a card.
+    target: By default, that of the card's model.
+    keep_points: Take the card just as written.
+    test: A table on which to score both cards, in place of folds.
+    reason: For the record, why the card was edited.
+
+    >>> from glasswood import demo_loans, train
+    >>> loans = demo_loans(1000)
+    >>> card = train("repaid", loans, method="scorecard").card()
+    >>> refit(card[card["column"] != "late_payments"], loans).edits[0].text
+    'Dropped late_payments.'
+    """
+    written = Written.read(card)
+    source = written.source
+    target = target or (source.target.name if source else None)
+    if target is None:
+        raise GlasswoodError("The card does not say what it predicts. Name that column: --target (Python: target=).")
+    options = following(options, source, target)
+    intake, test_labels = _taken_in(data, test, source, options)
+    n_training = len(intake.frame) - len(test_labels)
+    prepared = prepare_for(written, intake, target, options)
+    is_training = np.asarray(prepared.whole.index < n_training) if test is not None else None
+    rows = np.arange(len(prepared.data)) if is_training is None else np.flatnonzero(is_training)
+    written = with_new_blocks(written, prepared.data.take(rows))
+    edits = find_edits(written, reason)
+    after = card_entrant("after", written, prepared.data, keep_points)
+    before = _before(written, prepared.data, keep_points, is_refitted=bool(edits) and test is None)
+
+    run = Run(prepared, _resampling(prepared, is_training, options), _deciding_as(options, source))
+    entrants = [*make_entrants([], prepared.task, options.run.seed), *filter(None, [before]), after]
+    experiment = run.experiment
+    model = experiment.final_model(after, rows=rows)
+    with run.started(entrants, len(entrants) * len(run.splits)) as runner:
+        candidates, failures = runner.cross_validate(entrants, run.splits)
+    if failures:
+        raise GlasswoodError(f"The card cannot be tested: {next(iter(failures.values()))}. Give fewer --folds.")
+    rival, own = candidates[-2:]
+    metrics = experiment.metrics
+    scores = {key: score_estimate(metric, own.tested, run.folds) for key, metric in metrics.items()}
+    validation = run.resampling.text + (f". {KIND[:-1]}" if test is None else "")
+    tested = own.tested.take(run.is_first_test)
+    model = Provenance.of(intake, target, options, prepared).stamped(model, tested, scores, validation, "")
+    assert model.record
+    record = replaced(
+        model.record,
+        learner_settings={},
+        made_from=f"the {source.learner} card {source.fingerprint}" if source else "a typed card",
+        edits=(*(source.edits if source else ()), *edits),
+    )
+    model = replaced(model, record=record, limits=source.limits if source else model.limits)
+    changed = _changed(experiment.final_model(_as_written(before), rows=rows), model, prepared) if before else None
+    if changed is not None and test is not None:
+        changed = changed[changed.index >= n_training]
+        changed.index = test_labels[changed.index - n_training]
+    return Refitting(
+        model,
+        edits,
+        len(rows),
+        run.resampling.text,
+        metrics,
+        experiment.ranking.key,
+        run.scores(candidates).loc[[each.name for each in entrants]],
+        {key: gain_estimate(metric, own.tested, rival.tested, run.folds) for key, metric in metrics.items()},
+        changed,
+        _notes(written, after, before, has_test=test is not None),
+        run.findings,
+    )
+
+
+def prepare_for(written: Written, intake: Intake, target: str, options: Options) -> Prepared:
+    """The rows, with every column that the card reads, as its model read them."""
+    source = written.source
+    if source and source.looks_ahead and options.inputs.horizon is None:
+        raise GlasswoodError("The card's model looks ahead in a panel. Give the same --group, --time and --horizon.")
+    known = {column.name: column for column in source.columns.values()} if source else {}
+    computed = [name for name, column in known.items() if column.derived]
+    reading: dict[str, Entry | None] = {}
+    for first, *_ in written.parts.values():
+        for name in columns_of(first, [*intake.frame.columns, *computed]):
+            derived = known[name].derived if name in computed else None
+            reading[derived.source if derived else name] = first
+    if source:
+        reading |= {source.columns[index].name: None for rule in source.overrides for index in rule.columns}
+    require_columns(intake.frame, list(reading), "which the card reads")
+    # A column that the edits dropped need not be in the table.
+    kinds = {
+        name: kind for name, kind in (options.table.kinds or {}).items() if name in intake.frame or name not in known
+    }
+    table = replace(options.table, kinds=kinds)
+    prepared = prepare(intake, target, replace(options, table=table))
+    # A column that would set the folds' time or groups unasked is an input here, if the card says so.
+    lost = {*reading, *known} & {*intake.frame.columns} - {*prepared.frame.columns}
+    if table.time is None and prepared.time in lost:
+        table = replace(table, time=False)
+    if table.group is None and prepared.grouping and lost & {*prepared.grouping.labels}:
+        table = replace(table, group=False)
+    if (table.time, table.group) != (options.table.time, options.table.group):
+        prepared = prepare(intake, target, replace(options, table=table))
+    for name, entry in reading.items():
+        if name not in prepared.frame:
+            problem = f"{name!r} is the target, is left out or has another role, so the card cannot read it."
+            raise entry.error("column", problem) if entry else GlasswoodError(problem)
+    if source:
+        _require_same_classes(source, prepared.data)
+    return replace(prepared, data=fitted_to_card(prepared.data, written))
+
+
+def card_entrant(name: str, written: Written, data: Dataset, keep_points: bool) -> Entrant:
+    if not written.parts:
+        raise GlasswoodError("The card has no block. Give it a row for each band of at least one column.")
+    plan = read_plan(written, with_card_codes(data, written))
+    _require_usable(plan, data, keep_points)
+    side = 1 if default_decision(data).positive else -1
+    return Entrant(name, name, WrittenCard(written, plan, keep_points, side), readable=True)
+
+
+def _require_usable(plan: Plan, data: Dataset, keep_points: bool) -> None:
+    target = data.target
+    if not keep_points:
+        if target.is_ordinal and target.outside:
+            raise GlasswoodError("A card with classes outside its order cannot be refitted. Give --keep-points.")
+        return
+    for part in plan.parts:
+        for cell, score in np.argwhere(np.isnan(part.points))[:1].tolist():
+            problem = "this row has no points to keep. Write them, or leave out --keep-points."
+            raise part.entries[cell].error(point_fields(data)[score], problem)
+    if plan.scale is None and len(plan.start) > 1:
+        raise GlasswoodError("With several columns of points, give the card a start row with its point_worth.")
+    is_rising = len(plan.cuts) == len(target.order) - 1 and (np.diff(plan.cuts) >= 0).all()
+    if plan.scale and target.is_ordinal and not (is_rising and np.isfinite(plan.cuts).all()):
+        raise GlasswoodError(f"The card needs {len(target.order) - 1} rising cut points. Put back those it had.")
+
+
+def _require_same_classes(source: Source, data: Dataset) -> None:
+    known = [level_text(label) for label in source.target.classes]
+    found = [as_spelt_in(label, known) for label in data.target.classes]
+    if found != known:
+        raise GlasswoodError(
+            f"The card is for {', '.join(known) or 'a number'}, but {data.target.name!r} holds "
+            f"{', '.join(found) or 'numbers'}. Give a table with the same outcomes, spelt alike."
+        )
+
+
+def following(options: Options, source: Source | None, target: str) -> Options:
+    """With the task and the kinds that the card's model had."""
+    if source is None:
+        return options
+    kinds: dict[str, Any] = {
+        column.name: list(column.levels) if column.kind == "ordered" else column.kind
+        for column in source.columns.values()
+        if not column.derived
+    }
+    if source.target.classes:
+        order = [level_text(source.target.classes[index]) for index in source.target.order]
+        kinds[target] = order or "category"
+    task = "regression" if source.target.is_numeric else "classification"
+    return replace(options, table=replace(options.table, task=task, kinds=kinds | dict(options.table.kinds or {})))
+
+
+def _deciding_as(options: Options, source: Source | None) -> Options:
+    if source is None or source.target.is_numeric:
+        return options
+    rule = source.decision
+    positive = source.target.classes[rule.positive] if len(source.target.classes) == 2 else None
+    return replace(options, decision=replace(options.decision, positive=positive, cutoff=rule.cutoff, cost=rule.costs))
+
+
+def taken_in_as(table: Any, source: Source | None, options: Options) -> Intake:
+    """Words and codes among numbers mean what they meant to the card's model."""
+    intake = take_in(table, options.table.kinds)
+    if source is None or not source.as_number:
+        return intake
+    columns = [column for column in source.columns.values() if column.name in intake.frame]
+    history = replaced(intake.history, as_number=source.as_number | intake.history.as_number)
+    return take_in(with_history(decoded(intake.frame, columns, source.as_number), history), options.table.kinds)
+
+
+def _taken_in(data: Any, test: Any, source: Source | None, options: Options) -> tuple[Intake, pd.Index]:
+    """Any test rows follow the others, and both are then numbered from 0. Also the test rows' own labels."""
+    intake = taken_in_as(data, source, options)
+    if test is None:
+        return intake, pd.Index([])
+    later = taken_in_as(test, source, options).frame
+    require_columns(later, list(intake.frame.columns), "which the table for fitting has")
+    both = pd.concat([intake.frame, later[intake.frame.columns]], ignore_index=True)
+    return take_in(with_history(both, intake.history), options.table.kinds), later.index
+
+
+def _resampling(prepared: Prepared, is_training: np.ndarray | None, options: Options) -> Resampling:
+    if is_training is None:
+        return by_folds(prepared, options.folds.or_else(USUAL_FOLDS), options.folds.repeats, options.run.seed)
+    if is_training.all() or not is_training.any():
+        raise GlasswoodError("The table and the test table each need rows with an outcome.")
+    split = np.flatnonzero(is_training), np.flatnonzero(~is_training)
+    return Resampling([split], f"a test table of {counted(len(split[1]), 'row')}")
+
+
+def _before(written: Written, data: Dataset, keep_points: bool, *, is_refitted: bool) -> Entrant | None:
+    """Refitted in the same folds, the original differs by the edits alone."""
+    if written.source and written.original:
+        is_readable = all(column.name in data.schema.positions for column in written.source.columns.values())
+        if not (is_readable and written.original.parts):
+            return None
+        return card_entrant("before", written.original, data, keep_points or not is_refitted)
+    typed = card_entrant("before", written, data, keep_points)
+    is_whole_card = typed.estimator.plan.has_all_points and len(typed.estimator.plan.start) == 1
+    return _as_written(typed) if is_whole_card and not keep_points else None
+
+
+def _as_written(entrant: Entrant) -> Entrant:
+    own = entrant.estimator
+    return replace(entrant, estimator=WrittenCard(own.written, own.plan, True, own.side))
+
+
+def _changed(before: Model, after: Model, prepared: Prepared) -> pd.DataFrame:
+    """The rows whose answer is another."""
+    rows = np.arange(len(prepared.data))
+    answers = {
+        name: model.answers(model.dataset_outputs(prepared.data, rows))
+        for name, model in (("before", before), ("after", after))
+    }
+    table = pd.DataFrame(answers, prepared.whole.index)
+    table["actual"] = prepared.data.y if after.target.is_numeric else after.classes_[prepared.data.y]
+    return table[answers["before"] != answers["after"]]
+
+
+def _notes(written: Written, after: Entrant, before: Entrant | None, *, has_test: bool) -> list[str]:
+    notes = []
+    if before and not after.estimator.keep_points:
+        is_refitted = not before.estimator.keep_points
+        notes.append(
+            "Both cards are refitted in each fold." if is_refitted else '"Before" is the card as it was written.'
+        )
+    if not has_test:
+        notes.append(f"{KIND} For a fair test, give other cases with --test (Python: test=).")
+    if after.estimator.plan.scale is None and after.estimator.plan.has_all_points:
+        notes.append("The card does not say what its totals mean, so the notes under it give what this table shows.")
+    if written.source and written.source.overrides:
+        notes.append(f"It keeps the {counted(len(written.source.overrides), 'policy rule')} of its model.")
+    return notes
