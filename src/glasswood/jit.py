@@ -46,4 +46,6 @@ def vector_step(function: Callable[..., Any]) -> Any:
 
 def plain(values: Any, dtype: Any) -> np.ndarray:
     """A writable C-ordered array. Every other dtype, order or writability would compile a kernel anew."""
+    if type(values) is np.ndarray and values.dtype == dtype and values.flags.carray:
+        return values  # Asking NumPy takes longer than a kernel's work on one case.
     return np.require(values, dtype, ["C", "W"])

@@ -148,9 +148,9 @@ class _Choice:
         else:
             choice = element("TreeModel", self._root(), functionName=function)
         target = self._target_field()
-        own = {"optype": target.get("optype"), "dataType": target.get("dataType"), "isFinalResult": self._is_whole}
+        own: dict[str, Any] = {key: target.get(key) for key in ("optype", "dataType")}
         name = self._writer.unused_name(f"predicted_{target.get('name')}")
-        outputs = [element("OutputField", name=name, **own, feature="predictedValue")]
+        outputs = [element("OutputField", name=name, **own, feature="predictedValue", isFinalResult=self._is_whole)]
         if self._is_whole and isinstance(self._form, RuleList):
             # PMML4S does not tell which rule applied, so the place is worked out beside the rules.
             return Native(choice, None, outputs, self._reads, target)

@@ -72,6 +72,6 @@ def apply_link(scores: np.ndarray, link: Link) -> np.ndarray:
         return scores
     if link == "logit":
         with np.errstate(over="ignore"):
-            return 1 / (1 + np.exp(np.hstack([scores, -scores])))
+            return 1 / (1 + np.exp(np.concatenate([scores, -scores], axis=1)))
     powers = np.exp(scores - scores.max(axis=1, keepdims=True))
     return powers / powers.sum(axis=1, keepdims=True)

@@ -51,7 +51,9 @@ function update() {
   mark(faults, cells);
   if (faults.size) {
     add(shown, "p", `No answer until you correct or empty ${[...faults.keys()].join(", ")}.`);
-    add(shown, "p", "Write a number in digits alone, with a point for decimals: 12000.5.", "aside");
+    if ([...faults.values()].includes("a number")) {
+      add(shown, "p", "Write a number in digits alone, with a point for decimals: 12000.5.", "aside");
+    }
     return;
   }
   const chances = Object.entries(facts.chances).map(([key, name]) => `${name} ${percent(answer[key])}`);
