@@ -49,6 +49,20 @@ def test_a_date_that_describes_the_case_is_no_clock():
     assert time_of(table.drop(columns="when").assign(year=1990 + table.index // 20)) is None
 
 
+def test_a_table_sorted_by_a_duration_has_no_clock():
+    table = walk().drop(columns="when")
+    assert time_of(table.assign(time=np.arange(600))) == "time"
+    assert time_of(table.assign(time=np.sort(np.random.default_rng(0).exponential(2000, 600).round()))) is None
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_copied_rows_do_not_make_a_steady_table_drift(seed):
+    random = np.random.default_rng(seed)
+    x, noise = random.normal(size=(2, 400))
+    table = walk(400).assign(x=x, y=x + noise)
+    assert time_of(table.loc[table.index.repeat(random.integers(1, 4, 400))]) is None
+
+
 def test_validity_and_map_test_on_later_rows():
     table = walk(300).assign(z=np.arange(300) % 7)
     assert "in order of when" in gw.validity(table, "y", "x", add="z").validation

@@ -55,12 +55,12 @@ def test_no_future_value_reaches_a_training_row(horizon):
     for train, test in splits:
         start = data.times[test].min()
         poisoned = table.copy()
-        poisoned.loc[table["quarter"] > start, ["spend", "rating"]] = -1.0
+        poisoned.loc[table["quarter"] > start, ["spend", "rating"]] = 0.125
         other, first = rows_of(poisoned), test[data.times[test] == start]
         assert_array_equal(other.matrix[:, train], data.matrix[:, train])
         assert_array_equal(other.y[train], data.y[train])
         assert_array_equal(other.matrix[:, first], data.matrix[:, first])
-        assert (other.y[first] == -1).all()
+        assert (other.y[first] == 0.125).all()
 
 
 @pytest.mark.parametrize(

@@ -164,11 +164,11 @@ def test_weighted_scores_are_scikit_learn_s():
     assert_allclose(result.confusion, metrics.confusion_matrix(*answers, **weights) / table.w.mean())
 
 
-def test_whole_weights_are_copies_and_zero_is_absence():
+def test_counts_are_copies_and_zero_is_absence():
     copies = np.random.default_rng(0).integers(0, 4, len(LOANS))
     options = {"formula": "repaid ~ income + account", "method": "c45", "grid": {}, "folds": 2}
     weighted, copied = (
-        gw.train(data=LOANS, weights=copies, **options),
+        gw.train(data=LOANS, counts=copies, **options),
         gw.train(data=LOANS.loc[LOANS.index.repeat(copies)], **options),
     )
     assert_allclose(weighted.predict_proba(LOANS), copied.predict_proba(LOANS))

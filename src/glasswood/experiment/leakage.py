@@ -7,8 +7,8 @@ import pandas as pd
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.folds import Split, inner_splits, subsample
-from glasswood.data.inference import name_words
 from glasswood.data.schema import Column
+from glasswood.experiment.follow_up import is_named_as_follow_up
 from glasswood.experiment.preparation import Finding, Prepared
 from glasswood.learners.screening import association
 from glasswood.learners.trees.grown import grow
@@ -34,12 +34,6 @@ LEAST_PURITY = 0.95
 LEAST_ROWS_OF_A_VALUE = 8
 FOLLOW_UP_SHARE = 0.03
 """A time of follow-up explains this much even in a study where few leave early."""
-_EVENT_WORDS = {
-    *("alive", "cens", "censor", "censored", "d", "dead", "death", "delta", "died", "event", "failed", "failure"),
-    *("fstat", "fustat", "mortality", "recurrence", "relapse", "status", "survived"),
-}
-_SPAN_ENDINGS = ("time", "days", "weeks", "months", "years", "duration")
-_FOLLOW_UP_OPENINGS = ("follow", "futime", "lenfol", "survtime")
 
 
 def giveaways(prepared: Prepared, seed: int) -> list[Finding]:
@@ -120,10 +114,7 @@ def _is_follow_up(column: Column, values: np.ndarray, target: str) -> bool:
     # Some cases end soon after they begin, so the time starts near zero.
     if column.kind != "number" or not 0 <= np.nanmin(values) <= np.nanmedian(values) / 2:
         return False
-    words = name_words(column.name)
-    is_span = any(word.endswith(_SPAN_ENDINGS) for word in words) or words[0] in ("t", "fu", "os", "survival")
-    is_event = not _EVENT_WORDS.isdisjoint(name_words(target))
-    return "".join(words).startswith(_FOLLOW_UP_OPENINGS) or (is_span and is_event)
+    return is_named_as_follow_up(column.name, target)
 
 
 def telling_columns(data: Dataset, least_share: float, seed: int) -> list[str]:

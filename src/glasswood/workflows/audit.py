@@ -89,7 +89,9 @@ def audit(
         weights = record.weights if weights is None and record.weights in intake.frame else weights
         counts = record.counts if counts is None and record.counts in intake.frame else counts
     if weights is not None or counts is not None:
-        require_columns(intake.frame, [each for each in (weights, counts) if isinstance(each, str)], "beside each row")
+        require_columns(
+            intake.frame, [each for each in (weights, counts) if isinstance(each, str)], "the weights or counts"
+        )
         cases = weighting(intake, intake.frame, rows.is_known, InputOptions(weights=weights, counts=counts))
         selection = selection.of_cases((np.cumsum(rows.is_known) - 1)[cases.rows], cases.weights)
         notes += cases.notes
