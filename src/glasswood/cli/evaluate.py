@@ -38,12 +38,13 @@ def evaluate(
     drops = options.assignments(max_drop or [], "--max-drop", "auc=0.05")
     limits = {key: options.number(text) for key, text in drops.items()}
     if out:
-        options.protect_inputs([out], [model, file])
+        options.check_out_file(out, "page", [model, file])
     loaded = gw.load(model)
     usual, outcome_kind = outcome_column(loaded)
     kinds = dict.fromkeys([target or usual, loaded.target.name], outcome_kind)
     if record := loaded.record:
-        kinds |= {name: own for name, own in ((record.weights, "number"), (record.group, "category")) if name}
+        roles = ((record.weights, "number"), (record.counts, "number"), (record.group, "category"))
+        kinds |= {name: own for name, own in roles if name}
     kinds |= options.kinds(kind)[0] | used_kinds(loaded)
     if by is None or by in kinds:  # Then no other column is typed, so none can stop a scheduled job.
         table, text = read_with_text(file, kinds=kinds, **reading)

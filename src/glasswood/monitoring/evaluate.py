@@ -117,7 +117,7 @@ def _unchecked(model: Model, given: pd.DataFrame, drift: pd.DataFrame, target: s
     columns = model.schema.columns
     checked = set(drift.index)
     checked |= {columns[model.schema.source(at)].name for at, column in enumerate(columns) if column.name in checked}
-    checked |= {target, model.target.name, outcome_column(model)[0]}
+    checked |= {target, model.target.name, outcome_column(model)[0], model.record.counts if model.record else None}
     return [str(name) for name in given.columns if name not in checked]
 
 
