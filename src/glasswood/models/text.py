@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from glasswood.models import outline
 from glasswood.models.additive import Additive
 from glasswood.models.notes import notes
-from glasswood.models.phrases import counted
+from glasswood.models.phrases import counted, printable
 from glasswood.models.rules import RuleList
 from glasswood.models.sheet_text import sheet_lines, totals_lines
 from glasswood.models.totals import totals_table
@@ -22,6 +22,8 @@ NOTE_WIDTH = 100
 def describe(model: "Model") -> str:
     title = outline.title(model)
     policy = list(_policy_lines(model))
+    giveaway = model.record and model.record.giveaway
+    caution = [*_wrapped(f"Caution: {printable(giveaway.text)}"), ""] if giveaway else []
     model = model.without_rules
     form = model.form
     sheets = []
@@ -43,7 +45,7 @@ def describe(model: "Model") -> str:
         body = wrap(outline.black_box_text(model), NOTE_WIDTH)
         if routing := outline.skeleton(model):
             body += ["", *_tree_lines(outline.branches(*routing))]
-    return "\n".join([title, "", *policy, *body, "", *_wrapped(" ".join(notes(model, sheets)))]).rstrip()
+    return "\n".join([title, "", *caution, *policy, *body, "", *_wrapped(" ".join(notes(model, sheets)))]).rstrip()
 
 
 def _wrapped(text: str) -> list[str]:
