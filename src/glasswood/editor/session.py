@@ -49,8 +49,10 @@ class Session:
         source = self._first.source
         if source is None:
             raise GlasswoodError("This card is too long to edit. Fit one with a smaller max_size.")
-        options = following(_options(**keywords), source, source.target.name)
-        prepared = prepare_for(self._first, taken_in_as(table, source, options), source.target.name, options)
+        options = _options(**keywords)
+        intake = taken_in_as(table, source, options)
+        target = source.target.name
+        prepared = prepare_for(self._first, intake, target, following(options, source, target))
         self._data = with_card_codes(prepared.data, self._first)
         self._decision = source.decision
         known = metrics_for(self._data, source.decision)

@@ -10,7 +10,7 @@ from msgspec.structs import replace as replaced
 from glasswood.common.options import FoldOptions, InputOptions, Options, RunOptions, TableOptions, takes
 from glasswood.data.codes import decoded
 from glasswood.data.dataset import Dataset
-from glasswood.data.encoding import as_spelt_in, level_text
+from glasswood.data.encoding import as_spelt_in, level_text, loose
 from glasswood.data.frames import require_columns
 from glasswood.data.history import with_history
 from glasswood.data.intake import Intake, take_in
@@ -66,8 +66,8 @@ def refit(
     target = target or (source.target.name if source else None)
     if target is None:
         raise GlasswoodError("The card does not say what it predicts. Name that column: --target (Python: target=).")
-    options = following(options, source, target)
     intake, test_labels = _taken_in(data, test, source, options)
+    options = following(options, source, target)
     n_training = len(intake.frame) - len(test_labels)
     prepared = prepare_for(written, intake, target, options)
     is_training = np.asarray(prepared.whole.index < n_training) if test is not None else None
@@ -218,12 +218,22 @@ def _deciding_as(options: Options, source: Source | None) -> Options:
 
 def taken_in_as(table: Any, source: Source | None, options: Options) -> Intake:
     """Words and codes among numbers mean what they meant to the card's model."""
-    intake = take_in(table, options.table.kinds)
+    kinds = _spelt_apart(source) | dict(options.table.kinds or {})
+    intake = take_in(table, kinds)
     if source is None or not source.as_number:
         return intake
     columns = [column for column in source.columns.values() if column.name in intake.frame]
     history = replaced(intake.history, as_number=source.as_number | intake.history.as_number)
-    return take_in(with_history(decoded(intake.frame, columns, source.as_number), history), options.table.kinds)
+    return take_in(with_history(decoded(intake.frame, columns, source.as_number), history), kinds)
+
+
+def _spelt_apart(source: Source | None) -> dict[str, Any]:
+    """The columns in which the model tells spellings such as "a" and "A" apart, so that tidying must not join them."""
+    if source is None:
+        return {}
+    levels = {column.name: column.levels for column in source.columns.values()}
+    levels[source.target.name] = tuple(map(level_text, source.target.classes))
+    return {name: "category" for name, own in levels.items() if len(set(map(loose, own))) < len(own)}
 
 
 def _taken_in(data: Any, test: Any, source: Source | None, options: Options) -> tuple[Intake, pd.Index]:
@@ -234,7 +244,7 @@ def _taken_in(data: Any, test: Any, source: Source | None, options: Options) -> 
     later = taken_in_as(test, source, options).frame
     require_columns(later, list(intake.frame.columns), "which the table for fitting has")
     both = pd.concat([intake.frame, later[intake.frame.columns]], ignore_index=True)
-    return take_in(with_history(both, intake.history), options.table.kinds), later.index
+    return take_in(with_history(both, intake.history), dict.fromkeys(intake.as_written, "category")), later.index
 
 
 def _resampling(prepared: Prepared, is_training: np.ndarray | None, options: Options) -> Resampling:
