@@ -28,12 +28,13 @@ JOBS = {
     "evaluate": "{model} {table} --out out/page.html",
     "explain": "{model} {table} --save-limits out/new.gw",
     "rules": "{model} --clear --data {table} --out out/new.gw",
+    "refit": "{model} {table} --keep-points --folds 2 --jobs 1 --out out/new.gw",
     "export": "{model} --to sql --out out/model.sql",
     "map": "{table} --exclude y --jobs 1 --out out",
     "scales": "{table} --scale all=a,b,c,d --out out/scores.csv",
     "network": "{table} --items a,b,c,d --bootstraps 0 --out out",
 }
-PATHS_THAT_ARE_READ = {"file", "model", "data", "domains"}
+PATHS_THAT_ARE_READ = {"file", "model", "data", "domains", "card", "test"}
 WRITERS = [
     command.__name__
     for command in (each.callback for each in app.registered_commands)
@@ -50,7 +51,7 @@ def inputs(tmp_path, monkeypatch):
     table = pd.DataFrame((3 + trait + random.normal(size=(80, 4))).round().clip(1, 5), columns=[*"abcd"])
     table["y"] = np.where(trait[:, 0] > 0, "yes", "no")
     table.to_csv("table.csv", index=False)
-    gw.save(gw.learner("lda").fit(table[[*"abcd"]], table["y"]), "model.gw")
+    gw.save(gw.learner("linear").fit(table[[*"abcd"]], table["y"]), "model.gw")
     compare = gw.compare
     monkeypatch.setattr(gw, "compare", lambda *given, **more: compare(*given, **{"learners": ["lda"], **more}))
 

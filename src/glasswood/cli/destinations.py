@@ -27,7 +27,7 @@ KINDS = {
     "page": FileKind("an HTML page", (".html", ".htm"), rb"<!doctype html>"),
     "predictions": FileKind("predictions", (".csv",), rb"(.*,)?prediction[,\n]"),
     "scores": FileKind("a CSV table", (".csv",)),
-    "sql": FileKind("SQL", (".sql",), rb"(--.*\n)+\s*(WITH|SELECT)\b"),
+    "sql": FileKind("SQL", (".sql",), rb"(--.*\n)*\s*(WITH|SELECT)\b"),
     "python": FileKind("Python", (".py",), rb".* predict takes one case"),
     "javascript": FileKind("JavaScript", (".js", ".mjs", ".cjs"), rb".* predict takes one case"),
     "pmml": FileKind("PMML", (".pmml",), rb"(<\?xml.*\s*)?<PMML"),

@@ -43,7 +43,7 @@ def explain(
     from glasswood.models.scoring import read_cases
 
     if save_limits:
-        options.protect_inputs([save_limits], [model, file])
+        options.check_out_file(save_limits, "model", [model, file])
     loaded = gw.load(model)
     cases, _, notes = read_cases(loaded, file, **reading)
     for note in notes:

@@ -32,7 +32,7 @@ def export(
     kept = options.names(keep or [], loaded.schema.names)
     content = gw.export(loaded, to, dialect=dialect, table=table, keep=kept, reasons=reasons)
     if out:
-        options.protect_inputs([out], [model])
+        options.check_out_file(out, to, [model])
         options.tell(f"Wrote {write_atomically(out, content if to in BINARY_FORMATS else content.encode())}")
     else:
         options.print_content(content.encode())

@@ -24,7 +24,7 @@ def rules(
 
     if not rule and not clear:
         raise GlasswoodError('Give a rule, such as --rule "no if age < 18", or --clear.')
-    options.protect_inputs([out], [model, *filter(None, [data])])
+    options.check_out_file(out, "model", [model, *filter(None, [data])])
     loaded = gw.load(model)
     table = options.read_and_tell(data, {}, reading) if data else None
     ruled = gw.with_rules(loaded, rule or [], table, keep=not clear)

@@ -9,6 +9,7 @@ from glasswood.cli import fitting, options
 from glasswood.cli.shared import Shared, takes
 from glasswood.common.options import ALL_GROUPS
 from glasswood.errors import GlasswoodError
+from glasswood.output import is_a_stream
 
 _WORDS = {"none": None, "true": True, "false": False}
 
@@ -41,8 +42,9 @@ def train(
     if out:
         if out.is_dir():
             raise GlasswoodError(f"{out} is a folder. Give --out a file, such as {out / 'model.gw'}.")
-        options.require_writable_folder(out.parent)
-        options.protect_inputs([out], [file])
+        if not is_a_stream(out):
+            options.require_writable_folder(out.parent)
+        options.check_out_file(out, "model", [file])
     tried = {
         name: list(map(_value, _listed(values)))
         for name, values in options.assignments(grid or [], "--grid", "cost=0.25,1,4").items()

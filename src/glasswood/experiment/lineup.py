@@ -102,6 +102,8 @@ def _with_search(entrant: Entrant, select: int | None, tune: bool) -> Entrant:
 def _admit(entrants: list[Entrant], prepared: Prepared) -> Lineup:
     skipped = {}
     remarks = {}
+    if prepared.data.has_inputs:
+        entrants = [each.fed_from(prepared) for each in entrants]
     for entrant in entrants:
         if not prepared.data.has_inputs:
             skipped[entrant.name] = "no column is left to learn from"
@@ -112,4 +114,6 @@ def _admit(entrants: list[Entrant], prepared: Prepared) -> Lineup:
                 skipped[entrant.name] = objection
             elif remark := entrant.estimator.remark(prepared.data):
                 remarks[entrant.name] = remark
+        elif entrant.feeding and entrant.feeding.remark:
+            remarks[entrant.name] = entrant.feeding.remark
     return Lineup([entrant for entrant in entrants if entrant.name not in skipped], skipped, remarks)

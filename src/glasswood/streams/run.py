@@ -19,6 +19,7 @@ from glasswood.data.files.ahead import ahead
 from glasswood.data.files.chunks import Chunks
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import Kinds, infer, own_order
+from glasswood.data.outcomes import blank_words
 from glasswood.data.targets import blank_cells, infer_task, stated_order
 from glasswood.errors import GlasswoodError
 from glasswood.learners.hoeffding.checkpoint import load_checkpoint, save_checkpoint
@@ -96,6 +97,8 @@ class StreamRun:
             "kind": sorted(self.kinds.items()),
             "as_number": sorted(reading.as_number.items()),
         }
+        if reading.first_year:  # Only then, so that earlier checkpoints still match.
+            asked["first_year"] = reading.first_year
         asked |= {name: getattr(reading, name) for name in how} | {"n_trees": 1} | learner.get_params()
         self.progress = Progress({name: repr(value) for name, value in asked.items()}, is_piped=chunks.is_piped)
         self.stream = learner.new_stream(Coder(), target)
@@ -174,15 +177,23 @@ class StreamRun:
     def _rows(self) -> Iterator[tuple[pd.DataFrame, pd.Series, int]]:
         """Each chunk's inputs and outcomes, and the number of its rows that had no outcome."""
         wanted: list[str] = []
+        labels: set[str] = set()
         for chunk in self.chunks:
             if wanted:
                 frame = self.chunks.typed(chunk, set(wanted))
             else:
                 frame = self.chunks.typed(chunk, self._candidates(self.chunks.names(chunk)))
                 wanted = [*self._settle_columns(frame), self.target]
-            is_blank = blank_cells(frame[self.target])
+            is_blank = blank_cells(frame[self.target]) | self._says_no_outcome(frame[self.target], labels)
             known = frame[~is_blank] if is_blank.any() else frame
             yield known[wanted[:-1]], whole_where_possible(known[self.target]), int(is_blank.sum())
+
+    def _says_no_outcome(self, outcomes: pd.Series, labels: set[str]) -> np.ndarray:
+        """`labels` gathers those seen so far, since a short chunk alone would not show what a word stands beside."""
+        if outcomes.dtype.kind != "O" or self.target in self.kinds:
+            return np.zeros(len(outcomes), bool)
+        labels.update(map(str, outcomes.dropna().unique()))
+        return outcomes.isin(blank_words(self.target, labels)).to_numpy()
 
     def _candidates(self, names: list[str]) -> set[str]:
         empty = pd.DataFrame(columns=names)

@@ -235,7 +235,7 @@ class TextColumn:
         return None
 
     def durations(self) -> np.ndarray | None:
-        durations = self._parse_all(parse_duration, "duration", self._are_amounts)
+        durations = self._parse_all(parse_duration, "time", self._are_amounts)
         if durations is None:
             return None
         forms = {duration.form: level for level, duration in durations.items()}

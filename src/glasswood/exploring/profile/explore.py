@@ -15,6 +15,7 @@ from glasswood.data.encoding import level_text
 from glasswood.data.folds import sampled
 from glasswood.data.frames import require_columns
 from glasswood.data.inference import Kinds
+from glasswood.data.intake import take_in
 from glasswood.data.schema import Column
 from glasswood.data.targets import infer_task
 from glasswood.errors import GlasswoodError
@@ -62,6 +63,10 @@ def explore(
     frame, notes = prepared_frame(table, kinds)
     require_columns(frame, as_list(exclude), "to leave out")
     require_columns(frame, [] if target is None else [target], "the target")
+    if target is not None:
+        known = take_in(frame, only=()).outcomes(frame[target], kinds)
+        frame = frame.assign(**{target: known.values.array})
+        notes += known.notes
     excluded = [name for name in as_list(exclude) if name != target]
     if len(set(excluded)) == frame.shape[1]:
         raise GlasswoodError("Every column is left out, so there is nothing to explore. Exclude fewer.")
