@@ -1,6 +1,6 @@
 """How often 95% intervals hold the truth, and how often each verdict is given, in simulated tables.
 
-python benchmarks/interval_coverage.py [scores] [picks] [verdicts] [validity] [others] [--tables N]
+python benchmarks/interval_coverage.py [verdicts] [scores] [validity] [others] [--tables N]
 
 The truth of a score is what the saved model gets on fresh rows, from new groups and new periods where there are any.
 """
@@ -40,8 +40,7 @@ SCORED = [
     ("classes", 600, "time", 12),
 ]
 """The outcome and the rows; then the option that names the parts which share a shock, and how many there are."""
-PICKED = [("number", 40), ("log-normal", 200), ("classes", 100)]
-JUDGED = [("classes", 100), ("classes", 200), ("noise", 100), ("noise", 200), ("numeric noise", 100)]
+JUDGED = [("classes", 100), ("classes", 200), ("noise", 100), ("numeric noise", 100), ("number", 40)]
 STUDIES = [
     (100, 0.5, 0.4, "plain"),
     (200, 0, 0, "plain"),
@@ -116,14 +115,10 @@ def scores(random, *design):
     return holding(result.verdict.expected, true_scores(result.recommended, fresh))
 
 
-def picks(random, *design):
-    result, fresh = compared(random, None, *design)
-    return holding(result.verdict.expected, true_scores(result.recommended, fresh))
-
-
 def verdicts(random, *design):
-    standing = compared(random, None, *design)[0].verdict.standing
-    return {each: standing == each for each in ("better", "unsure", "not better")}
+    result, fresh = compared(random, None, *design)
+    standings = {each: result.verdict.standing == each for each in ("better", "unsure", "not better")}
+    return standings | holding(result.verdict.expected, true_scores(result.recommended, fresh))
 
 
 def study(random, n_rows, base, added, design):
@@ -187,11 +182,11 @@ def show(n_tables, check, *settings, title=None):
 
 
 def main():
-    parts = {scores: SCORED, picks: PICKED, verdicts: JUDGED, validity: STUDIES}
+    parts = {verdicts: JUDGED, scores: SCORED, validity: STUDIES}
     names = [*(check.__name__ for check in parts), "others"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", choices=names)
-    parser.add_argument("--tables", type=int, default=200)
+    parser.add_argument("--tables", type=int, default=100)
     asked = parser.parse_args()
     wanted = asked.parts or names
     for check, designs in parts.items():

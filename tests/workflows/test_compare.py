@@ -237,6 +237,15 @@ def test_a_smaller_model_wins_only_when_it_loses_next_to_nothing(losses, unshrun
     assert Contest(Metric("mae", "MAE", np.abs), values, np.array(unshrunk)).winner == winner
 
 
+@pytest.mark.parametrize(("lead", "doubt", "winner"), [(0.02, 0.03, 1), (0.06, 0.03, 0), (-0.002, 0.001, 0)])
+def test_a_lead_within_chance_does_not_unseat_the_card(lead, doubt, winner):
+    means = np.array([1 - lead, 1.0])
+    resampled = means + np.array([[doubt, 0], [-doubt, 0]])
+    contest = Contest(Metric("mae", "MAE", np.abs), means[:, None], np.arange(2))
+    assert contest.winner == 0
+    assert contest.defended_by(1, resampled).winner == winner
+
+
 def test_a_scorecard_keeps_the_size_that_it_was_given():
     learners = {"stated": gw.ScorecardClassifier(max_size=60), "by key": "scorecard"}
     result = gw.compare(LOANS[:200], "repaid", learners=learners, max_size=100, folds=2)

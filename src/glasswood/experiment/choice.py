@@ -1,6 +1,6 @@
 """Choosing the model to recommend, and measuring how far being chosen flatters it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,12 @@ A gap within a standard error is no excuse: on a small table that is several per
 """
 NEGLIGIBLE_SHRINKING = 0.003
 """The same for a shrunk version against its learner's own model. Of so many versions, one often looks good by luck."""
+ERRORS_TO_UNSEAT = 1.5
+"""The standard errors by which a candidate must be as good as the scorecard's own card.
+
+That card is as a rule the best readable model, so a lead within chance is mostly luck. In the benchmark tables, picks
+that needed no such margin lost 1% to the card on new rows.
+"""
 RESAMPLES = 1000
 MOST_BLOCKS = 1000
 
@@ -26,13 +32,24 @@ class Contest:
     values: np.ndarray
     unshrunk: np.ndarray
     """For each candidate, the position of its learner's own model, or its own if that is not in the contest."""
+    card: int | None = None
+    """The position of the scorecard's own card."""
+    doubts: np.ndarray | float = 0.0
+    """The standard error of each candidate's loss less the card's."""
+
+    def defended_by(self, card: int, resampled: np.ndarray) -> Contest:
+        """`resampled` has a row of candidates' means for each resample."""
+        losses = self.metric.loss(resampled)
+        return replace(self, card=card, doubts=np.nanstd(losses - losses[:, [card]], axis=0))
 
     def pick(self, means: np.ndarray) -> np.ndarray:
-        """For each row of candidates' means: the first that is as good as the best, and as its learner's own model."""
+        """For each row of candidates' means: the first that is as good as the best, its own model and the card."""
         losses = self.metric.loss(means)
-        near_best = losses <= losses.min(axis=1, keepdims=True) * (1 + NEGLIGIBLE_LOSS)
-        near_own = losses <= losses[:, self.unshrunk] * (1 + NEGLIGIBLE_SHRINKING)
-        return (near_best & near_own).argmax(axis=1)
+        is_fit = losses <= losses[:, self.unshrunk] * (1 + NEGLIGIBLE_SHRINKING)
+        if self.card is not None:
+            is_fit &= losses + ERRORS_TO_UNSEAT * self.doubts <= losses[:, [self.card]] * (1 + NEGLIGIBLE_LOSS)
+        best = np.where(is_fit, losses, np.inf).min(axis=1, keepdims=True)
+        return (is_fit & (losses <= best * (1 + NEGLIGIBLE_LOSS))).argmax(axis=1)
 
     @property
     def winner(self) -> int:

@@ -164,7 +164,10 @@ def _smallest_as_good(eligible: list[Candidate], ranking: Metric, bootstrap: Boo
     own = {each.entrant.name: place for place, each in enumerate(eligible) if each.limit is None}
     unshrunk = np.array([own.get(each.entrant.name, place) for place, each in enumerate(eligible)])
     contest = Contest(ranking, np.array([ranking.row_values(each.learned) for each in eligible]), unshrunk)
-    return _Pick(eligible[contest.winner], eligible, contest.pick(bootstrap.drawn_means(contest.values)), bootstrap)
+    resampled = bootstrap.drawn_means(contest.values)
+    if cards := [place for place in own.values() if eligible[place].entrant.is_scorecard]:
+        contest = contest.defended_by(cards[0], resampled)
+    return _Pick(eligible[contest.winner], eligible, contest.pick(resampled), bootstrap)
 
 
 def _best(candidates: list[Candidate], ranking: Metric, bootstrap: Bootstrap) -> _Pick:
