@@ -39,7 +39,15 @@ ROWS_FOR_DEEPER_START = (5000, 15_000)
 ROUNDS_PER_LEVEL = 100
 CLASS_RIDGE = 1.0
 """A row's curvature is at most a quarter, so this is about as strong as the ridge for numbers."""
+SHUFFLED_COPIES = 2
+LEVELS_FOR_SHUFFLING = range(5, 17)
+"""One order parts fewer levels well enough, and a random group of more is noise."""
+ROWS_FOR_SHUFFLING = 2000
+"""With fewer, more ways to group levels are more ways to fit noise."""
 SHARE_OF_COLUMNS = 0.4
+SMALL_TABLE_SHARE_OF_COLUMNS = 0.2
+SMALL_TABLE_ROWS = 600
+"""Among so few, the best of many tests is often best by luck."""
 COLUMNS_ALWAYS_AFFORDED = 12
 SHARE_OF_MANY_COLUMNS = 0.1
 SHARE_OF_ROWS = 0.6
@@ -80,7 +88,7 @@ class _Boosting(Learner):
 
     def _boost(self, data: Dataset, train: np.ndarray, test: np.ndarray, seed: int) -> Ensemble:
         own = data.take(train)
-        coding = Coding(own, strongest_columns(own))
+        coding = _coding(own, seed)
         order = np.append(train, test)
         is_numeric = data.target.is_numeric
         ranks = plain(coding.byte_ranks(data.matrix)[:, order], np.uint8)
@@ -102,7 +110,8 @@ class _Boosting(Learner):
         most_depth = min(int(np.log2(self.max_leaves or USUAL_LEAVES)), MOST_DEPTH)
         n_columns = len(rows.ranks)
         afforded = COLUMNS_ALWAYS_AFFORDED + SHARE_OF_MANY_COLUMNS * n_columns
-        n_tried = max(int(min(np.ceil(SHARE_OF_COLUMNS * n_columns), afforded)), 2)
+        share = SMALL_TABLE_SHARE_OF_COLUMNS if rows.n_train < SMALL_TABLE_ROWS else SHARE_OF_COLUMNS
+        n_tried = max(int(min(np.ceil(share * n_columns), afforded)), 2)
         return Plan(
             np.minimum(first_depth + rounds // ROUNDS_PER_LEVEL, most_depth),
             float(self.learning_rate),
@@ -110,6 +119,17 @@ class _Boosting(Learner):
             min(n_tried, n_columns),
             min(SHARE_OF_ROWS, MOST_DRAWN_ROWS / rows.n_train),
         )
+
+
+def _coding(data: Dataset, seed: int) -> Coding:
+    """A level can matter within a pair of columns and not alone, so categories also come in other orders."""
+    columns = strongest_columns(data)
+    n_levels = {index: len(own.levels) for index, own in enumerate(data.schema.columns) if own.kind == "category"}
+    categories = [index for index in columns.tolist() if n_levels.get(index, 0) in LEVELS_FOR_SHUFFLING]
+    n_copies = SHUFFLED_COPIES if len(data) >= ROWS_FOR_SHUFFLING else 0
+    coding = Coding(data, np.array([*columns, *categories * n_copies], np.intp))
+    coding.shuffle_levels(len(columns), np.random.default_rng(seed))
+    return coding
 
 
 def _n_scores(data: Dataset) -> int:

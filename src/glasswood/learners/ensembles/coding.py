@@ -43,6 +43,12 @@ class Coding:
             totals = outcome_totals(codes[place], data)[: len(levels) + 1]
             ranks[np.argsort(_outcome_axis(totals, data), kind="stable")] = np.arange(len(totals))
 
+    def shuffle_levels(self, first: int, random: np.random.Generator) -> None:
+        """Give the categories from this place on a random order, whose cuts make groups that the outcome's cannot."""
+        for ranks, (place, levels) in zip(self._ranks, self._bins.levels.items(), strict=True):
+            if place >= first:
+                random.shuffle(ranks[: len(levels) + 1])
+
     def byte_ranks(self, matrix: np.ndarray) -> np.ndarray:
         """A row for each column. A blank is `BLANK_BIN`."""
         codes = self._bins.codes(matrix)
