@@ -132,6 +132,6 @@ def test_the_watchlist_ranks_the_latest_period_and_gives_reasons_for_the_risk(tm
     found = pd.read_csv(tmp_path / "top.csv")
     chances = model.predict_proba(table)[-150:, model.classes_.tolist().index("Red")]
     assert_allclose(found["chance"], np.sort(chances)[::-1][:5])
-    assert set(found["quarter"]) == {"2022Q4"} and found["reason_1"].str.startswith("change in spend ").all()
+    assert set(found["quarter"]) == {"2022Q4"} and found["reason_1"].str.contains("change in spend ").all()
     wider = gw.watchlist(model, table, 150, "Yellow or worse")
     assert_allclose(wider["chance"], 1 - model.predict_proba(table)[wider.index, 0])

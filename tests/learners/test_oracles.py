@@ -107,7 +107,7 @@ def test_frozen_boosting_gives_the_scores_that_its_kernel_reached(task, n_classe
 
     monkeypatch.setattr(boosting, "boost", boost)
     monkeypatch.setattr(boosting, "ROUNDS_PER_LEVEL", 10)
-    monkeypatch.setattr(boosting, "ROWS_FOR_SHUFFLING", 0)
+    monkeypatch.setattr(boosting, "ROWS_FOR_SHUFFLING", range(1000))
     monkeypatch.setattr(boosting, "LEVELS_FOR_SHUFFLING", range(2, 99))
     form = gw.learner("boosting", task)._boost(data, np.arange(len(data)), np.arange(0), 0)
     scores = reached[0]

@@ -63,7 +63,7 @@ class Survey:
         sides = np.array([self._training_counts(name, now), now])
         if name in self._past:  # How often a panel's past is blank says only how many periods the file holds.
             sides[:, _BLANKS] = 0
-        return shift(*sides, self.n_tests * (1 if segment is None else len(counts)))
+        return shift(sides[0], sides[1], self.n_tests * (1 if segment is None else len(counts)))
 
     def table(self) -> pd.DataFrame:
         rows = []

@@ -42,8 +42,8 @@ CLASS_RIDGE = 1.0
 SHUFFLED_COPIES = 2
 LEVELS_FOR_SHUFFLING = range(5, 17)
 """One order parts fewer levels well enough, and a random group of more is noise."""
-ROWS_FOR_SHUFFLING = 2000
-"""With fewer, more ways to group levels are more ways to fit noise."""
+ROWS_FOR_SHUFFLING = range(2000, 15_000)
+"""With fewer, more ways to group levels are more ways to fit noise. With more, deep trees find the groups unaided."""
 SHARE_OF_COLUMNS = 0.4
 SMALL_TABLE_SHARE_OF_COLUMNS = 0.2
 SMALL_TABLE_ROWS = 600
@@ -126,7 +126,7 @@ def _coding(data: Dataset, seed: int) -> Coding:
     columns = strongest_columns(data)
     n_levels = {index: len(own.levels) for index, own in enumerate(data.schema.columns) if own.kind == "category"}
     categories = [index for index in columns.tolist() if n_levels.get(index, 0) in LEVELS_FOR_SHUFFLING]
-    n_copies = SHUFFLED_COPIES if len(data) >= ROWS_FOR_SHUFFLING else 0
+    n_copies = SHUFFLED_COPIES if len(data) in ROWS_FOR_SHUFFLING else 0
     coding = Coding(data, np.array([*columns, *categories * n_copies], np.intp))
     coding.shuffle_levels(len(columns), np.random.default_rng(seed))
     return coding
