@@ -62,9 +62,9 @@ def _declared(cases, own_types, stated, mark='"'):
     return ", ".join(declared)
 
 
-def _csv(cases, folder):
+def _csv(cases, folder, line_end="\r\n"):
     path = Path(folder, "cases.csv")
-    cases.to_csv(path, index=False, lineterminator="\r\n")
+    cases.to_csv(path, index=False, lineterminator=line_end)
     path.chmod(0o644)
     return path
 
@@ -269,13 +269,13 @@ def spark():
     }
 
     def run(model, cases, types=None, **options):
-        layout = {"header": True, "escape": '"', "multiLine": True}
+        layout = {"header": True, "escape": '"', "multiLine": True, "lineSep": "\n"}
         schema = None
         if types:
             schema = _declared(
                 cases, types_of | {"zoned": "TIMESTAMP_LTZ", "text": "STRING", "bool": "BOOLEAN"}, types, "`"
             )
-        table = session.read.csv(str(_csv(cases, folder)), schema, inferSchema=True, **layout)
+        table = session.read.csv(str(_csv(cases, folder, "\n")), schema, inferSchema=True, **layout)
         table.createOrReplaceTempView("cases")
         query = gw.export(model, "sql", dialect="spark", **options)
         try:
