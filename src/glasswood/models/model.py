@@ -52,6 +52,8 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
     record: Record | None = None
     tallies: dict[int, Tally] = {}
     """The training cases behind the rows of the sum, as node 0, or of each leaf's sum. Formats 1 and 2 have none."""
+    ranker: Model | None = None
+    """For a model whose own chances tie, the one that orders its watchlist. It decides nothing."""
 
     @cached_property
     def classes_(self) -> np.ndarray:
@@ -121,7 +123,10 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         if not self.overrides:
             return self
         used = Inputs(self.schema, self.learned.columns).encoded
-        return replace(self, form=self.learned, profiles={at: own for at, own in self.profiles.items() if at in used})
+        profiles = {at: own for at, own in self.profiles.items() if at in used}
+        record = self.record and self.record.before_rules
+        ranker = self.ranker and self.ranker.without_rules
+        return replace(self, form=self.learned, profiles=profiles, record=record, ranker=ranker)
 
     def part(self, schema: Schema, target: Target, form: AnyForm, decision: Decision) -> Model:
         """A form within this model as a model of its own, so that it can be printed."""
@@ -232,6 +237,9 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
         self.form.check(self.schema, self.target.n_outputs)
         self.decision.check(len(self.target.classes))
         self.inputs.check()
+        if self.ranker:
+            require(self.ranker.target == self.target and not self.ranker.ranker, "the ranker does not suit the model")
+            self.ranker.check()
         require(self.panel is None or self.panel.is_sound, "malformed panel")
         for column in (self.schema.columns[index] for index in self.form.columns):
             require(column.has_levels == bool(column.levels), "a column's levels do not suit its kind")
