@@ -247,6 +247,7 @@ def test_a_range_that_a_spreadsheet_took_for_a_date_is_read_back(mangled):
     [
         (1, ("", "30-35", 1), "cell B4: there is a gap .* age 3[6-9]"),
         (1, ("", "30-40", 1), "cell B4: .* overlap: both hold 40"),
+        (1, ("", "30-39 months", 1), "cell B4: this block mixes month and year"),
         (1, ("", "thirties", 1), "cell B3: 'thirties' is no band"),
         (1, ("", "30-39", "one"), "cell C3: 'one' is not a number"),
         (1, ("", "30-39", None), "cell C3: this row has no points"),
@@ -267,3 +268,53 @@ def test_values_that_a_typed_card_does_not_cover_are_refused():
     for ages, message in ((PATIENTS.age + 0.5, "gap"), (PATIENTS.age.mask(PATIENTS.age == 50), "band 'blank'")):
         with pytest.raises(gw.GlasswoodError, match=message):
             refit(typed(PAPER), PATIENTS.assign(age=ages), target="died", keep_points=True)
+
+
+def test_a_model_s_weights_come_along_or_are_asked_for():
+    table = PATIENTS[(PATIENTS["died"] == "yes") | (PATIENTS.index % 5 == 0)]
+    table = table.assign(weight=np.where(table["died"] == "yes", 1, 5))
+    trained = gw.train("died", table, method="scorecard", tune=False, folds=2, weights="weight")
+    chances = refit(trained.card(), table).predict_proba(PATIENTS)[:, 1]
+    assert chances.mean() == pytest.approx((PATIENTS["died"] == "yes").mean(), abs=0.03)
+    with pytest.raises(gw.GlasswoodError, match="had weights"):
+        refit(trained.card(), PATIENTS)
+
+
+@pytest.mark.parametrize("points", [-5, 3, 60])
+def test_typed_points_change_the_gap_to_the_row_at_zero(model, points):
+    card = model.card()
+    card.loc[(card["column"] == "smoker") & (card["points"] != 0), "points"] = points
+    result = refit(card.assign(direction=None), PATIENTS)
+    assert set(points_of(result, "smoker").values()) == {0, points}
+
+
+def test_blanks_and_levels_that_are_new_get_rows_of_their_own(model):
+    later = patients(2000, 1)
+    later.loc[:99, ["age", "died"]] = [np.nan, "yes"]
+    later.loc[100:199, ["ward", "died"]] = ["annex", "yes"]
+    result = refit(model, later)
+    assert result.predict_proba(later[:200])[:, 1].mean() > 0.9
+    assert [edit.text for edit in result.edits] == ["age: added [blank].", "ward: added [annex]."]
+
+
+@pytest.mark.parametrize("unit", [1, 0.01])
+def test_a_percentage_is_read_on_the_table_s_scale(unit):
+    table = PATIENTS.assign(used=PATIENTS.age * unit)
+    card = typed([("used", "up to 40%", 0), ("", "over 40%, up to 100%", 1), ("", "over 100%", 9)])
+    assert_array_equal(refit(card, table, target="died", keep_points=True).points(table), PATIENTS.age > 40)
+
+
+def test_a_typed_card_takes_booleans_and_absent_levels_and_goes_round_again():
+    table = PATIENTS.astype({"smoker": bool})
+    result = refit(typed([*PAPER, ("Ward", '"annex"', 7)]), table, target="died", keep_points=True)
+    assert_array_equal(result.points(table.assign(ward="annex")), paper_total(table.assign(ward="north")) + 7)
+    assert_array_equal(refit(result.card(), table, keep_points=True).points(table), paper_total(table))
+    assert "annex" in gw.export(result, "csv")
+
+
+def test_a_card_of_words_is_refitted():
+    notes = np.where(PATIENTS.smoker, "the patient will cough at night", "the patient sleeps at night")
+    table = pd.DataFrame({"note": [f"{note}, bed {row}" for row, note in enumerate(notes)], "died": PATIENTS["died"]})
+    model = gw.ScorecardClassifier().fit(table[["note"]], table["died"])
+    assert model.size_ > 1
+    assert_allclose(refit(model, table).predict_proba(table), model.predict_proba(table), atol=0.03)

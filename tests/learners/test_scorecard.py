@@ -325,3 +325,13 @@ def test_very_many_classes_converge():
     table, _ = uniform_table(600)
     y = pd.qcut(table.a, 18, labels=False).astype(str)
     assert gw.ScorecardClassifier(products=False).fit(table[["a", "b"]], y).score(table, y) > 0.6
+
+
+def test_a_few_events_of_a_rare_class_buy_no_grid():
+    n_grids = 0
+    for seed in range(4):
+        table, random = uniform_table(8000, seed)
+        table["state"] = random.choice(list("uvwxyz"), 8000, p=[0.02, 0.03, 0.05, 0.1, 0.3, 0.5])
+        model = gw.ScorecardClassifier().fit(table, random.random(8000) < 0.005 + 0.02 * table.a)
+        n_grids += any(len(term) == 2 for term in model.model_.form.terms)
+    assert not n_grids

@@ -12,6 +12,7 @@ import numpy as np
 from glasswood.data.decimals import just_under
 from glasswood.data.schema import Column
 from glasswood.editing.entries import Entry
+from glasswood.editing.levels import TRUTHS
 from glasswood.models import phrases
 from glasswood.models.axes import SLIDE, Row, RowKind
 
@@ -54,7 +55,7 @@ _UNIT = re.compile(
     r"(?<=[\d+]) ?(?:years?(?: old)?|yrs?|y|months?|weeks?|days?|hours?|mmhg|bpm|kg(?:/m2)?|cm|m?mol/l|m?g/d?l)\b"
 )
 _MONTHS = {name.casefold(): number for number, name in enumerate(calendar.month_abbr) if name}
-_TRUTHS = {"yes": "1", "true": "1", "no": "0", "false": "0"}
+LARGEST_USUAL_FRACTION = 2
 _EPOCH = datetime(1970, 1, 1)
 
 
@@ -83,7 +84,7 @@ def read_span(entry: Entry, band: str, column: Column, cells: np.ndarray) -> Spa
     slides = text.startswith(SLIDE)
     text = _UNIT.sub("", text.removeprefix(f"{SLIDE} ").removeprefix(f"{column.name.casefold()} "))
     if column.kind == "number":
-        text = _as_typed(_TRUTHS.get(text, text))
+        text = _as_typed(TRUTHS.get(text, text))
     value = _DATE if column.kind == "date" else _NUMBER
 
     def amount(written: str) -> float:
@@ -91,7 +92,7 @@ def read_span(entry: Entry, band: str, column: Column, cells: np.ndarray) -> Spa
 
     if text == "any value":
         return Span(entry)
-    if found := re.fullmatch(rf"(just over )?(?:= ?)?({value})", text):
+    if found := re.fullmatch(rf"(just (?:over|after) )?(?:= ?)?({value})", text):
         return Span(entry, amount(found[2]), amount(found[2]), not found[1], True, slides)
     for holds, forms in _FORMS.items():
         for form in forms:
@@ -124,11 +125,26 @@ def _number(entry: Entry, written: str, cells: np.ndarray) -> float:
     if not written.endswith("%"):
         return float(digits)
     # A table may hold 40% as 40 or as 0.4.
-    within = {each for each in (float(digits), float(f"{digits}e-2")) if cells.min() <= each <= cells.max()}
-    if len(within) != 1:
-        span = f"{cells.min():g} to {cells.max():g}"
-        raise entry.error("band", f"{written} is unclear where the table runs from {span}. Write it as the table does.")
-    return within.pop()
+    low = cells.min()
+    high = cells.max()
+    are_fractions = np.quantile(np.abs(cells), 0.95) <= LARGEST_USUAL_FRACTION
+    value = float(f"{digits}e-2") if are_fractions else float(digits)
+    is_far = not low - (high - low) <= value <= high + (high - low)
+    if is_far or (are_fractions and value and low <= float(digits) <= high):
+        problem = f"{written} is unclear where the table runs from {low:g} to {high:g}."
+        raise entry.error("band", f"{problem} Write it as the table does.")
+    return value
+
+
+def require_one_unit(entries: list[Entry]) -> None:
+    """A unit after a number is passed over, which is safe only while it is the same throughout."""
+    first = None
+    for entry in entries:
+        for found in _UNIT.findall(entry["band"].casefold()):
+            unit = "year" if found.strip().startswith("y") else found.strip().removesuffix("s")
+            first = first or unit
+            if unit != first:
+                raise entry.error("band", f"this block mixes {first} and {unit}. Write all in the table's own unit.")
 
 
 def _date(entry: Entry, written: str) -> float:

@@ -13,6 +13,8 @@ from glasswood.editing.plan import Plan, Scale
 from glasswood.editing.terms import part_basis
 from glasswood.errors import GlasswoodError
 from glasswood.learners.scorecard.learner import POINTS_TO_DOUBLE
+from glasswood.learners.scorecard.ordered import whole_cuts
+from glasswood.models.phrases import significant
 from glasswood.models.terms import TermTable
 
 RIDGE = 1.0
@@ -25,6 +27,7 @@ DAMPING = 1e-5
 TOLERANCE = 1e-4
 MOST_STEPS = 60
 MOST_HALVINGS = 30
+QUOTED_DIGITS = 4
 POINTS_IN_SPREAD = 200
 """At least, for a number whose card has no points yet."""
 
@@ -121,9 +124,10 @@ def _with_offsets(plan: Plan, data: Dataset, offsets: np.ndarray, is_whole: bool
     """`offsets` are in points, and take the total to be 0 at the start."""
     assert plan.scale
     if data.target.is_ordinal:
-        return replace(plan, cuts=offsets + plan.start[0])
+        cuts = offsets + plan.start[0]
+        return replace(plan, cuts=whole_cuts(cuts) if is_whole else cuts)
     if plan.is_start_fixed:
-        return replace(plan, scale=replace(plan.scale, zero_total=float(plan.start[0] - offsets[0])))
+        return replace(plan, scale=replace(plan.scale, zero_total=_plain(plan.start[0] - offsets[0])))
     if data.target.is_numeric:
         offsets = offsets + data.prior / plan.scale.worth
     start = offsets + plan.scale.zero_total
@@ -149,13 +153,19 @@ def calibrated(plan: Plan, totals: np.ndarray, data: Dataset) -> Plan:
     one_weight = Freedom(np.zeros((1, 1)), np.ones((1, 1)), np.ones((1, 1)), np.empty((0, 1)))
     found = _minimum(objective, np.eye(1 + len(objective.offsets)), one_weight, RIDGE_FOR_NUMBERS, 0)[0]
     slope = found[0] / spread or 1e-9
+    worth = math.log(2) / _plain(math.log(2) / abs(slope))
     if not data.target.is_ordinal:
-        return replace(plan, scale=Scale(abs(slope), float(totals.mean() - found[1] / slope), 1 if slope > 0 else -1))
+        return replace(plan, scale=Scale(worth, _plain(totals.mean() - found[1] / slope), 1 if slope > 0 else -1))
     if slope < 0:
         raise GlasswoodError(
             f"The card's totals fall as {data.target.name!r} rises. State its order the other way round with --kind."
         )
-    return replace(plan, scale=Scale(slope), cuts=totals.mean() + found[1:] / slope)
+    return replace(plan, scale=Scale(worth), cuts=np.array([_plain(cut) for cut in totals.mean() + found[1:] / slope]))
+
+
+def _plain(points: float) -> float:
+    """As the card's notes will quote it."""
+    return significant(float(points), QUOTED_DIGITS)
 
 
 def usual_scale(data: Dataset, side: int) -> Scale:

@@ -48,15 +48,31 @@ def _block_groups(part: Part, data: Dataset) -> np.ndarray:
     """For each cell, the number of its parameter, or -1. One row stays as it is, as the start could stand in for it."""
     groups = _by_entry(part)
     (margin,) = part.margins
-    is_held = part.is_fixed.copy()
     # A slope's own row of all amounts is left off a card, and is what stays.
-    if not is_held.any() and (margin.in_order or margin.rows[0].kind != "rate"):
-        is_zero = ~part.points.any(axis=1) & [row.kind not in ("blank", "rate") for row in margin.rows]
-        if is_zero.sum() != 1:
-            cases = np.bincount(margin.places(data.matrix[margin.column]), data.weights, len(groups) + 1)[:-1]
-            is_zero = np.arange(len(cases)) == (cases + is_zero * (1 + cases.sum())).argmax()
-        is_held = is_zero
+    has_hidden_row = not margin.in_order and margin.rows[0].kind == "rate"
+    is_held = part.is_fixed.copy()
+    if not has_hidden_row:
+        is_held[_reference(part, data)] = True
     return np.where(np.isin(groups, groups[is_held]), -1, groups)
+
+
+def _reference(part: Part, data: Dataset) -> list[int]:
+    """The row against which the others are fitted, if the fixed rows do not serve: that at 0, or else the fullest.
+
+    Beside one fixed row another must stay, or the whole block would shift and undo what was typed.
+    """
+    (margin,) = part.margins
+    is_plain = np.array([row.kind not in ("blank", "rate") for row in margin.rows])
+    is_zero = ~part.points.any(axis=1) & is_plain
+    is_open = is_zero & ~part.is_fixed
+    if not is_open.any() and not part.is_fixed.any():
+        is_open = is_plain
+    elif not is_open.any() and part.is_fixed.sum() == 1 and not is_zero.any():
+        is_open = is_plain & ~part.is_fixed & ~np.isnan(part.points).any(axis=1)
+    if is_open.sum() <= 1:
+        return np.flatnonzero(is_open).tolist()
+    cases = np.bincount(margin.places(data.matrix[margin.column]), data.weights, len(is_open) + 1)[:-1]
+    return [int(np.where(is_open, cases, -1).argmax())]
 
 
 def _grid_groups(part: Part) -> np.ndarray:

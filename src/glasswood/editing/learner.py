@@ -77,6 +77,8 @@ def _additive(plan: Plan, data: Dataset, source: Source | None) -> Additive:
     anchor = source.anchor if source else None
     target = data.target
     if target.is_ordinal:
+        if anchor and point and not math.isclose(anchor.even(point), plan.cuts[0]):
+            anchor = None
         return Additive(
             start, terms, weights, "cumulative", point, Scale(target.order, tuple(plan.cuts.tolist())), anchor
         )

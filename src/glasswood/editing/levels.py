@@ -9,8 +9,9 @@ from glasswood.errors import suggest
 from glasswood.models.phrases import printable
 
 REST_WORDS = {"any other", "other", "others", "all other", "all others", "else", "otherwise", "rest"}
-BLANK_WORDS = {"blank", "missing", "empty", "n/a", "na", "not known", "unknown"}
+BLANK_WORDS = {"blank", "missing", "empty", "n/a", "na"}
 """These and the words above have their meaning only where no level has that name."""
+TRUTHS = {"yes": "1", "true": "1", "no": "0", "false": "0"}
 _JOINT = re.compile(r"(\s*[,;|/]\s*(?:or |and )?| or | and )")
 
 
@@ -19,7 +20,11 @@ def position_of(name: str, column: Column) -> int | None:
         if spelling in column.positions:
             return column.positions[spelling]
     printed = {printable(level): position for position, level in enumerate(column.levels)}
-    return printed.get(name.strip('"'), loose_positions(column.levels).get(loose(name.strip('"'))))
+    nearby = loose_positions(column.levels)
+    spelling = loose(name.strip('"'))
+    if set(column.levels) == {"False", "True"}:
+        spelling = loose(TRUTHS.get(spelling, spelling))
+    return printed.get(name.strip('"'), nearby.get(spelling))
 
 
 def read_levels(entry: Entry, band: str, column: Column) -> tuple[list[int], set[str]]:
@@ -38,7 +43,7 @@ def read_levels(entry: Entry, band: str, column: Column) -> tuple[list[int], set
         else:
             word = pieces[first].casefold()
             if word not in REST_WORDS | BLANK_WORDS:
-                hint = suggest(pieces[first], column.levels)
+                hint = f"{suggest(pieces[first], column.levels)} A level that this table lacks goes in quotation marks."
                 raise entry.error("band", f"{column.name!r} has no level {pieces[first]!r}. {hint}")
             extras.add("other" if word in REST_WORDS else "blank")
             first += 2

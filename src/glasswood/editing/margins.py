@@ -8,7 +8,7 @@ import numpy as np
 
 from glasswood.data.dataset import Dataset
 from glasswood.data.schema import Column
-from glasswood.editing.amounts import Span, read_span, tiled
+from glasswood.editing.amounts import Span, read_span, require_one_unit, tiled
 from glasswood.editing.entries import Entry
 from glasswood.editing.levels import BLANK_WORDS, REST_WORDS, position_of, read_levels
 from glasswood.models import phrases
@@ -107,7 +107,7 @@ def _amount_rows(bands: list[Band], column: Column, cells: np.ndarray) -> list[t
         words = band.text.casefold()
         if (code := code_in(band)) is not None:
             apart.append((Row("code", low=code, high=code), band.text))
-        elif words in BLANK_WORDS:
+        elif words in BLANK_WORDS | {"unknown", "not known"}:
             apart.append((Row("blank"), band.text))
         elif words in REST_WORDS:
             rest = entry
@@ -126,6 +126,7 @@ def _amount_rows(bands: list[Band], column: Column, cells: np.ndarray) -> list[t
                 )
         else:
             spans.append(read_span(entry, band.text, column, amounts))
+    require_one_unit([span.entry for span in spans])
     missed = set(column.codes) - {row.low for row, _ in apart if row.kind == "code"}
     if missed:
         wanted = f"code {phrases.amount(column, min(missed))}"

@@ -1,5 +1,6 @@
 """A written card, checked against a table: which rows it has, which points are written, and which are fixed."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,10 +14,13 @@ from glasswood.editing.margins import Band, Margin, code_in, read_margin
 from glasswood.editing.new_blocks import proposed_bands
 from glasswood.editing.written import WITH, Written, columns_of
 from glasswood.errors import GlasswoodError, suggest
+from glasswood.models import phrases
 
 DIRECTIONS = {"": 0, "free": 0, "none": 0, "up": 1, "down": -1}
 SHAPE_FIELDS = ("low", "high", "levels", "with_low", "with_high", "with_levels")
 """The exact fields that may be edited in place of a band's words."""
+_QUOTED = re.compile(r'"([^"]+)"')
+FEWEST_CASES_OF_NEW_LEVEL = 10
 SAME_DIGITS = 1e-13
 """A spreadsheet keeps fifteen."""
 
@@ -65,14 +69,22 @@ class Plan:
 
 
 def fitted_to_card(data: Dataset, written: Written) -> Dataset:
-    """With the computed columns, levels and codes that the card speaks of, and no words but those."""
+    """With the computed columns and the levels that the card speaks of. One in quotation marks need not be in the table."""
     known = {column.name: column for column in written.source.columns.values()} if written.source else {}
     computed = [each for each in known.values() if each.derived and each.derived.source in data.schema.positions]
-    data = replace(data.with_derived(computed), texts={})
+    data = data.with_derived(computed)
     columns = list(data.schema.columns)
+    quoted: dict[str, list[str]] = {}
+    for entries in written.parts.values():
+        first, *others = columns_of(entries[0], data.schema.names)
+        if not others:
+            quoted[first] = [
+                name for entry in entries if not written.before(entry) for name in _QUOTED.findall(entry["band"])
+            ]
     for index, column in enumerate(columns):
-        if column.kind == "category" and column.name in known:
-            absent = [name for name in known[column.name].levels if position_of(name, column) is None]
+        if column.kind == "category":
+            spoken = [*(known[column.name].levels if column.name in known else ()), *quoted.get(column.name, ())]
+            absent = [name for name in dict.fromkeys(spoken) if position_of(name, column) is None]
             columns[index] = replaced(column, levels=(*column.levels, *absent))
     return replace(data, schema=replaced(data.schema, columns=tuple(columns)))
 
@@ -104,6 +116,30 @@ def with_new_blocks(written: Written, data: Dataset) -> Written:
     return written.edited(entries)
 
 
+def with_new_values(written: Written, data: Dataset) -> Written:
+    """Blanks and levels that the card's model never saw get rows, so that a refit does not bend others to fit them."""
+    if written.source is None:
+        return written
+    known = {column.name: column for column in written.source.columns.values()}
+    added = []
+    for part in read_plan(written, with_card_codes(data, written)).parts:
+        margin = part.margins[0]
+        column = data.schema.columns[margin.column]
+        if len(part.margins) > 1 or column.name not in known or column.word:
+            continue
+        cells = data.matrix[margin.column]
+        bands = ["blank"] if margin.rows[-1].kind != "blank" and np.isnan(cells).any() else []
+        if column.kind == "category":
+            named = {level for row in margin.rows if row.kind == "levels" for level in row.levels}
+            counts = np.bincount(cells[~np.isnan(cells)].astype(np.intp), minlength=len(column.levels))
+            for level in set(np.flatnonzero(counts >= FEWEST_CASES_OF_NEW_LEVEL).tolist()) - named:
+                if position_of(column.levels[level], known[column.name]) is None:
+                    bands.append(phrases.level(column, level))
+        cells_of_block = {"column": part.title, "reason": "new in this table"}
+        added += [replace(part.entries[-1], cells=cells_of_block | {"band": band}) for band in sorted(bands)]
+    return written.edited(written.entries + added)
+
+
 def read_plan(written: Written, data: Dataset) -> Plan:
     """`data` has been through `fitted_to_card` and `with_card_codes`."""
     names = point_fields(data)
@@ -132,6 +168,13 @@ def has_changed(entry: Entry, before: Entry, field: str) -> bool:
     if field.endswith("levels"):
         return entry.names(field) != before.names(field)
     return not np.isclose(entry.number(field), before.number(field), SAME_DIGITS, 0)
+
+
+def fixed_offsets(written: Written, data: Dataset) -> list[Entry]:
+    """The fixed rows that a refit must be free to move: cut points, and the start where nothing can stand in for it."""
+    has_stand_in = len(data.target.classes) == 2 or data.target.is_ordinal
+    entries = written.cuts if has_stand_in or written.start is None else [written.start]
+    return [entry for entry in entries if _is_fixed(written, entry, point_fields(data))]
 
 
 def _points(written: Written, entry: Entry, field: str) -> float:

@@ -67,7 +67,10 @@ class Changer:
         names = point_fields(self.data)
         points = dict(zip(names, map(repr, part.points[change.place].tolist()), strict=True))
         pinned = points | {names[change.other]: change.text, "fixed": "x"} if change.text.strip() else {}
-        return [_without(row, "fixed", *names) | pinned if row["band"] == band else row for row in own]
+        block = [_without(row, "fixed", *names) | pinned if row["band"] == band else row for row in own]
+        # A new row that was fitted at 0 must be written so, to stay there beside the pin.
+        at_zero = {entry["band"] for entry, shown in zip(part.entries, part.points, strict=True) if not shown.any()}
+        return [dict.fromkeys(names, "0") | row if row["band"] in at_zero - {band} else row for row in block]
 
     def _recut(self, part: Part, change: Change) -> list[Row]:
         (margin,) = part.margins

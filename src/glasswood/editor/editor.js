@@ -20,7 +20,7 @@ function make(tag, attributes = {}, ...children) {
   return node;
 }
 
-/** Requests go one at a time, each with the version that the one before it left. */
+/** Requests go one at a time. */
 function ask(command, fields = {}) {
   queue = queue.then(() => send(command, fields));
   return queue;
@@ -45,7 +45,8 @@ async function send(command, fields) {
   return answer;
 }
 
-const change = (action, part, fields = {}) => ask("change", { change: { action, title: part.title, ...fields } });
+/** It names rows by their places on the page as it is now, so it holds only for this version. */
+const change = (action, part, fields = {}) => ask("change", { version: state.version, change: { action, title: part.title, ...fields } });
 
 let isDrawing = false;
 

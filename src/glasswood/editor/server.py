@@ -33,7 +33,7 @@ HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
 }
-OUT_OF_DATE = "The card was changed in another tab, and this one now shows that. Make your edit again."
+OUT_OF_DATE = "The card had just changed, here or in another tab, so that edit was not made. Make it again."
 
 
 class Asked(Struct, frozen=True, forbid_unknown_fields=True):

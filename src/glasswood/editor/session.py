@@ -10,7 +10,7 @@ import pandas as pd
 from glasswood.common.options import Options, takes
 from glasswood.editing.edits import find_edits
 from glasswood.editing.entries import Entry
-from glasswood.editing.plan import Plan, point_fields, with_card_codes, with_new_blocks
+from glasswood.editing.plan import Plan, point_fields, with_card_codes, with_new_blocks, with_new_values
 from glasswood.editing.written import Written
 from glasswood.editor.changes import Cells, Change, Changer
 from glasswood.editor.journal import Journal, read_journal
@@ -52,7 +52,7 @@ class Session:
         options = _options(**keywords)
         intake = taken_in_as(table, source, options)
         target = source.target.name
-        prepared = prepare_for(self._first, intake, target, following(options, source, target))
+        prepared = prepare_for(self._first, intake, target, following(options, source, target, intake.frame))
         self._data = with_card_codes(prepared.data, self._first)
         self._decision = source.decision
         known = metrics_for(self._data, source.decision)
@@ -90,7 +90,10 @@ class Session:
         ]
         data = self._data
         written = with_new_blocks(self._first.edited(entries), data)
-        learner = card_entrant("after", written, data, keep_points=not find_edits(written, None)).estimator
+        has_edits = bool(find_edits(written, None))
+        if has_edits:
+            written = with_new_values(written, data)
+        learner = card_entrant("after", written, data, keep_points=not has_edits).estimator
         data = with_card_codes(data, written)
         plan = learner.settled(data)
         outputs = learner.model_of(plan, data).encoded_outputs(data.matrix)

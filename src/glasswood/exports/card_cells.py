@@ -25,6 +25,9 @@ def plain_card(model: Model) -> pd.DataFrame:
     frame = model.card()
     for name in ("levels", "with_levels"):
         frame[name] = frame[name].map(lambda levels: json.dumps(levels, ensure_ascii=False), na_action="ignore")
+    # These may hold levels beside numbers.
+    for name in ("blank_as", "with_blank_as"):
+        frame[name] = frame[name].map(str, na_action="ignore")
     return frame
 
 

@@ -1,5 +1,6 @@
 """A card as a DataFrame that describes it completely. docs/models.md lists the fields."""
 
+import ast
 import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from glasswood.models.additive import Additive
 from glasswood.models.axes import Axis
 from glasswood.models.blocks import direction, headed_class
 from glasswood.models.card_source import Source, packed
+from glasswood.models.record import Record
 from glasswood.models.shown import ShownBlock, ShownCard, holds_cases, shown_card
 from glasswood.models.tallies import Evidence
 
@@ -66,7 +68,16 @@ def _source(model: "Model", additive: Additive, rows: list[dict[str, Any]], fiel
         dict(model.codes),
         model.record.edits if model.record else (),
         model.panel is not None,
+        _roles(model.record) if model.record else {},
+        model.record.data_hash if model.record else None,
     )
+
+
+def _roles(record: Record) -> dict[str, str | None]:
+    stated_time = ast.literal_eval(record.settings.get("time", "None"))
+    named = {"weights": record.weights, "counts": record.counts, "group": record.group, "time": stated_time or None}
+    is_beside = {role: role in ("weights", "counts") and role in record.settings for role in named}
+    return {role: name for role, name in named.items() if name or is_beside[role]}
 
 
 def _direction(model: "Model", card: ShownCard, column: int) -> str | None:

@@ -38,6 +38,9 @@ class Source(Struct, frozen=True, omit_defaults=True):
     edits: tuple[Edit, ...]
     """Those that made it, if it came from an earlier card."""
     looks_ahead: bool
+    roles: dict[str, str | None]
+    """The columns of its weights, counts, group and time. None where they came beside the table."""
+    data_hash: str | None
 
     @property
     def fingerprint(self) -> str:

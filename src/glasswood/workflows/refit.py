@@ -17,7 +17,16 @@ from glasswood.data.intake import Intake, take_in
 from glasswood.editing.edits import find_edits
 from glasswood.editing.entries import Entry
 from glasswood.editing.learner import WrittenCard
-from glasswood.editing.plan import Plan, fitted_to_card, point_fields, read_plan, with_card_codes, with_new_blocks
+from glasswood.editing.plan import (
+    Plan,
+    fitted_to_card,
+    fixed_offsets,
+    point_fields,
+    read_plan,
+    with_card_codes,
+    with_new_blocks,
+    with_new_values,
+)
 from glasswood.editing.written import Written, columns_of
 from glasswood.errors import GlasswoodError
 from glasswood.experiment.entrants import Entrant, make_entrants
@@ -28,7 +37,7 @@ from glasswood.experiment.run import Run
 from glasswood.learners.base import default_decision
 from glasswood.models.card_source import Source
 from glasswood.models.model import Model
-from glasswood.models.phrases import counted
+from glasswood.models.phrases import counted, named
 from glasswood.scoring.estimates import gain_estimate, score_estimate
 from glasswood.workflows.refitting import Refitting
 
@@ -67,18 +76,24 @@ def refit(
     if target is None:
         raise GlasswoodError("The card does not say what it predicts. Name that column: --target (Python: target=).")
     intake, test_labels = _taken_in(data, test, source, options)
-    options = following(options, source, target)
+    options = following(options, source, target, intake.frame)
     n_training = len(intake.frame) - len(test_labels)
     prepared = prepare_for(written, intake, target, options)
     is_training = np.asarray(prepared.whole.index < n_training) if test is not None else None
     rows = np.arange(len(prepared.data)) if is_training is None else np.flatnonzero(is_training)
     written = with_new_blocks(written, prepared.data.take(rows))
+    if not keep_points:
+        written = with_new_values(written, prepared.data.take(rows))
     edits = find_edits(written, reason)
     after = card_entrant("after", written, prepared.data, keep_points)
+    provenance = Provenance.of(intake, target, options, prepared)
     before = _before(written, prepared.data, keep_points, is_refitted=bool(edits) and test is None)
+    # Unedited, the card can only be scored as it is, which would flatter it on the rows that it was fitted to.
+    may_know_rows = source is not None and source.data_hash in (None, provenance.fields["data_hash"])
+    scored = None if may_know_rows and not (edits or keep_points) and test is None else before
 
     run = Run(prepared, _resampling(prepared, is_training, options), _deciding_as(options, source))
-    entrants = [*make_entrants([], prepared.task, options.run.seed), *filter(None, [before]), after]
+    entrants = [*make_entrants([], prepared.task, options.run.seed), *filter(None, [scored]), after]
     experiment = run.experiment
     model = experiment.final_model(after, rows=rows)
     with run.started(entrants, len(entrants) * len(run.splits)) as runner:
@@ -90,7 +105,7 @@ def refit(
     scores = {key: score_estimate(metric, own.tested, run.folds) for key, metric in metrics.items()}
     validation = run.resampling.text + (f". {KIND[:-1]}" if test is None else "")
     tested = own.tested.take(run.is_first_test)
-    model = Provenance.of(intake, target, options, prepared).stamped(model, tested, scores, validation, "")
+    model = provenance.stamped(model, tested, scores, validation, "")
     assert model.record
     record = replaced(
         model.record,
@@ -113,7 +128,7 @@ def refit(
         run.scores(candidates).loc[[each.name for each in entrants]],
         {key: gain_estimate(metric, own.tested, rival.tested, run.folds) for key, metric in metrics.items()},
         changed,
-        _notes(written, after, before, has_test=test is not None),
+        _notes(written, after, scored, has_test=test is not None),
         run.findings,
     )
 
@@ -148,6 +163,9 @@ def prepare_for(written: Written, intake: Intake, target: str, options: Options)
     if (table.time, table.group) != (options.table.time, options.table.group):
         prepared = prepare(intake, target, replace(options, table=table))
     for name, entry in reading.items():
+        if entry and source and name in source.limits.protected and name not in known:
+            problem = f"{name!r} was protected when the card was trained. To read it, train with --use-protected."
+            raise entry.error("column", problem)
         if name not in prepared.frame:
             problem = f"{name!r} is the target, is left out or has another role, so the card cannot read it."
             raise entry.error("column", problem) if entry else GlasswoodError(problem)
@@ -161,6 +179,9 @@ def card_entrant(name: str, written: Written, data: Dataset, keep_points: bool) 
         raise GlasswoodError("The card has no block. Give it a row for each band of at least one column.")
     plan = read_plan(written, with_card_codes(data, written))
     _require_usable(plan, data, keep_points)
+    if not keep_points and (fixed := fixed_offsets(written, data)):
+        problem = "a refit has to fit this row. Put back its points, or give --keep-points to keep all."
+        raise fixed[0].error(point_fields(data)[0], problem)
     side = 1 if default_decision(data).positive else -1
     return Entrant(name, name, WrittenCard(written, plan, keep_points, side), readable=True)
 
@@ -192,8 +213,8 @@ def _require_same_classes(source: Source, data: Dataset) -> None:
         )
 
 
-def following(options: Options, source: Source | None, target: str) -> Options:
-    """With the task and the kinds that the card's model had."""
+def following(options: Options, source: Source | None, target: str, frame: pd.DataFrame) -> Options:
+    """With the task, the kinds and the roles of columns that the card's model had."""
     if source is None:
         return options
     kinds: dict[str, Any] = {
@@ -205,7 +226,24 @@ def following(options: Options, source: Source | None, target: str) -> Options:
         order = [level_text(source.target.classes[index]) for index in source.target.order]
         kinds[target] = order or "category"
     task = "regression" if source.target.is_numeric else "classification"
-    return replace(options, table=replace(options.table, task=task, kinds=kinds | dict(options.table.kinds or {})))
+    table = replace(options.table, task=task, kinds=kinds | dict(options.table.kinds or {}))
+    if table.group is None and source.roles.get("group") in frame:
+        table = replace(table, group=source.roles["group"])
+    if table.time is None and source.roles.get("time") in frame:
+        table = replace(table, time=source.roles["time"])
+    inputs = options.inputs
+    for role in source.roles.keys() & {"weights", "counts"}:
+        name = source.roles[role]
+        if inputs.weights is not None or inputs.counts is not None:
+            break
+        if name not in frame:
+            held = f"the column {name!r}, which this table lacks" if name else "beside its table"
+            raise GlasswoodError(
+                f"The card's model had {role}, from {held}. Name this table's with --{role} (Python: {role}=), "
+                "or a column of ones if it has none."
+            )
+        inputs = replace(inputs, weights=name) if role == "weights" else replace(inputs, counts=name)
+    return replace(options, table=table, inputs=inputs)
 
 
 def _deciding_as(options: Options, source: Source | None) -> Options:
@@ -292,10 +330,14 @@ def _notes(written: Written, after: Entrant, before: Entrant | None, *, has_test
         notes.append(
             "Both cards are refitted in each fold." if is_refitted else '"Before" is the card as it was written.'
         )
+    if not after.estimator.keep_points and (before or written.source):
+        notes.append("Changed answers are against the card as it was written, so some come from refitting alone.")
     if not has_test:
         notes.append(f"{KIND} For a fair test, give other cases with --test (Python: test=).")
     if after.estimator.plan.scale is None and after.estimator.plan.has_all_points:
         notes.append("The card does not say what its totals mean, so the notes under it give what this table shows.")
     if written.source and written.source.overrides:
-        notes.append(f"It keeps the {counted(len(written.source.overrides), 'policy rule')} of its model.")
+        rules = written.source.overrides
+        reading = dict.fromkeys(written.source.columns[index].name for rule in rules for index in rule.columns)
+        notes.append(f"It keeps its model's {counted(len(rules), 'policy rule')}, on {named(list(reading))}.")
     return notes

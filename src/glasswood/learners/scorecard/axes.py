@@ -107,8 +107,7 @@ class Axis:
     @cached_property
     def nearer_cases(self) -> np.ndarray:
         """For each two edges, the cases below the middle of them."""
-        nearer = self.below[np.searchsorted(self.centres, self.edges[:, None] / 2 + self.edges / 2)]
-        return nearer.clip(self.least_cases, self.below[-1] - self.least_cases) if self.has_tails else nearer
+        return self.below[np.searchsorted(self.centres, self.edges[:, None] / 2 + self.edges / 2)]
 
     def round_edges(self, shares: np.ndarray, among: np.ndarray) -> np.ndarray:
         """For each share of the cases, a round edge with about that share below it."""

@@ -69,7 +69,9 @@ def draw_block(curve: Curve, knowledge: Knowledge, price: float, most_pieces: in
     course, fitted = course_of(curve.smooth[bins], curve.raw[bins], curve.weights[bins], stated)
     knots = place_knots(axis, fitted, curve.weights[bins], price, most_pieces, slides=False)
     if knowledge.slides and axis.may_slide:
-        sliding = place_knots(axis, fitted, curve.weights[bins], price, most_pieces, slides=True)
+        # A few far cases may carry a slope on, but never turn it.
+        tails = axis.has_tails and bool((course.turns == axis.n_bins).all())
+        sliding = place_knots(axis, fitted, curve.weights[bins], price, most_pieces, slides=True, tails=tails)
         knots = max(knots, sliding, key=lambda each: each.gain)
     pieces = pairwise(knots.edges) if knots.slides else ((cut, None) for cut in knots.edges)
     return [piece(axis, cut, end, course.signs(cut, end)) for cut, end in pieces]

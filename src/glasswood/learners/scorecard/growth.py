@@ -107,6 +107,7 @@ def _earned(
     doubts = _dispersions(teacher, values) * [
         max(teacher.clustering[side.axis] for side in term) for term in candidates
     ]
+    skews = _skews(teacher, values)
     signs = np.array([knowledge.sign(term) for term in candidates])
     places = np.arange(len(pulls)).reshape(-1, n_scores)
     is_open = np.array([knowledge.can_hold(term) for term in candidates])
@@ -114,7 +115,7 @@ def _earned(
     while len(earned) < min(most, TERMS_A_ROUND):
         own = information[places[:, :, None], places[:, None]] + np.eye(n_scores) * 1e-9
         weights = np.linalg.solve(own, pulls[places][..., None])[..., 0]
-        gains = (weights * pulls[places]).sum(axis=1) / 2
+        gains = (weights * pulls[places]).sum(axis=1) / 2 * _tempered(weights * skews)
         held = teacher.terms + earned
         for index in np.argsort(-gains * is_open, kind="stable").tolist():
             term = candidates[index]
@@ -134,6 +135,23 @@ def _earned(
         pulls = pulls - followers @ pulls[places[index]]
         information = information - followers @ information[places[index]]
     return earned
+
+
+def _skews(teacher: Teacher, values: np.ndarray) -> np.ndarray:
+    """(candidates, scores): how fast the curvature within each grows with its weight. It is 1 for a very rare class."""
+    state = teacher.state
+    if state.likelihood.link == "identity" or state.likelihood.loadings is not None:
+        return np.zeros((len(values), state.likelihood.n_scores))
+    return (values @ (state.curvatures * (1 - 2 * state.expected)).T) / (values @ state.curvatures.T + 1e-12)
+
+
+def _tempered(excesses: np.ndarray) -> np.ndarray:
+    """The likelihood ratio as a share of the score test, for a count that exceeds its mean by these shares of it.
+
+    A few events of a rare class in a small cell would otherwise look beyond doubt.
+    """
+    excess = np.maximum(excesses.max(axis=1), 1e-3)
+    return 2 * ((1 + excess) * np.log1p(excess) - excess) / excess**2
 
 
 def _dispersions(teacher: Teacher, values: np.ndarray) -> np.ndarray:

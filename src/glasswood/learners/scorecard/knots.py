@@ -28,9 +28,19 @@ class Knots(NamedTuple):
 
 
 def place_knots(
-    axis: Axis, curve: np.ndarray, weights: np.ndarray, price: float, most_pieces: int, *, slides: bool
+    axis: Axis,
+    curve: np.ndarray,
+    weights: np.ndarray,
+    price: float,
+    most_pieces: int,
+    *,
+    slides: bool,
+    tails: bool = False,
 ) -> Knots:
-    """A piece is a step or a slope. `curve` and `weights` are (bins, scores)."""
+    """A piece is a step or a slope. `curve` and `weights` are (bins, scores).
+
+    With `tails`, the outermost knots need no cases of their own.
+    """
     if slides:
         origin = axis.centres[axis.typical]
         span = axis.edges[-1] - axis.edges[0]
@@ -45,6 +55,8 @@ def place_knots(
     sums[1:] = np.stack([weights, weights * column, weights * column**2, centred, centred * column], -1).cumsum(axis=0)
     # How many cases lie below the middle of each pair of edges, and so are nearer to the lower as a knot.
     nearer = plain(axis.nearer_cases if slides else np.zeros((1, 1)), np.float64)
+    if tails:
+        nearer = nearer.clip(axis.least_cases, axis.below[-1] - axis.least_cases)
     charges = price * ODDNESS_CHARGE * axis.oddness
     knots = np.zeros(most_pieces + slides, np.int64)
     n_knots, gain = _search(sums, positions, axis.below, nearer, axis.least_cases, charges, price, slides, knots)

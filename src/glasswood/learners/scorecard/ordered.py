@@ -36,9 +36,9 @@ def with_cuts(card: Additive, ranked: Dataset) -> tuple[Additive, np.ndarray]:
     no_features = np.empty((len(ranked), 0))
     cuts = fit_cumulative(no_features, ranked, 0, card.totals(ranked.matrix)[:, 0] * card.point).cuts / card.point
     if not card.anchor:
-        return card, _apart(cuts)
+        return card, whole_cuts(cuts)
     even = card.anchor.even(card.point)
-    return replaced(card, intercept=np.array([float(round(even - cuts[0]))])), even + _apart(cuts - cuts[0])
+    return replaced(card, intercept=np.array([float(round(even - cuts[0]))])), even + whole_cuts(cuts - cuts[0])
 
 
 def _in_log_odds(draft: Draft, ranked: Dataset) -> Draft:
@@ -56,7 +56,7 @@ def _in_log_odds(draft: Draft, ranked: Dataset) -> Draft:
     return replace(draft, weights=weights[:, None], hessian=hessian)
 
 
-def _apart(cuts: np.ndarray) -> np.ndarray:
+def whole_cuts(cuts: np.ndarray) -> np.ndarray:
     """Whole, and at least a point from each other, so that no level loses all its chance."""
     ranks = np.arange(len(cuts))
     return np.maximum.accumulate(np.round(cuts) - ranks) + ranks

@@ -13,7 +13,7 @@ MOST_LEVELS = 60
 MOST_STRAYS = 2
 """Levels without a number among those with one, such as "unknown"."""
 LEVELS_FOR_A_BEND = 6
-MISFIT_CHANCE = 0.01
+MISFIT_CHANCE = 0.001
 MISFIT_SHARE = 0.1
 """The order is refused if it misses more of the levels' differences than chance would, and more than this share."""
 _GRADE = re.compile(r"([A-Z])(\d*)([+-]?)")
@@ -53,19 +53,18 @@ def _follows(data: Dataset, column: int, order: np.ndarray) -> bool:
     ranks = np.argsort(order)[np.searchsorted(np.sort(order), cells[rows])]
     weights = data.weights[rows]
     cases = np.bincount(ranks, weights)
-    if data.target.is_numeric:
-        totals = np.bincount(ranks, weights * data.standard_y[rows])[:, None]
-    else:
-        totals = np.zeros((len(order), data.target.n_outputs))
-        np.add.at(totals, (ranks, data.y[rows]), weights)
-        totals /= np.sqrt(data.prior)
-    # Scaled so, squared departures from a fit add up to Pearson's chi-square.
+    # Scaled so, squared departures from a fit add up to a chi-square. Roots of counts do so at any rate (Anscombe 1948).
     roots = np.sqrt(cases)[:, None]
-    standardised = totals / roots
+    if data.target.is_numeric:
+        standardised = np.bincount(ranks, weights * data.standard_y[rows])[:, None] / roots
+    else:
+        counts = np.zeros((len(order), data.target.n_outputs))
+        np.add.at(counts, (ranks, data.y[rows]), weights)
+        standardised = 2 * np.sqrt(counts + 3 / 8)
     degree = 2 if len(order) >= LEVELS_FOR_A_BEND else 1
     basis = np.linalg.qr(np.vander(np.linspace(-1, 1, len(order)), degree + 1, increasing=True) * roots)[0]
     explained = ((basis.T @ standardised) ** 2).sum(axis=1)
     between = (standardised**2).sum() - explained[0]
     missed = max(between - explained[1:].sum(), 0)
-    freedom = (len(order) - 1 - degree) * max(totals.shape[1] - 1, 1)
+    freedom = (len(order) - 1 - degree) * max(standardised.shape[1] - 1, 1)
     return bool(chdtrc(freedom, missed) > MISFIT_CHANCE or missed - freedom < MISFIT_SHARE * between)
