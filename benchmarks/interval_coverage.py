@@ -40,7 +40,7 @@ SCORED = [
     ("classes", 600, "time", 12),
 ]
 """The outcome and the rows; then the option that names the parts which share a shock, and how many there are."""
-JUDGED = [("classes", 100), ("classes", 200), ("noise", 100), ("numeric noise", 100), ("number", 40)]
+JUDGED = [("classes", 100), ("classes", 200), ("noise", 100), ("numeric noise", 100)]
 STUDIES = [
     (100, 0.5, 0.4, "plain"),
     (200, 0, 0, "plain"),

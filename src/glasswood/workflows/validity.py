@@ -132,7 +132,9 @@ def validity(
         # Another learner's gain need not be one that a linear model can see, nor the other way round.
         p_value = test.p_value if test and getattr(entrants[-1].estimator, "key", None) == "linear" else None
         gains = _gains(correlations, tested, second, run.folds)
-        rows["gain"] = {key: _with_floor(own, rows["full"][key], BY_CHANCE[key], p_value) for key, own in gains.items()}
+        rows["gain"] = {
+            key: _with_tested_ends(own, rows["full"][key], BY_CHANCE[key], p_value) for key, own in gains.items()
+        }
     table = pd.DataFrame.from_dict({name: _columns(own) for name, own in rows.items()}, orient="index").rename_axis(
         "predictors"
     )
@@ -254,7 +256,7 @@ def _gains(
     }
 
 
-def _with_floor(gain: Estimate, full: Estimate, by_chance: float, p_value: float | None) -> Estimate:
+def _with_tested_ends(gain: Estimate, full: Estimate, by_chance: float, p_value: float | None) -> Estimate:
     """The gain with a low end that is above zero when the classical test, if it applies, finds a gain.
 
     A gain grows as the square of an effect, so its error shrinks with it. Equal margins ignore that, and need twice
@@ -265,7 +267,9 @@ def _with_floor(gain: Estimate, full: Estimate, by_chance: float, p_value: float
     if p_value is not None and gain.value > 0 and (z := -ndtri(p_value / 2)) > Z:
         squared = min(gain.value, full.value - by_chance) * (1 - Z / z) ** 2
         low = max(low, min(squared, gain.value * LOW_END_SHARE))
-    return gain._replace(low=float(low))
+    # Held-out rows overstate the harm of a useless term in a linear model, so the upper end is as for no gain.
+    high = gain.high - min(gain.value, 0) if p_value is not None else gain.high
+    return Estimate(gain.value, float(low), high)
 
 
 def _classical_test(base: Dataset, full: Dataset) -> AddedTerms | None:
