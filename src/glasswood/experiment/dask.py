@@ -64,7 +64,7 @@ def _client(scheduler: Any) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise GlasswoodError('A cluster needs the Dask library: pip install "glasswood[cluster]"') from None
+        raise GlasswoodError('A cluster needs the Dask library: pip install "dask[distributed]"') from None
 
     if isinstance(scheduler, Client):
         if scheduler.asynchronous or scheduler.status != "running":

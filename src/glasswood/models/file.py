@@ -122,4 +122,5 @@ def _without_unused_levels(model: Model) -> Model:
             columns[index] = replace(column, levels=())
             if column.derived and column.word:
                 columns[index] = Column(f"\0{index}", column.kind, derived=replace(column.derived, argument=""))
-    return replace(model, schema=replace(model.schema, columns=tuple(columns)))
+    ranker = model.ranker and _without_unused_levels(model.ranker)
+    return replace(model, schema=replace(model.schema, columns=tuple(columns)), ranker=ranker)
