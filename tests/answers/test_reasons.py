@@ -150,15 +150,17 @@ def test_a_path_is_one_range_for_each_column_with_its_training_count():
 
 @pytest.mark.parametrize("key", ["scorecard", "c45", "part", "ft", "knn"])
 def test_reasons_for_a_table_lead_with_a_column_that_explain_gives(key):
-    model = quick_learner(key).fit(*mixed_table(n_rows=400, n_classes=3))
+    # With many classes, a card's reasons rank by the lead over the other classes, and not by the points shown.
+    model = quick_learner(key).fit(*mixed_table(n_rows=400, n_classes=2 if key == "scorecard" else 3))
     cases = NEW_ROWS[:10]
-    rounding = 1 if getattr(model.model_.form, "point", None) else 1e-9  # Whole points centre only to within one.
     for (_, case), text in zip(cases.iterrows(), gw.reasons(model, cases, 2)["reason_1"], strict=True):
         found = gw.explain(model, case)
         if found.score_name == "last tested score":
             assert text == "" or reason_code(text, list(cases)) in shares(found)
         elif own := shares(found):
-            assert text == "" or own[reason_code(text, list(cases))] >= max(own.values()) - rounding
+            if key == "scorecard" and model.predict(case.to_frame().T)[0] == "no":
+                own = {column: -points for column, points in own.items()}
+            assert text == "" or own[reason_code(text, list(cases))] >= max(own.values()) - 1e-9
         else:
             assert text.split()[0] == (found.reasons[0].column if found.reasons else "no")
 

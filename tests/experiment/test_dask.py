@@ -288,5 +288,5 @@ def test_what_is_no_address_is_refused(scheduler):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(GlasswoodError, match=r'pip install "glasswood\[cluster\]"'):
+    with pytest.raises(GlasswoodError, match=r'pip install "dask\[distributed\]"'):
         gw.compare(LOANS, "repaid", scheduler="unused", **QUICK)

@@ -74,7 +74,9 @@ def test_the_cutoff_table_counts_the_held_out_answers():
     result = gw.train("repaid", LOANS, "linear", cost={("no", "yes"): 4}, folds=3, n_jobs=1)
     answers, found = result.predictions(), result.separation
     chances, is_yes = answers["probability_yes"], answers["actual"] == "yes"
-    assert found.ks == pytest.approx(ks_2samp(chances[is_yes], chances[~is_yes]).statistic)
+    by_fold = chances.groupby(answers["fold"])
+    places = (by_fold.rank() - 0.5) / by_fold.transform("size")
+    assert found.ks == pytest.approx(ks_2samp(places[is_yes], places[~is_yes]).statistic)
     assert found.gini == pytest.approx(2 * result.scores.loc["model", "auc"] - 1)
     for cutoff, row in found.cutoffs.iterrows():
         wrong, missed = ((chances >= cutoff) & ~is_yes).sum(), ((chances < cutoff) & is_yes).sum()

@@ -132,7 +132,7 @@ def test_points_follow_the_base_score_and_the_doubling(positive, tmp_path):
     exec(gw.export(model, "python"), scope)
     exported = pd.DataFrame(map(scope["predict"], loans.to_dict("records")))
     chances = model.predict_proba(loans)[:, model.classes_.tolist().index(positive)]
-    assert not (exported["points"] % 1).any()
+    assert not (model.card()["points"] % 1).any()
     assert_allclose(chances / (1 - chances), 50 * 2 ** ((exported["points"] - 600) / 20), rtol=1e-5)
     assert_allclose(exported[f"probability_{positive}"], chances)
     assert abs(chances.mean() - (loans["repaid"] == positive).mean()) < 0.02

@@ -63,8 +63,6 @@ def random_job(key, task, seed):
     if has_rules:
         low, high = (1, 20) if task == "regression" else ("poor", "good")
         options["rules"] = [f"{low} if visits > 2", f"{high} if colour is red or blank and amount < 5"]
-    if key == "lda":  # It refuses other weights.
-        table["weight"] = table["weight"].round()
     if has_weights:
         options["weights"] = "weight"
     if has_prices and task == "classification":

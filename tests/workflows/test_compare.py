@@ -205,7 +205,7 @@ def test_bad_options_are_named(options, message):
 
 def test_a_giveaway_column_is_named(real_data):
     result = gw.compare(gw.read(real_data / "raw/electric.sav"), "CHD", learners=["cart"])
-    assert [finding.columns for finding in result.findings if finding.topic == "giveaway"][0] == ("FIRSTCHD",)
+    assert next(finding.columns for finding in result.findings if finding.topic == "giveaway") == ("FIRSTCHD",)
     assert "giveaway" not in topics(loans())
 
 

@@ -35,6 +35,12 @@ class Formula:
         return self.response.source
 
     @property
+    def transform(self) -> Derived | None:
+        """How the target is computed from its column, as log(y) is."""
+        column = _derived(self.response)
+        return column.derived if column else None
+
+    @property
     def columns(self) -> list[str]:
         """The table's own columns that the terms read."""
         return list(dict.fromkeys(variable.source for term in self.terms for variable in term))

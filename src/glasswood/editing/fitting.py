@@ -25,6 +25,10 @@ STIFFNESS = 1e6
 DAMPING = 1e-5
 """Of the Hessian's diagonal, which is in single precision. It shortens steps, and moves no optimum."""
 TOLERANCE = 1e-4
+TOLERANCE_SHARE = 1e-8
+LOSS_OF_LONG_TABLE = 10_000
+STALE_HESSIAN = 0.003
+"""On a long table the Hessian is most of the work, so it is kept while steps gain less than this share."""
 MOST_STEPS = 60
 MOST_HALVINGS = 30
 QUOTED_DIGITS = 4
@@ -48,7 +52,8 @@ def refitted(plan: Plan, data: Dataset, *, is_whole: bool) -> Plan:
     to_point = block_diag(np.kron(block_diag(*(basis.weights for basis in bases)), by_score), np.eye(n_offsets))
     ridge = RIDGE_FOR_NUMBERS if data.target.is_numeric else RIDGE
     natural = replace(freedom, fixed=freedom.fixed * worth)
-    found, hessian = _minimum(objective, to_point, natural, ridge, STIFFNESS * data.weights.sum())
+    guess = _as_written(plan, freedom, data, objective.offsets / worth) * worth
+    found, hessian = _minimum(objective, to_point, natural, ridge, STIFFNESS * data.weights.sum(), guess)
 
     exact = found[:-n_offsets].reshape(freedom.fixed.shape) / worth
     is_free = freedom.free.any(axis=1, keepdims=True)
@@ -63,8 +68,23 @@ def refitted(plan: Plan, data: Dataset, *, is_whole: bool) -> Plan:
     return plan
 
 
+def _as_written(plan: Plan, freedom: Freedom, data: Dataset, offsets: np.ndarray) -> np.ndarray:
+    """The cells' points and then the offsets, as a start for the search. Most rows change little in an edit."""
+    assert plan.scale
+    written = np.nan_to_num(np.vstack([part.points for part in plan.parts]))
+    points = freedom.fixed + freedom.free @ (freedom.free.T @ written / freedom.free.sum(axis=0)[:, None])
+    if not data.target.is_numeric and not data.target.is_ordinal:
+        offsets = plan.start - plan.scale.zero_total
+    return np.append(points, offsets)
+
+
 def _minimum(
-    objective: Plain | Ordered, to_point: np.ndarray, freedom: Freedom, ridge: float, stiffness: float
+    objective: Plain | Ordered,
+    to_point: np.ndarray,
+    freedom: Freedom,
+    ridge: float,
+    stiffness: float,
+    guess: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Newton's method. It gives the cells' values and then the offsets, and the loss's Hessian in those.
 
@@ -77,16 +97,19 @@ def _minimum(
         np.pad(np.kron(each, by_score), ((0, 0), (0, n_offsets))) for each in (freedom.shrunk, freedom.rising)
     )
     prior = ridge * shrunk.T @ shrunk
-    values = np.append(freedom.fixed.ravel(), objective.offsets)
-    point = to_point @ values
 
     def penalised(values: np.ndarray, point: np.ndarray) -> float:
         broken = np.minimum(rising @ values, 0)
         return objective.loss(point) + values @ prior @ values / 2 + stiffness * broken @ broken / 2
 
+    flat = np.append(freedom.fixed.ravel(), objective.offsets)
+    values = min(flat, guess, key=lambda each: penalised(each, to_point @ each))
+    point = to_point @ values
+    is_stale = True
     for _ in range(MOST_STEPS):
-        pull, hessian = objective.slopes(point)
-        hessian = to_point.T @ hessian @ to_point
+        pull = objective.pull(point)
+        if is_stale:
+            hessian = to_point.T @ objective.hessian(point) @ to_point
         pull = free.T @ (to_point.T @ pull - prior @ values)
         curvature = free.T @ (hessian + prior) @ free
         curvature += np.diag(DAMPING * curvature.diagonal() + 1e-9)
@@ -99,7 +122,8 @@ def _minimum(
                 break
             step /= 2
         values = values + step
-        if before - after < TOLERANCE:
+        is_stale = before - after > STALE_HESSIAN * before or before < LOSS_OF_LONG_TABLE
+        if before - after < TOLERANCE + TOLERANCE_SHARE * before:
             return values, hessian
     raise GlasswoodError(f"The refit did not converge in {MOST_STEPS} steps. Join rows that hold few cases.")
 
@@ -151,7 +175,9 @@ def calibrated(plan: Plan, totals: np.ndarray, data: Dataset) -> Plan:
     design = np.array([(totals - totals.mean()) / spread, np.ones(len(totals))])
     objective = objective_of(design, data, 1)
     one_weight = Freedom(np.zeros((1, 1)), np.ones((1, 1)), np.ones((1, 1)), np.empty((0, 1)))
-    found = _minimum(objective, np.eye(1 + len(objective.offsets)), one_weight, RIDGE_FOR_NUMBERS, 0)[0]
+    found = _minimum(
+        objective, np.eye(1 + len(objective.offsets)), one_weight, RIDGE_FOR_NUMBERS, 0, np.append(1, objective.offsets)
+    )[0]
     slope = found[0] / spread or 1e-9
     worth = math.log(2) / _plain(math.log(2) / abs(slope))
     if not data.target.is_ordinal:

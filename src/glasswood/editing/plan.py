@@ -69,7 +69,7 @@ class Plan:
 
 
 def fitted_to_card(data: Dataset, written: Written) -> Dataset:
-    """With the computed columns and the levels that the card speaks of. One in quotation marks need not be in the table."""
+    """With the computed columns and levels that the card speaks of. A quoted level need not be in the table."""
     known = {column.name: column for column in written.source.columns.values()} if written.source else {}
     computed = [each for each in known.values() if each.derived and each.derived.source in data.schema.positions]
     data = data.with_derived(computed)

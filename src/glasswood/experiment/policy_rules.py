@@ -7,6 +7,7 @@ from glasswood.learners.base import constant
 from glasswood.models.model import Model
 from glasswood.models.overrides import with_rules
 from glasswood.models.phrases import counted, named, percent
+from glasswood.models.record import Record
 from glasswood.scoring.decision import Policy
 
 
@@ -22,7 +23,10 @@ def try_rules(rules: list[str], prepared: Prepared, policy: Policy) -> tuple[np.
     if not rules:
         return None, []
     data = prepared.data
-    bare = Model("baseline", data.schema, data.target, constant(data), policy.fixed, panel=prepared.panel)
+    record = Record(outcome=prepared.outcome)
+    bare = Model(
+        "baseline", data.schema, data.target, constant(data), policy.fixed, panel=prepared.panel, record=record
+    )
     model = ruled(rules, prepared, bare)
     outputs = np.empty((len(prepared.whole), data.target.n_outputs))
     for rows, matrix in model.inputs.batches(prepared.whole):

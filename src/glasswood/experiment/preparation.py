@@ -16,7 +16,7 @@ from glasswood.data.formula import Formula, parse_formula
 from glasswood.data.frames import require_columns
 from glasswood.data.intake import Intake
 from glasswood.data.panel import Panel
-from glasswood.data.schema import Kind
+from glasswood.data.schema import Derived, Kind
 from glasswood.data.serials import numbers_the_rows
 from glasswood.data.targets import blank_cells, infer_task
 from glasswood.errors import GlasswoodError
@@ -54,6 +54,8 @@ class Prepared:
     panel: Panel | None = None
     grouping: Grouping | None = None
     is_time_found: bool = False
+    outcome: Derived | None = None
+    """How a formula computes the target from a column."""
     codes: dict[str, float | None] = field(default_factory=dict)
     """Those that were found to stand for no outcome, as `as_number` would state them."""
 
@@ -158,6 +160,7 @@ def prepare(intake: Intake, wanted: str, options: Options, like: Prepared | None
         grouping,
         is_time_found=time is not None and options.table.time is None,
         codes=outcomes.codes,
+        outcome=roles.formula.transform if roles.formula else None,
     )
 
 

@@ -1,49 +1,55 @@
 """Fisher's linear discriminant, with a shrunken covariance where rows are few."""
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.covariance import oas
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from glasswood.data.dataset import Dataset
-from glasswood.errors import GlasswoodError
 from glasswood.learners.base import Classifier, constant
 from glasswood.learners.design import learn_features, row_space
 from glasswood.models.additive import Additive, class_scores
 
 ROWS_PER_TERM_WITHOUT_SHRINKAGE = 10
 LEAST_VARIANCE = 1e-6
-MOST_COPIED_CELLS = 200_000_000
-
-
-class _Covariance(BaseEstimator):
-    """Never singular: a column that is constant within each class is the best discriminant, not one to drop."""
-
-    def __init__(self, shrink: bool) -> None:
-        self.shrink = shrink
-
-    def fit(self, rows: np.ndarray) -> None:
-        centred = rows - rows.mean(axis=0)
-        covariance = oas(rows)[0] if self.shrink and centred.any() else centred.T @ centred / len(rows)
-        self.covariance_ = covariance + LEAST_VARIANCE * np.eye(rows.shape[1])
+"""So that a column that is constant within each class is the best discriminant, not one to drop."""
 
 
 class LDAClassifier(Classifier):
-    """Linear discriminant analysis. It takes whole-number weights only."""
+    """Linear discriminant analysis."""
 
     key = "lda"
 
     def search(self, data: Dataset) -> Additive:
         design = learn_features(data)
-        copies = data.weights.astype(np.int64)
-        if (copies != data.weights).any() or (copies.max() > 1 and copies.sum() * len(design) > MOST_COPIED_CELLS):
-            raise GlasswoodError("lda takes only small whole-number weights. Use linear, which takes any.")
-        if copies.sum() == data.target.n_outputs:
+        n_cases = data.weights.sum()
+        if n_cases == data.target.n_outputs:
             return constant(data)  # One row a class says nothing about the spread within classes.
-        features = design.scaled(data.matrix).repeat(copies, axis=0)
+        features = design.scaled(data.matrix)
         basis = row_space(features)
-        shrink = len(features) < ROWS_PER_TERM_WITHOUT_SHRINKAGE * len(design)
-        solver = LinearDiscriminantAnalysis("lsqr", covariance_estimator=_Covariance(shrink))
-        solver.fit(features if basis is None else features @ basis, data.y.repeat(copies))
-        weights = (solver.coef_.T if basis is None else basis @ solver.coef_.T) / design.scales[:, None]
-        return class_scores(solver.intercept_, design.terms, weights)
+        if basis is not None:
+            features = features @ basis
+        shrinks = n_cases < ROWS_PER_TERM_WITHOUT_SHRINKAGE * len(design)
+        means = np.empty((data.target.n_outputs, features.shape[1]))
+        pooled = LEAST_VARIANCE * np.eye(features.shape[1])
+        for label, share in enumerate(data.prior):
+            rows = features[data.y == label]
+            cases = data.weights[data.y == label]
+            means[label] = cases @ rows / cases.sum()
+            scaled = (rows - means[label]) * np.sqrt(cases / cases.sum())[:, None]
+            covariance = scaled.T @ scaled
+            pooled += share * (_shrunk(covariance, cases.sum(), len(design)) if shrinks else covariance)
+        weights = np.linalg.solve(pooled, means.T)
+        intercept = np.log(data.prior) - (means * weights.T).sum(axis=1) / 2
+        if basis is not None:
+            weights = basis @ weights
+        return class_scores(intercept, design.terms, weights / design.scales[:, None])
+
+
+def _shrunk(covariance: np.ndarray, n_cases: float, n_terms: int) -> np.ndarray:
+    """Oracle approximating shrinkage (Chen and others 2010). scikit-learn's takes no weights.
+
+    The covariance may be within the rows' span, of fewer than `n_terms` dimensions.
+    """
+    variance = covariance.trace() / n_terms
+    mean_square = (covariance**2).sum() / n_terms**2
+    excess = (n_cases + 1) * (mean_square - variance**2 / n_terms)
+    share = min((mean_square + variance**2) / excess, 1) if excess > 0 else 1
+    return (1 - share) * covariance + share * variance * np.eye(len(covariance))

@@ -1,6 +1,6 @@
 """Finite weights where the likelihood has no maximum, because some terms part the classes wholly.
 
-The search for one runs off along directions in which the likelihood is flat, and two rows can earn a weight of 20. Along
+The search for one runs off in directions in which the likelihood is flat, and two rows can earn a weight of 20. Along
 those directions alone, a weak prior takes over. Every other estimate stays that of maximum likelihood.
 """
 

@@ -53,7 +53,7 @@ def _follows(data: Dataset, column: int, order: np.ndarray) -> bool:
     ranks = np.argsort(order)[np.searchsorted(np.sort(order), cells[rows])]
     weights = data.weights[rows]
     cases = np.bincount(ranks, weights)
-    # Scaled so, squared departures from a fit add up to a chi-square. Roots of counts do so at any rate (Anscombe 1948).
+    # Scaled so, squared departures from a fit add up to a chi-square. So do roots of rare counts (Anscombe 1948).
     roots = np.sqrt(cases)[:, None]
     if data.target.is_numeric:
         standardised = np.bincount(ranks, weights * data.standard_y[rows])[:, None] / roots
