@@ -146,6 +146,8 @@ class Reader:
         for label in labels:
             if label.startswith("code ") and _number(label[5:]) == value:
                 return {label: 1}
+        if name == title and name in self._listed("the straight line through 0 and 1") and "1" in labels:
+            return {"0": 1 - value, "1": value}
         rates = {label: self._rate(label, value) for label in labels if label.startswith("each ")}
         amounts = [label for label in labels if not label.startswith(("each ", "code ", "blank"))]
         return rates | self._amount_rows(amounts, math.ceil(value - 0.5) if name in self.rounded else value)

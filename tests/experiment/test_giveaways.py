@@ -74,3 +74,17 @@ def test_a_studys_follow_up_is_named_and_its_patient_numbers_left_out():
     study = study.assign(pid=random.permutation(1800)[:N_ROWS], status=status)
     assert suspects(study, "status") == ["rfstime"]
     assert "pid" not in prepare(take_in(study), "status", Options()).frame
+
+
+def test_a_column_made_from_a_giveaway_is_left_out_of_the_score_without_it(loans):
+    random = np.random.default_rng(1)
+    paid = np.where(loans["y"] == "yes", random.uniform(100, 200, N_ROWS), random.uniform(0, 100, N_ROWS))
+    table = loans.drop(columns="recovered").assign(paid=paid, ratio=paid + random.normal(0, 15, N_ROWS))
+    assert suspects(table.drop(columns="paid")) == []
+    assert suspects(table) == ["paid", "ratio"]
+
+
+def test_many_giveaways_share_one_line(loans):
+    table = loans.assign(**{f"week{week}": loans["recovered"] + week for week in range(11)})
+    findings = giveaways(prepare(take_in(table), "y", Options()), 0)
+    assert [len(each.columns) for each in findings] == [1, 1, 1, 1, 1, 7]

@@ -125,3 +125,15 @@ def test_a_column_within_a_product_counts_as_used_in_any_way():
     model = gw.train("y ~ a", study(100, 0), "linear", folds=2).model_
     by_fold = [lines_of(model)] * 4 + [(Line(("a", "b"), "slope × step"),)]
     assert stability(model, by_fold).loc[0, ["share", "any_kind"]].tolist() == [0.8, 1.0]
+
+
+@pytest.mark.parametrize("metric", ["rmse", "r2"])
+def test_a_near_perfect_fit_of_a_skewed_number_is_not_called_chance(metric):
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        staff = random.lognormal(3, 1.2, 80)
+        firms = pd.DataFrame({"staff": staff, "pay": staff * random.normal(50, 3, 80)})
+        verdict = gw.compare(firms, "pay", metric=metric, **QUICK).verdict
+        assert verdict.standing == "better" and 0 < verdict.gain.low < verdict.gain.value
+        shuffled = firms.assign(staff=random.permutation(staff))
+        assert not gw.compare(shuffled, "pay", metric=metric, **QUICK).verdict.beats_baseline

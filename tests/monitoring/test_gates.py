@@ -106,3 +106,10 @@ def test_a_rule_takes_a_number_as_a_file_spells_it(percentages, value):
 def test_a_rule_in_the_wrong_unit_is_refused(percentages, rule, remedy):
     with pytest.raises(gw.GlasswoodError, match=remedy):
         gw.with_rules(percentages, rule)
+
+
+def test_a_limit_is_not_passed_by_leaving_out_a_renamed_class(trained):
+    renamed = LATER.assign(repaid=LATER["repaid"].astype(str).replace("no", "charged off"))
+    with pytest.raises(gw.GlasswoodError, match=r"cannot be checked.*'charged off'"):
+        gw.evaluate(trained, renamed, max_drop={"accuracy": 0.05})
+    assert gw.evaluate(trained, renamed, max_psi=0.25).passed

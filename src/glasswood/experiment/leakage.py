@@ -1,6 +1,6 @@
 """Columns that may give the target away, as they are known only once the outcome is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from glasswood.experiment.follow_up import is_named_as_follow_up
 from glasswood.experiment.preparation import Finding, Prepared
 from glasswood.learners.screening import association
 from glasswood.learners.trees.grown import grow
-from glasswood.models.phrases import label, percent, printable
+from glasswood.models.phrases import label, named, percent, printable
 
 SUSPECTS = 8
 SUSPECT_SHARE = 0.3
@@ -34,6 +34,10 @@ LEAST_PURITY = 0.95
 LEAST_ROWS_OF_A_VALUE = 8
 FOLLOW_UP_SHARE = 0.03
 """A time of follow-up explains this much even in a study where few leave early."""
+LEAST_TWIN_CORRELATION = 0.9
+"""Of ranks. A column so like a give-away carries the same answer, and would stand in for it in the score without."""
+MOST_EXPLAINED = 5
+"""Past this many, as with a column for each week of follow-up, the rest share one line."""
 
 
 def giveaways(prepared: Prepared, seed: int) -> list[Finding]:
@@ -43,12 +47,39 @@ def giveaways(prepared: Prepared, seed: int) -> list[Finding]:
         reasons.setdefault(name, reason)
     # A sticky outcome is no leak, and "same as last period" already answers for it.
     history = (prepared.panel.outcome, *prepared.panel.sources) if prepared.panel else ()
+    suspects = [name for name in reasons if name not in history]
+    for name, twin in _twins(data, suspects[:MOST_EXPLAINED], seed):
+        reasons.setdefault(name, f"it moves almost exactly with {printable(twin)}")
+    names = [name for name in reasons if name not in history]
+    target = printable(data.target.name)
     text = "{} may give {} away: {}. Exclude it unless it is known when the decision is made."
-    return [
-        Finding("giveaway", text.format(printable(name), printable(data.target.name), reason), (name,))
-        for name, reason in reasons.items()
-        if name not in history
+    findings = [
+        Finding("giveaway", text.format(printable(name), target, reasons[name]), (name,))
+        for name in names[:MOST_EXPLAINED]
     ]
+    if rest := tuple(names[MOST_EXPLAINED:]):
+        findings.append(Finding("giveaway", f"{named(rest)} may give {target} away too.", rest))
+    return findings
+
+
+def _twins(data: Dataset, suspects: Sequence[str], seed: int) -> Iterator[tuple[str, str]]:
+    """Amounts that rank the rows as a suspect does, such as its ratio to income, each with that suspect."""
+    if not suspects or data.target.is_numeric:  # For a number, such a column is what a good predictor looks like.
+        return
+    data = subsample(data, ROWS_TO_TEST, seed)
+    columns = {int(index): data.schema.columns[index] for index in data.usable}
+    amounts = {each.name: index for index, each in columns.items() if each.kind == "number" and not each.derived}
+    ranks = pd.DataFrame({name: data.matrix[index] for name, index in amounts.items()}).rank()
+    for suspect in suspects:
+        # A suspect with blanks may tell by its blanks alone, which a column of like amounts does not share.
+        if suspect not in ranks or ranks[suspect].isna().any():
+            continue
+        for name, own in ranks.items():
+            is_known = own.notna()
+            if is_known.sum() < LEAST_ROWS or own.nunique() < 2 or ranks[suspect][is_known].nunique() < 2:
+                continue
+            if abs(own.corr(ranks[suspect])) >= LEAST_TWIN_CORRELATION:
+                yield str(name), suspect
 
 
 def _telltales(data: Dataset, seed: int) -> Iterator[tuple[str, str]]:

@@ -138,7 +138,7 @@ def _cells(model: "Model", additive: Additive, card: ShownCard, part: ShownBlock
             row |= {prefix + field: value for field, value in _row_fields(model, axis, place, blank_as).items()}
         if part.evidence and all(holds_cases(axis.rows, at) for axis, at in sides):
             row |= _outcomes(part.evidence, cell, suffixes)
-            for index, suffix in suffixes.items():
+            for index, suffix in () if part.has_rate else suffixes.items():
                 row[f"weight_of_evidence{suffix}"] = weights[cell][index]
                 row[f"information_value{suffix}"] = information[index]
         yield row

@@ -13,6 +13,7 @@ from glasswood.models.phrases import BLANK_NOTE, label, printable
 from glasswood.models.row_labels import is_run, whole_number_cuts
 from glasswood.models.rules import RuleList
 from glasswood.models.sheet import Sheet
+from glasswood.models.shown import is_slope_on_flag
 from glasswood.models.totals import has_whole_totals, pass_mark
 from glasswood.models.tree import Tree
 
@@ -96,8 +97,12 @@ def _row_notes(model: "Model", sheets: list[Sheet]) -> Iterator[str]:
     if any(row.slides for row in rows):
         counting = ", and a case is counted at the nearer row" if is_tallied else ""
         yield f'Points run in a straight line from the row above to one that says "{SLIDE}"{counting}.'
-    if any(row.kind == "rate" for row in rows):
+    sloped = [part for sheet in sheets for part in sheet.card.parts if part.has_rate]
+    flags = [part for part in sloped if is_slope_on_flag(model, part)]
+    if len(flags) < len(sloped):
         yield 'An "each" row is multiplied out for every amount.'
+    if names := dict.fromkeys(phrases.subject(columns[part.axes[0].column]) for part in flags):
+        yield f"Any other amount lies on the straight line through 0 and 1: {'; '.join(names)}."
     if any(columns[axis.column].word for axis in axes):
         yield "A text gets the row of every word that it mentions."
     if is_tallied and any(table.across for sheet in sheets for table in sheet.tables):

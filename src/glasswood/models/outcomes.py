@@ -16,6 +16,9 @@ from glasswood.errors import GlasswoodError
 from glasswood.models.model import Model
 from glasswood.models.phrases import counted, printable
 
+MOST_UNKNOWN = 0.1
+"""Of the rows outside the commonest class. They hold most errors, so leaving out more could pass a limit falsely."""
+
 
 def counts_note(counts: np.ndarray, n_written: int, given: Any) -> str:
     by = f" by {printable(given)}" if isinstance(given, str) else ""
@@ -33,8 +36,13 @@ def outcome_column(model: Model) -> tuple[str, Kind]:
     return model.panel.outcome if model.panel else model.target.name, "number" if is_number else "category"
 
 
-def actual_outcomes(model: Model, frame: pd.DataFrame, name: str | None, notes: list[str]) -> np.ndarray:
-    """Numbers or the classes' positions, and NaN where there is none. What is left out goes into `notes`."""
+def actual_outcomes(
+    model: Model, frame: pd.DataFrame, name: str | None, notes: list[str], *, for_limit: bool = False
+) -> np.ndarray:
+    """Numbers or the classes' positions, and NaN where there is none. What is left out goes into `notes`.
+
+    `for_limit` refuses to leave out many rows of an unknown class, which may be a known one under a new name.
+    """
     target, (usual, kind) = model.target, outcome_column(model)
     require_columns(frame, [] if name is None else [name], "the target")
     # A plain fit's target may carry the name of the input that it was computed from.
@@ -66,6 +74,13 @@ def actual_outcomes(model: Model, frame: pd.DataFrame, name: str | None, notes: 
                 "Spell the outcomes as in training."
             )
         rows = counted(is_new.sum(), "row")
+        sizes = np.bincount(y[y < len(classes)].astype(np.intp))
+        n_uncommon = sizes.sum() - sizes.max() + is_new.sum()
+        if for_limit and is_new.sum() > MOST_UNKNOWN * n_uncommon:
+            raise GlasswoodError(
+                f"--max-drop cannot be checked: {name!r} has {rows} of a class that the model does not know, such as "
+                f"{example!r}. Spell the outcomes as in training, or blank those that are not known yet."
+            )
         notes.append(printable(f"Not scored: {rows} of a class that the model does not know, such as {example!r}."))
         y = np.where(is_new, np.nan, y)
     return y

@@ -10,7 +10,7 @@ from glasswood.models import phrases
 from glasswood.models.additive import Additive
 from glasswood.models.axes import Axis
 from glasswood.models.blocks import headed_class
-from glasswood.models.shown import ShownBlock, ShownCard, holds_cases, shown_card
+from glasswood.models.shown import ShownBlock, ShownCard, holds_cases, is_slope_on_flag, shown_card
 from glasswood.models.tallies import Evidence, Tally
 
 if TYPE_CHECKING:
@@ -61,14 +61,15 @@ def sheet_of(model: "Model", additive: Additive, tally: Tally | None, point_head
     card = shown_card(model, additive, tally)
     writer = _Writer(model, additive, tally)
     start = [phrases.rounded(each, writer.digits) for each in card.start.tolist()]
+    tables = writer.tables(card)
     return Sheet(
         point_headings,
         ["cases", writer.outcome_heading] if tally else [],
         Line("start", start, writer.figures(card.overall, (0,))),
-        writer.tables(card),
+        tables,
         _blanks_text(model, card),
         card,
-        tally is not None and additive.link == "logit",
+        any(table.information_value for table in tables),
     )
 
 
@@ -141,7 +142,7 @@ class _Writer:
         labels = [_labels(axis) for axis in part.axes]
         weights = None
         information = ""
-        if part.evidence and self._headed is not None:
+        if part.evidence and self._headed is not None and not part.has_rate:
             weights = part.evidence.weights_of_evidence[..., self._headed]
             information = f"{part.evidence.information_values[self._headed]:.2f}"
         lines = []
@@ -149,7 +150,16 @@ class _Writer:
             label = ", with ".join(own[place] for own, place in zip(labels, cell, strict=True))
             weight = "" if weights is None or math.isnan(weights[cell]) else f"{weights[cell]:+z.2f}"
             lines.append(Line(label, self._points(part.points[cell]), self._cell_figures(part, cell), weight))
+        if is_slope_on_flag(self._model, part):
+            lines[:1] = self._flag_lines(part)
         return Table(_title(self._model, part), lines, [], information)
+
+    def _flag_lines(self, part: ShownBlock) -> list[Line]:
+        """They have no figures, as the tally counts a slope's cases together."""
+        rate = part.axes[0].rows[0]
+        figures = ["", ""] if part.evidence else []
+        counts = {str(value): (value - rate.origin) / rate.per for value in (0, 1)}
+        return [Line(label, self._points(part.points[0] * count), figures) for label, count in counts.items()]
 
     def _grid(self, part: ShownBlock) -> Table:
         across = _labels(part.axes[1])

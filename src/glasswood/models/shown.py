@@ -33,6 +33,11 @@ class ShownBlock:
     blank_as: dict[int, float]
     """As the card's, for columns whose blanks count as one value here and as another elsewhere."""
 
+    @property
+    def has_rate(self) -> bool:
+        """All amounts share a rate's row, so its cases say nothing of how well the column parts the classes."""
+        return any(row.kind == "rate" for axis in self.axes for row in axis.rows)
+
 
 @dataclass(frozen=True, eq=False)
 class ShownCard:
@@ -81,6 +86,18 @@ def shown_card(model: "Model", additive: Additive, tally: Tally | None) -> Shown
 def holds_cases(rows: Sequence[Row], place: int) -> bool:
     """A rate below another row is added to that row, and has no cases of its own."""
     return rows[place].kind != "rate" or place == 0
+
+
+def is_slope_on_flag(model: "Model", part: ShownBlock) -> bool:
+    """Whether the block is one straight slope on a column of 0 and 1, which reads best as those two rows."""
+    if len(part.axes) > 1:
+        return False
+    first, *others = part.axes[0].rows
+    is_slope = first.kind == "rate" and first.power == 1 and first.low == -math.inf and first.high == math.inf
+    profile = model.profiles.get(part.axes[0].column)
+    is_number = model.schema.columns[part.axes[0].column].kind == "number"
+    is_flag = is_number and profile is not None and profile.is_flag
+    return is_slope and is_flag and all(row.kind == "blank" for row in others)
 
 
 def _stand_in(model: "Model", index: int, parts: Sequence[Block]) -> float | None:

@@ -72,7 +72,7 @@ def evaluate(
     segment, names = (None, []) if by is None else segments(parted, by, period, known)
     survey = Survey(model, frame, segment, max(len(names), 1))
 
-    y = actual_outcomes(model, given, target, notes)
+    y = actual_outcomes(model, given, target, notes, for_limit=bool(max_drop))
     weights = outcome_weights(model, given, y, notes)
     rows = np.flatnonzero(~np.isnan(y) & (True if weights is None else weights > 0))
     learned = _tested(model, y, survey.outputs, weights, rows)

@@ -26,6 +26,11 @@ MOST_DRIFT = 0.5
 """Where periods' levels make more of the variance than this, the next period may lie anywhere, as in a random walk."""
 GROUPS_FOR_BALANCE = 20
 """With fewer, holding out a group rich in one class leaves training poor in it, which biases balanced accuracy."""
+DECISIVE_SHARE = 0.5
+"""A model that surely leaves less than this share of its rival's mean loss is judged by that share.
+
+Near 1, a single far outcome that both miss alike would make the share look certain.
+"""
 
 
 def score_estimate(metric: Metric, tested: Tested, folds: Folds) -> Estimate:
@@ -65,7 +70,30 @@ def gain_estimate(metric: Metric, own: Tested, rival: Tested, folds: Folds, n_in
         gain = 0.0
     if metric.is_proportion:
         return Estimate(*np.clip(Estimate.around(gain, margin), -1, 1).tolist())
-    return Estimate.around(gain, margin)
+    estimate = Estimate.around(gain, margin)
+    if own.decided is None and gain > 0:
+        low = _least_gain_by_share(metric, own_values, rival_values, folds, n_intervals)
+        return estimate._replace(low=low) if low > estimate.low else estimate
+    return estimate
+
+
+def _least_gain_by_share(metric: Metric, own: np.ndarray, rival: np.ndarray, folds: Folds, n_intervals: int) -> float:
+    """From row values: the least share of the rival's loss that is saved, times the least that this loss may be.
+
+    With a skewed outcome, a few large cases make the size of a gain uncertain even at an R² of 0.99. The share of the
+    loss that is left varies far less, and has its margin by the delta method. NaN unless that share is decisive.
+    """
+    if metric.higher_is_better:
+        own = 1 - own
+        rival = 1 - rival
+    rival_mean = known_mean(rival)
+    share = known_mean(own) / rival_mean
+    most_share = share + folds.margin(own - share * rival, 0.0, n_intervals) / rival_mean
+    if not 0 <= most_share < DECISIVE_SHARE:
+        return np.nan
+    least_mean = rival_mean * np.exp(-folds.margin(rival, 0.0, n_intervals) / rival_mean)
+    power = 0.5 if metric.is_root else 1.0
+    return float(least_mean**power * (1 - most_share**power))
 
 
 def least_gain(metric: Metric, own: Tested, rival: Tested, folds: Folds, n_intervals: int = 1) -> float:
