@@ -131,7 +131,7 @@ def test_a_folder_keeps_no_table_of_an_earlier_run_but_keeps_the_users():
     assert all(path.read_text() == "mine" for path in gone)
 
 
-@pytest.mark.parametrize("name", ["train", "evaluate", "explain", "rules", "export"])
+@pytest.mark.parametrize("name", ["train", "predict", "evaluate", "explain", "rules", "export"])
 def test_no_file_of_another_kind_is_overwritten(name):
     flag = "--save-limits" if name == "explain" else "--out"
     mine = Path("table.csv").read_bytes()
@@ -148,6 +148,7 @@ def test_no_file_of_another_kind_is_overwritten(name):
     "words",
     [
         "predict",
+        "predict --json",
         "rules",
         "evaluate",
         *(f"export --to {to}" for to in ("sql", "python", "javascript", "pmml", "xlsx", "csv")),
@@ -176,7 +177,7 @@ def test_an_exported_table_does_not_replace_the_user_s():
 def test_links_and_pipes_are_written_through():
     run("predict")
     expected = Path("out/scored.csv").read_bytes()
-    Path("out/old.csv").write_text("old rows")
+    Path("out/old.csv").write_text('"two\nlines",prediction\n1,old\n')
     for name in ("old.csv", "new.csv"):
         Path(name).symlink_to(f"out/{name}")
         run("predict", more=["--out", name])

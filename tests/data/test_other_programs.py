@@ -140,6 +140,17 @@ def test_births_are_not_put_in_the_future(opened):
     assert opened(lines, first_year=1930).born.dt.year.tolist() == [2003, 1968]
 
 
+def test_a_short_year_that_comes_first_is_not_taken_for_the_day(opened):
+    days = pd.date_range("2023-11-01", periods=90)
+    lines = ["when", *days.strftime("%y-%m-%d")]
+    with pytest.raises(GlasswoodError, match=r"23-11-01.*year first.*--day-first"):
+        opened(lines)
+    assert opened(lines, day_first=True).when[0] == datetime(2001, 11, 23)
+    month_ends = pd.date_range("1995-01-31", periods=300, freq="ME")
+    for dates in (days, month_ends):
+        assert opened(["when", *dates.strftime("%d-%m-%y")]).when.tolist() == dates.tolist()
+
+
 def test_debits_and_credits(opened):
     assert values(opened(["a,b", '"1,200.50 DR",1', "3.00 Cr,2", "0.00,3"]).a) == [-1200.5, 3, 0]
     with pytest.raises(GlasswoodError, match="neither CR nor DR"):

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import make_column_transformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
@@ -135,3 +136,10 @@ class LikeCatBoost(Booster):
 def test_the_boosting_libraries_get_what_each_needs(estimator):
     result = compared(estimator)
     assert result.table.loc["own", "accuracy"] > 0.8 and "words as categories" in result.remarks["own"]
+
+
+def test_a_frozen_estimator_is_not_passed_off_as_held_out():
+    table = TABLE[["noise", "y"]]
+    frozen = FrozenEstimator(DecisionTreeClassifier().fit(table[["noise"]], table["y"]))
+    for estimator in (frozen, make_pipeline("passthrough", frozen)):
+        assert "own is frozen" in str(compared(estimator, table))

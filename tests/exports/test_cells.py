@@ -80,6 +80,20 @@ def test_levels_match_whatever_type_they_are_loaded_with(run):
     )
 
 
+@on("duckdb", "duckdb-plain", "postgresql")
+def test_a_batch_whose_levels_are_loaded_as_booleans_or_times(run):
+    assert_read_as(
+        run,
+        [
+            (levels("sex", "F", "M"), [], {"F": 1, None: 9}),
+            (levels("smokes", "Daily", "No", "Rarely"), [], {"No": 2}),
+            (levels("slot", "14:00", "9:30"), [], {"9:30": 2, "14:00": 1, "10:00": 0}),
+            (levels("wind", "E", "N"), [], {"N": 2, "0": 0}),
+        ],
+        {"sex": "BOOLEAN", "smokes": "BOOLEAN", "slot": "TIME"},
+    )
+
+
 @on(*DATABASES)
 def test_the_types_of_databases(run, request):
     system = request.node.callspec.params["run"]

@@ -10,7 +10,10 @@ from typing import NamedTuple
 from glasswood.errors import GlasswoodError
 from glasswood.output import is_a_stream
 
-SNIFFED_BYTES = 1 << 16
+SNIFFED_BYTES = 1 << 20
+"""Enough for the names of a wide table, which come before that of its predictions."""
+_PREDICTIONS = rb'(("[^"]*"|[^"\n])*,)?prediction[,\r\n]|\[\{.*"prediction":'
+"""As CSV, whose quoted names may hold line breaks, or as JSON."""
 
 
 class FileKind(NamedTuple):
@@ -25,7 +28,6 @@ class FileKind(NamedTuple):
 KINDS = {
     "model": FileKind("a model", (".gw",), rb"\{", "model.json"),
     "page": FileKind("an HTML page", (".html", ".htm"), rb"<!doctype html>"),
-    "predictions": FileKind("predictions", (".csv",), rb"(.*,)?prediction[,\n]"),
     "scores": FileKind("a CSV table", (".csv",)),
     "sql": FileKind("SQL", (".sql",), rb"(--.*\n)*\s*(WITH|SELECT)\b"),
     "python": FileKind("Python", (".py",), rb".* predict takes one case"),
@@ -33,7 +35,8 @@ KINDS = {
     "pmml": FileKind("PMML", (".pmml",), rb"(<\?xml.*\s*)?<PMML"),
     "svg": FileKind("an SVG drawing", (".svg",), rb"(?s:.{0,500})<svg"),
     "png": FileKind("a PNG drawing", (".png",), rb"\x89PNG"),
-    # These two share their suffixes with the user's own tables.
+    # These share their suffixes with the user's own tables.
+    "predictions": FileKind("predictions", (), _PREDICTIONS),
     "csv": FileKind("a card", (), rb"column,band,"),
     "xlsx": FileKind("an exported model", (), rb'(?s:.*)name="Scores".*name="Workings"', "xl/workbook.xml"),
 }

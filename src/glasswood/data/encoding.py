@@ -26,7 +26,7 @@ PLACEHOLDERS = frozenset(
     "na n/a n.a. n.a <na> nan -nan nat null (null) none missing unknown (blank) \\n - -- --- – — ? . .. "  # noqa: SIM905
     "#n/a #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #error! #nv #wert! #zahl! #bezug!".split()
 )
-_TRUTH_WORDS = dict.fromkeys(("yes", "y", "t", "on"), "1.") | dict.fromkeys(("no", "n", "f", "off"), "0.")
+TRUTH_WORDS = dict.fromkeys(("yes", "y", "t", "on"), "1.") | dict.fromkeys(("no", "n", "f", "off"), "0.")
 """What databases load as booleans, with the loose spellings of true and false."""
 _PLAIN_NUMBERS = ("integer", "floating", "mixed-integer-float")
 _END_OF_DAY = r"(?<=\d[T ])24(?=:00(?::00(?:\.0+)?)?\s*(?:Z|[-+][\d:]+)?\s*$)"
@@ -100,7 +100,7 @@ def loose_positions(levels: Sequence[str]) -> dict[str, int]:
     """By loose spelling, the levels that have one to themselves. Yes and no also answer to true and false."""
     spellings = list(map(loose, levels))
     pairs = list(enumerate(spellings))
-    truths = [(index, _TRUTH_WORDS[word]) for index, word in pairs if word in _TRUTH_WORDS]
+    truths = [(index, TRUTH_WORDS[word]) for index, word in pairs if word in TRUTH_WORDS]
     # Among other levels, one of them alone is no boolean: the f of m and f, or the n of n, e, s and w.
     if len(truths) == len(pairs) or len({truth for _, truth in truths}) == 2:
         pairs += truths

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import has_fit_parameter
 
 from glasswood.data.dataset import Dataset
@@ -16,7 +17,7 @@ from glasswood.data.folds import inner_splits
 from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
 from glasswood.experiment.estimator_tables import Feeding, choices_for, inputs_of
-from glasswood.experiment.libraries import copy_of, is_from, told_of_categories, weight_parameter
+from glasswood.experiment.libraries import copy_of, is_from, parts_of, told_of_categories, weight_parameter
 from glasswood.experiment.preparation import Prepared
 from glasswood.models.model import SMALLEST_PROBABILITY
 
@@ -26,7 +27,23 @@ TRIAL_LEVELS = 300
 """Past the 255 that some trees take."""
 
 
+class _AlreadyFitted(Feeding):
+    """It may be a fair rival that was fitted on other rows, so it runs. Only its owner knows."""
+
+    @property
+    def remark(self) -> str:
+        caution = "is frozen, in whole or in part, so its scores are too good if it was fitted on any of these rows"
+        return ", and ".join(filter(None, [super().remark, caution]))
+
+
 def feeding_for(template: Any, prepared: Prepared) -> Feeding:
+    feeding = _first_taken(template, prepared)
+    if any(isinstance(part, FrozenEstimator) for part in parts_of(template)):
+        return _AlreadyFitted(feeding.form, feeding.restored, feeding.order)
+    return feeding
+
+
+def _first_taken(template: Any, prepared: Prepared) -> Feeding:
     """The first form of the table that it takes in a small trial, so that every fold gets the same one.
 
     If it takes none, it gets the table as it is, and fails with its own error.

@@ -48,7 +48,7 @@ def export(
     if to == "xlsx":
         return workbook.workbook(model, reasons, as_list(keep))
     if to == "sql":
-        program = builder.build(model, reasons, reading.read_from_text)
+        program = builder.build(model, reasons, reading.read_in_database)
         has_times = any(rule.column.kind == "date" for rule in model.cell_rules.values())
         return sql.sql(program, dialect_named(dialect), table, as_list(keep), has_times=has_times)
     program = builder.build(model, reasons, inputs.read_in_script)

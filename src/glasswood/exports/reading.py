@@ -4,15 +4,18 @@ A column may have any type there, so each cell is read from its text. What is ne
 case, as it stops the model.
 """
 
+import re
 import string
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 from glasswood.data.codes import is_numeral
-from glasswood.data.encoding import MICROSECONDS_A_DAY, PLACEHOLDERS, loose
+from glasswood.data.encoding import MICROSECONDS_A_DAY, PLACEHOLDERS, TRUTH_WORDS, loose
 from glasswood.exports.calendar import days_in_month, days_since_1970
 from glasswood.exports.expressions import BLANK, Call, Program, among, call, chain, encoded, first, pick
 from glasswood.models.cells import CellRule
@@ -20,6 +23,7 @@ from glasswood.models.cells import CellRule
 EXACT_DIGITS = 15
 """Longer numerals, such as identifiers, may share a float, so they are matched as text."""
 _BOOLEANS = {"1.": "true", "0.": "false"}
+_CLOCK = re.compile(r"([0-9]{1,2}):([0-9]{2})(:[0-9]{2})?")
 _DATE = "0000-00-00"
 _TIMES = ("00:00", "00:00:00", *(f"00:00:00.{'0' * digits}" for digits in range(1, 10)))
 _ZONES = ("+00:00", "+0000", "+00", "z")
@@ -37,6 +41,26 @@ def read_from_text(program: Program, index: int, rule: CellRule) -> Any:
     if rule.column.has_levels:
         return _level(program, index, rule)
     return _time(program, index, rule) if rule.column.kind == "date" else _number(program, index, rule)
+
+
+def read_in_database(program: Program, index: int, rule: CellRule) -> Any:
+    """A loader guesses a type from one batch, so a batch that holds only F arrives as false, and 9:30 as 09:30:00."""
+    if rule.column.has_levels:
+        loaded = [(text, value) for spelling, value in rule.spellings.items() if (text := _as_loaded(spelling))]
+        counts = Counter(text for text, _ in loaded)
+        unshared = {text: value for text, value in loaded if counts[text] == 1}
+        rule = replace(rule, spellings=unshared | rule.spellings)
+    return read_from_text(program, index, rule)
+
+
+def _as_loaded(spelling: str) -> str | None:
+    """The text of the boolean or the time of day that a loader may make of a level."""
+    if spelling in TRUTH_WORDS:
+        return _BOOLEANS[TRUTH_WORDS[spelling]]
+    if clock := _CLOCK.fullmatch(spelling):
+        hours, minutes, seconds = clock.groups(":00")
+        return f"{hours.zfill(2)}:{minutes}{seconds}"
+    return None
 
 
 def _blank_or_stop(text: Call, rule: CellRule, expected: str, *is_read: Call) -> Any:

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from glasswood.data.encoding import PLACEHOLDERS, encode_numbers
 from glasswood.data.far_values import is_among
-from glasswood.data.files.dates import SERIAL, ZONES, Date, parse_date, parse_period_start, parse_serial
+from glasswood.data.files.dates import SERIAL, YEAR_FIRST, ZONES, Date, parse_date, parse_period_start, parse_serial
 from glasswood.data.files.durations import Duration, parse_duration
 from glasswood.data.files.grid import TEXT, Table, as_numpy, trim
 from glasswood.data.files.numbers import DIGITS, PAIR, WITH_A_WORD, Number, could_be_lists, marks_shown, parse_number
@@ -45,6 +45,9 @@ SAMPLED_VALUES = 200
 YEARS_AHEAD = 5
 """A two-digit year that is further ahead than this could as well be a living person's year of birth."""
 MOST_LEVELS_TO_ORDER = 20
+MONTH_ENDS = frozenset({28, 30, 31})
+YEARS_FOR_EACH_DAY = 2
+"""Dates with more years than this for each day of the month may well have the two the other way round."""
 
 
 def note_placeholders(name: str, found: Iterable[str], reading: Reading) -> None:
@@ -442,7 +445,24 @@ class TextColumn:
         self.held.marks = shown or (set() if doubtful is None else {mark or "."})
         return mark or "."
 
+    def _check_year_is_last(self, dates: dict[int, Date]) -> None:
+        """24-01-15 also reads as 24 January 2015. Only the whole column shows that its years run like days."""
+        short = [level for level, date in dates.items() if date.has_short_year]
+        matches = list(filter(None, (YEAR_FIRST.match(self.levels[level].as_py()) for level in short)))
+        if len(matches) < len(dates):
+            return
+        years = {int(match["year"]) for match in matches}
+        days = {int(match["day"]) for match in matches}
+        has_years_like_days = len(days) > max(FEW_LEVELS, YEARS_FOR_EACH_DAY * len(years))
+        are_month_ends = years >= MONTH_ENDS
+        if has_years_like_days and not are_month_ends:
+            raise self._error(
+                f"{self._cell(short[0])}, and all its dates could have the year first. If they do, write the year "
+                f"in four digits. If the year is last, use {DAY_ORDER_OPTIONS}."
+            )
+
     def _day_first(self, dates: dict[int, Date]) -> bool:
+        self._check_year_is_last(dates)
         levels = {order: level for level, date in dates.items() if len(date.values) == 1 for order in date.values}
         example_of = {order: self._cell(level) for order, level in levels.items()} | self.held.day_orders
         self.held.day_orders = example_of

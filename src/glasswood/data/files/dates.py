@@ -29,6 +29,8 @@ FORMS = [
         rf"(?P<month>[a-z]{{3,9}})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? {YEAR}",
     )
 ]
+# 24-01-15 is not read so, but a column of them must not pass for one with the year last.
+YEAR_FIRST = re.compile(r"(?P<year>\d\d)([-/.])(0?[1-9]|1[0-2])\2(?P<day>0[1-9]|[12]\d|3[01])(?!\d)", re.ASCII)
 # Five digits reach from 1927 to 2173. Four would be taken for a year.
 SERIAL = re.compile(r"[1-9]\d{4}([.,]\d+)?", re.ASCII)
 SERIAL_ZERO = datetime(1899, 12, 30)
