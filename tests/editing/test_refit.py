@@ -288,6 +288,13 @@ def test_typed_points_change_the_gap_to_the_row_at_zero(model, points):
     assert set(points_of(result, "smoker").values()) == {0, points}
 
 
+def test_a_block_that_scores_nothing_is_said_to_be_left_out(model):
+    card = model.card()
+    card.loc[card["column"] == "smoker", "points"] = 0
+    result = refit(card, PATIENTS)
+    assert "smoker" not in result.columns_ and "Every row scores 0 for smoker" in result.notes[-1]
+
+
 def test_blanks_and_levels_that_are_new_get_rows_of_their_own(model):
     later = patients(2000, 1)
     later.loc[:99, ["age", "died"]] = [np.nan, "yes"]

@@ -118,7 +118,9 @@ def test_a_rival_that_did_not_run_is_named_in_the_verdict():
     text = " ".join(gw.compare(LOANS, "repaid", learners=learners, folds=3).verdict.sentences)
     assert "broken did not run" in text
     assert "gives up nothing" not in text
-    assert "gives up nothing" in " ".join(gw.compare(LOANS, "repaid", folds=3, **QUICK).verdict.sentences)
+    for learners, claims in ((["linear"], False), (["linear", "knn"], True)):
+        sentences = gw.compare(LOANS, "repaid", folds=3, learners=learners).verdict.sentences
+        assert ("gives up nothing" in " ".join(sentences)) == claims
 
 
 def test_a_column_within_a_product_counts_as_used_in_any_way():

@@ -117,7 +117,12 @@ def test_released_cards_read_the_same_way(name):
 def test_rows_read_as_people_write_them():
     card = card_model().card()
     bands = {name: list(zip(rows["band"], rows["points"], strict=True)) for name, rows in card.groupby("column")}
-    assert bands["income"] == [("20,000 or less", -32), ("sliding to 35,000", 0), ("sliding to 60,000 or more", 27), ("blank", -12)]
+    assert bands["income"] == [
+        ("20,000 or less", -32),
+        ("sliding to 35,000", 0),
+        ("sliding to 60,000 or more", 27),
+        ("blank", -12),
+    ]
     assert bands["bureau"] == [
         ("559 or less", -30),
         ("560 to 699", 0),

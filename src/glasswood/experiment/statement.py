@@ -38,9 +38,9 @@ class Statement:
             sentences.append(f"The baseline, which {habit}, has {self._scores(self.baseline.tested)}{ruled}.")
         return sentences
 
-    def trade_off(self, best: Candidate, gap: Estimate, absent: Sequence[str]) -> str:
+    def trade_off(self, best: Candidate, gap: Estimate, *, has_met_all: bool) -> str:
         if gap.value <= 0:
-            return "No model that ran did better." if absent else "It gives up nothing: no model did better."
+            return "It gives up nothing: no model did better." if has_met_all else "No model that ran did better."
         doubt = "" if gap.low > 0 else " That gap could be chance."
         return f"The best model compared, {printable(best.name)}, has {self._scores(best.tested)}.{doubt}"
 

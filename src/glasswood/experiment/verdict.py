@@ -137,7 +137,8 @@ def reach_verdict(
         headline = f"{who} beats {statement.rival}, so the baseline is recommended."
     sentences = statement.of_scores(chosen, expected)
     if anything or standing == "unsure":
-        sentences.append(statement.trade_off(best.winner, gives_up[ranking.key], absent))
+        has_met_all = not absent and not all(each.entrant.readable for each in candidates)
+        sentences.append(statement.trade_off(best.winner, gives_up[ranking.key], has_met_all=has_met_all))
     elif gives_up[ranking.key].value > 0:
         sentences.append("Any better score in the table is within what chance and picking among many would give.")
     if absent:

@@ -128,7 +128,7 @@ def refit(
         run.scores(candidates).loc[[each.name for each in entrants]],
         {key: gain_estimate(metric, own.tested, rival.tested, run.folds) for key, metric in metrics.items()},
         changed,
-        _notes(written, after, scored, has_test=test is not None),
+        _notes(written, after, scored, has_test=test is not None) + _idle_columns(after.estimator.plan, model),
         run.findings,
     )
 
@@ -341,3 +341,9 @@ def _notes(written: Written, after: Entrant, before: Entrant | None, *, has_test
         reading = dict.fromkeys(written.source.columns[index].name for rule in rules for index in rule.columns)
         notes.append(f"It keeps its model's {counted(len(rules), 'policy rule')}, on {named(list(reading))}.")
     return notes
+
+
+def _idle_columns(plan: Plan, model: Model) -> list[str]:
+    written = dict.fromkeys(margin.column for part in plan.parts for margin in part.margins)
+    idle = [model.schema.columns[index].name for index in written if index not in model.learned.columns]
+    return [f"Every row scores 0 for {named(idle)}, so the new card leaves that out."] if idle else []
