@@ -335,3 +335,10 @@ def test_a_few_events_of_a_rare_class_buy_no_grid():
         model = gw.ScorecardClassifier().fit(table, random.random(8000) < 0.005 + 0.02 * table.a)
         n_grids += any(len(term) == 2 for term in model.model_.form.terms)
     assert not n_grids
+
+
+def test_a_few_cases_that_happen_to_have_no_event_earn_no_points():
+    table, random = uniform_table(10_000)
+    table["in_arrears"] = 1 * (table.index < 90)
+    is_bad = (random.random(10_000) < 0.02 + 0.06 * table.a) & (table["in_arrears"] == 0)
+    assert "in_arrears" not in gw.ScorecardClassifier().fit(table, is_bad).columns_

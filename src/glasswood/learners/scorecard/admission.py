@@ -27,6 +27,9 @@ ALONE_SHARE = 0.15
 LEVEL_OF_TWIN = 0.6
 LEVEL_OF_TWIN_AGAINST = 0.15
 """Beside the others, for a column that passes on its own."""
+FEWEST_EVENTS = 10
+THIN_SHARE = 0.05
+"""Of the level, for a column whose unusual cases should hold fewer events than that. Luck would give them huge points."""
 
 
 class Evidence(NamedTuple):
@@ -73,7 +76,8 @@ def unsupported(
         on_its_own = max(
             alone[axis].chance / (level * ALONE_SHARE), chance / (LEVEL_OF_TWIN if agrees else LEVEL_OF_TWIN_AGAINST)
         )
-        return min(beside, on_its_own) / leniency
+        n_events = (axis.cases.sum() - axis.cases.max()) * teacher.event_rate
+        return min(beside, on_its_own) / leniency / (THIN_SHARE if n_events < FEWEST_EVENTS else 1)
 
     dropped: set[Axis] = set()
     while True:

@@ -164,6 +164,15 @@ class Teacher:
         """Each row's weight."""
         return self._truth.weights
 
+    @cached_property
+    def event_rate(self) -> float:
+        """The share of cases outside the commonest class. Every case of a number counts."""
+        truth = self._truth
+        if truth.link == "identity":
+            return 1.0
+        shares = truth.targets @ truth.weights / truth.weights.sum()
+        return float(1 - max(shares.max(), 1 - shares.sum()))
+
     @property
     def scale(self) -> float:
         """The gain in log-likelihood that, in proportion, would take away the whole log loss or RMSE."""
