@@ -118,7 +118,7 @@ def test_a_rival_that_did_not_run_is_named_in_the_verdict():
     text = " ".join(gw.compare(LOANS, "repaid", learners=learners, folds=3).verdict.sentences)
     assert "broken did not run" in text
     assert "gives up nothing" not in text
-    for learners, claims in ((["linear"], False), (["scorecard", "knn"], True)):
+    for learners, claims in ((["linear"], False), (["linear", DummyClassifier()], True)):
         sentences = gw.compare(LOANS, "repaid", folds=3, learners=learners).verdict.sentences
         assert ("gives up nothing" in " ".join(sentences)) == claims
 

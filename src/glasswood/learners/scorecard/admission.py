@@ -29,7 +29,7 @@ LEVEL_OF_TWIN_AGAINST = 0.15
 """Beside the others, for a column that passes on its own."""
 FEWEST_EVENTS = 10
 THIN_SHARE = 0.05
-"""Of the level, for a column whose unusual cases should hold fewer events than that. Luck would give them huge points."""
+"""Of the level, for a column whose unusual cases should hold fewer events. Luck would give them huge points."""
 
 
 class Evidence(NamedTuple):
