@@ -25,10 +25,7 @@ STIFFNESS = 1e6
 DAMPING = 1e-5
 """Of the Hessian's diagonal, which is in single precision. It shortens steps, and moves no optimum."""
 TOLERANCE = 1e-4
-TOLERANCE_SHARE = 1e-8
-LOSS_OF_LONG_TABLE = 10_000
-STALE_HESSIAN = 0.003
-"""On a long table the Hessian is most of the work, so it is kept while steps gain less than this share."""
+TOLERANCE_SHARE = 1e-6
 MOST_STEPS = 60
 MOST_HALVINGS = 30
 QUOTED_DIGITS = 4
@@ -105,16 +102,15 @@ def _minimum(
     flat = np.append(freedom.fixed.ravel(), objective.offsets)
     values = min(flat, guess, key=lambda each: penalised(each, to_point @ each))
     point = to_point @ values
-    is_stale = True
+    after = penalised(values, point)
     for _ in range(MOST_STEPS):
-        pull = objective.pull(point)
-        if is_stale:
-            hessian = to_point.T @ objective.hessian(point) @ to_point
+        pull, hessian = objective.slopes(point)
+        hessian = to_point.T @ hessian @ to_point
         pull = free.T @ (to_point.T @ pull - prior @ values)
         curvature = free.T @ (hessian + prior) @ free
         curvature += np.diag(DAMPING * curvature.diagonal() + 1e-9)
         step = free @ _sprung_step(curvature, pull, rising @ free, rising @ values, stiffness)
-        before = penalised(values, point)
+        before = after
         for _ in range(MOST_HALVINGS):
             point = to_point @ (values + step)
             after = penalised(values + step, point)
@@ -122,7 +118,6 @@ def _minimum(
                 break
             step /= 2
         values = values + step
-        is_stale = before - after > STALE_HESSIAN * before or before < LOSS_OF_LONG_TABLE
         if before - after < TOLERANCE + TOLERANCE_SHARE * before:
             return values, hessian
     raise GlasswoodError(f"The refit did not converge in {MOST_STEPS} steps. Join rows that hold few cases.")

@@ -32,12 +32,10 @@ class Plain:
     def loss(self, point: np.ndarray) -> float:
         return self._at(point).loss
 
-    def pull(self, point: np.ndarray) -> np.ndarray:
-        """Downhill."""
-        return (self._design @ self._at(point).gradients.T).ravel()
-
-    def hessian(self, point: np.ndarray) -> np.ndarray:
-        return self._at(point).hessian(self._design)
+    def slopes(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Downhill, and the Hessian."""
+        state = self._at(point)
+        return (self._design @ state.gradients.T).ravel(), state.hessian(self._design)
 
 
 class Ordered:
@@ -49,12 +47,9 @@ class Ordered:
     def loss(self, point: np.ndarray) -> float:
         return self._likelihood.loss(point)
 
-    def pull(self, point: np.ndarray) -> np.ndarray:
-        on_scores, on_cuts, _ = self._likelihood.slopes(point)
-        return np.append(on_scores @ self._likelihood.features, on_cuts.sum(axis=0))
-
-    def hessian(self, point: np.ndarray) -> np.ndarray:
-        return self._likelihood.slopes(point)[2]
+    def slopes(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        on_scores, on_cuts, hessian = self._likelihood.slopes(point)
+        return np.append(on_scores @ self._likelihood.features, on_cuts.sum(axis=0)), hessian
 
 
 def objective_of(design: np.ndarray, data: Dataset, side: int) -> Plain | Ordered:

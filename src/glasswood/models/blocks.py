@@ -75,6 +75,12 @@ def headed_class(model: "Model", additive: Additive) -> int:
 
 def card_of(model: "Model", additive: Additive) -> Card:
     """`additive` is the model's form, or a sum within it. Its terms and weights alone settle which rows there are."""
+    if additive not in model.laid_out:
+        model.laid_out[additive] = _laid_out(model, additive)
+    return model.laid_out[additive]
+
+
+def _laid_out(model: "Model", additive: Additive) -> Card:
     sign = direction(model, additive)
     places_of: dict[frozenset[int], list[int]] = {}
     for place, term in enumerate(additive.terms):

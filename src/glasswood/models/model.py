@@ -20,7 +20,7 @@ from glasswood.errors import GlasswoodError
 from glasswood.models.additive import Additive
 from glasswood.models.base import require
 from glasswood.models.black_boxes import Network
-from glasswood.models.blocks import direction
+from glasswood.models.blocks import Card, direction
 from glasswood.models.card_frame import card_frame
 from glasswood.models.cells import CaseReader, CellRule, cell_rule
 from glasswood.models.decision import Decision
@@ -90,6 +90,11 @@ class Model(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True
     @cached_property
     def inputs(self) -> Inputs:
         return Inputs(self.schema, self.form.columns)
+
+    @cached_property
+    def laid_out(self) -> dict[Additive, Card]:
+        """What `card_of` has made, since reasons and advice ask for it with every case."""
+        return {}
 
     @cached_property
     def cell_rules(self) -> dict[int, CellRule]:
