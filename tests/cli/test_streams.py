@@ -213,7 +213,7 @@ def test_predict_reads_standard_input(scoring, folder):
 def test_a_late_error_leaves_the_earlier_output(scoring, folder, tmp_path, monkeypatch):
     monkeypatch.setattr("glasswood.models.scoring.Chunks", partial(Chunks, n_bytes=20_000))
     (tmp_path / "bad.csv").write_text((folder / "rows.csv").read_text() + "7,oops,1,north,1\n")
-    (tmp_path / "out.csv").write_text("earlier")
+    (tmp_path / "out.csv").write_text("prediction\nearlier")
     done = CliRunner().invoke(app, [*scoring[:2], str(tmp_path / "bad.csv"), "--out", str(tmp_path / "out.csv")])
-    assert "'oops' in row 60,002" in str(done.exception) and (tmp_path / "out.csv").read_text() == "earlier"
+    assert "'oops' in row 60,002" in str(done.exception) and (tmp_path / "out.csv").read_text() == "prediction\nearlier"
     assert len(list(tmp_path.iterdir())) == 2
