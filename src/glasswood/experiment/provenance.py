@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,10 @@ from msgspec.structs import asdict, replace
 
 from glasswood.common.arguments import as_list
 from glasswood.common.options import Options
-from glasswood.data.derived import derived_column
 from glasswood.data.encoding import distinct_levels, encode
 from glasswood.data.formula_syntax import read_syntax
 from glasswood.data.intake import Intake
-from glasswood.data.schema import Column, Derived, How
+from glasswood.data.schema import Column
 from glasswood.errors import GlasswoodError
 from glasswood.experiment.preparation import Prepared
 from glasswood.experiment.weighting import column_of
@@ -54,7 +53,7 @@ class Provenance:
         settings |= {name: name for name in ("card", "test") if name in settings}
         seed = int(options.run.seed)
         settings["seed"] = str(seed)
-        source, outcome = _response(wanted, frame)
+        source = _target_column(wanted, frame)
         fields = {
             "command": f"gw.{call.function.__name__}(data=data, {as_keywords(settings)})",
             "data_hash": table_hash(frame),
@@ -62,7 +61,7 @@ class Provenance:
             "settings": settings,
             "left_out": _left_out([name for name in frame.columns if name != source], options, prepared, columns),
             "as_number": {**intake.history.as_number, **prepared.codes},
-            "outcome": outcome,
+            "outcome": prepared.outcome,
             **columns,
             "group": prepared.group,
         }
@@ -115,12 +114,10 @@ def table_hash(frame: pd.DataFrame) -> str:
     return digest.hexdigest()
 
 
-def _response(wanted: str, frame: pd.DataFrame) -> tuple[str, Derived | None]:
-    """The target's column, and any transform of it."""
+def _target_column(wanted: str, frame: pd.DataFrame) -> str:
     if wanted in frame or "~" not in wanted:
-        return wanted, None
-    source, how, argument = read_syntax(wanted, frame.columns.tolist()).target
-    return source, None if how in (None, "factor") else derived_column(source, cast(How, how), argument).derived
+        return wanted
+    return read_syntax(wanted, frame.columns.tolist()).target.source
 
 
 def _left_out(names: list[str], options: Options, prepared: Prepared, numbers: dict[str, str | None]) -> dict[str, str]:
