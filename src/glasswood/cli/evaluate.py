@@ -4,6 +4,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from glasswood.cli import options
+from glasswood.cli.destinations import check_out_file
 
 PAST_A_LIMIT = 3
 """The exit status. Bad input gives 1, and a bad option 2."""
@@ -38,7 +39,7 @@ def evaluate(
     drops = options.assignments(max_drop or [], "--max-drop", "auc=0.05")
     limits = {key: options.number(text) for key, text in drops.items()}
     if out:
-        options.check_out_file(out, "page", [model, file])
+        check_out_file(out, "page", [model, file])
     loaded = gw.load(model)
     usual, outcome_kind = outcome_column(loaded)
     kinds = dict.fromkeys([target or usual, loaded.target.name], outcome_kind)

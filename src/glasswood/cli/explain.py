@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from glasswood.cli import options
+from glasswood.cli.destinations import check_out_file
 from glasswood.errors import GlasswoodError
 
 Names = list[str] | None
@@ -43,7 +44,7 @@ def explain(
     from glasswood.models.scoring import read_cases
 
     if save_limits:
-        options.check_out_file(save_limits, "model", [model, file])
+        check_out_file(save_limits, "model", [model, file])
     loaded = gw.load(model)
     cases, _, notes = read_cases(loaded, file, **reading)
     for note in notes:

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from glasswood.cli import options
+from glasswood.cli.destinations import check_out_file
 from glasswood.errors import GlasswoodError
 
 
@@ -32,7 +33,7 @@ def export(
     kept = options.names(keep or [], loaded.schema.names)
     content = gw.export(loaded, to, dialect=dialect, table=table, keep=kept, reasons=reasons)
     if out:
-        options.check_out_file(out, to, [model])
+        check_out_file(out, to, [model])
         options.tell(f"Wrote {write_atomically(out, content if to in BINARY_FORMATS else content.encode())}")
     else:
         options.print_content(content.encode())

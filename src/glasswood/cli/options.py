@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
-from glasswood.cli.destinations import check_out_file as check_out_file
-from glasswood.cli.destinations import protect_inputs as protect_inputs
+from glasswood.cli.destinations import protect_inputs
 from glasswood.errors import GlasswoodError
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from glasswood.cli import options
+from glasswood.cli.destinations import check_out_file
 from glasswood.errors import GlasswoodError
 
 if TYPE_CHECKING:
@@ -35,14 +36,13 @@ def predict(
     """Score a file's rows: each row as it came, then the prediction, the probabilities and a card's points."""
     from glasswood.data.files.ahead import ahead
     from glasswood.models.file import load
-    from glasswood.models.notes import ranker_note
     from glasswood.models.scoring import Cases, in_whole_batches, scored
     from glasswood.output import write_atomically
 
     if watch is not None and top is None:
         raise GlasswoodError("--watch is for a watchlist. Say how long with --top.")
     if out:
-        options.check_out_file(out, "predictions", [model, file])
+        check_out_file(out, "predictions", [model, file])
         if out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".gw", ".sav", ".dta", ".tsv"):
             raise GlasswoodError(f"predict writes CSV, not {out.suffix}. Use --out {out.with_suffix('.csv')}.")
     loaded = load(model)
@@ -73,6 +73,8 @@ def predict(
     for note in source.notes + renamings:
         options.tell(note)
     if ranker:
+        from glasswood.models.notes import ranker_note
+
         options.tell(ranker_note(ranker))
     if out:
         options.tell(f"Wrote {n_rows:,} rows to {out}")

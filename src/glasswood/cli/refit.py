@@ -4,6 +4,7 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from glasswood.cli import fitting, options
+from glasswood.cli.destinations import check_out_file
 from glasswood.cli.shared import Shared, takes
 from glasswood.common.options import FoldOptions, InputOptions, RunOptions, TableOptions
 
@@ -30,9 +31,9 @@ def refit(
 
     inputs = [card, file, *filter(None, [test])]
     if out:
-        options.check_out_file(out, "model", inputs)
+        check_out_file(out, "model", inputs)
     if report:
-        options.check_out_file(report, "page", [*inputs, *filter(None, [out])])
+        check_out_file(report, "page", [*inputs, *filter(None, [out])])
     given = gw.load(card) if card.suffix.lower() == ".gw" else card
     table = fitting.read(context, file, shared.file_kinds, reading)
     later = options.read_and_tell(test, shared.file_kinds, reading) if test else None

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from glasswood.cli import options
+from glasswood.cli.destinations import check_out_file
 from glasswood.errors import GlasswoodError
 
 
@@ -24,7 +25,7 @@ def rules(
 
     if not rule and not clear:
         raise GlasswoodError('Give a rule, such as --rule "no if age < 18", or --clear.')
-    options.check_out_file(out, "model", [model, *filter(None, [data])])
+    check_out_file(out, "model", [model, *filter(None, [data])])
     loaded = gw.load(model)
     table = options.read_and_tell(data, {}, reading) if data else None
     ruled = gw.with_rules(loaded, rule or [], table, keep=not clear)

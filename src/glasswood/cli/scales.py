@@ -7,6 +7,7 @@ from typer import Option
 
 from glasswood.cli import options
 from glasswood.cli.answering import Blank, Items, Levels, Range, answering
+from glasswood.cli.destinations import check_out_file
 from glasswood.errors import GlasswoodError
 
 
@@ -31,7 +32,7 @@ def scales(
     from glasswood.output import csv_bytes, is_a_stream, write_atomically
 
     if out:
-        options.check_out_file(out, "scores", [file])
+        check_out_file(out, "scores", [file])
         if out.suffix.lower() != ".csv" and not is_a_stream(out):
             raise GlasswoodError(f"scales writes CSV. Give --out a name that ends in .csv, not {out}.")
     table = options.read_and_tell(file, {}, reading)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from glasswood.cli import options
+from glasswood.cli.destinations import protect_inputs
 from glasswood.errors import GlasswoodError
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def stream(
     if bagging is not None and not 2 <= bagging <= MOST_TREES:
         raise GlasswoodError(f"--bagging is {bagging}. Give a number of trees from 2 to {MOST_TREES:,}.")
     model, report, checkpoint = (out / name for name in ("model.gw", "report.html", "checkpoint.gwc"))
-    options.protect_inputs([model, report, checkpoint], [file])
+    protect_inputs([model, report, checkpoint], [file])
     options.require_writable_folder(out)
     settings: dict[str, Any] = {"leaves": leaves, "adaptive": adaptive, "max_leaves": max_leaves}
     learner = OnlineBaggingClassifier(bagging, **settings) if bagging else HoeffdingClassifier(**settings)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Context, Option
 
 from glasswood.cli import fitting, options
+from glasswood.cli.destinations import check_out_file
 from glasswood.cli.shared import Shared, takes
 from glasswood.common.options import ALL_GROUPS
 from glasswood.errors import GlasswoodError
@@ -44,7 +45,7 @@ def train(
             raise GlasswoodError(f"{out} is a folder. Give --out a file, such as {out / 'model.gw'}.")
         if not is_a_stream(out):
             options.require_writable_folder(out.parent)
-        options.check_out_file(out, "model", [file])
+        check_out_file(out, "model", [file])
     tried = {
         name: list(map(_value, _listed(values)))
         for name, values in options.assignments(grid or [], "--grid", "cost=0.25,1,4").items()

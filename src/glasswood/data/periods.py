@@ -33,7 +33,6 @@ class Period(NamedTuple):
     year: int
     first_month: int
     """From 1. A fiscal year is counted as if it began in January."""
-    n_months: int
 
 
 def full_year(digits: str, first: int = FIRST_SHORT_YEAR) -> int:
@@ -51,9 +50,9 @@ def parse_period(text: str) -> Period | None:
     elif "part" in parts:
         part = int(parts["part"])
     else:
-        return Period(year, 1, 12)
+        return Period(year, 1)
     n_months = _MONTHS_IN[parts.get("unit", "").upper()]
-    return Period(year, (part - 1) * n_months + 1, n_months) if 1 <= part <= 12 // n_months else None
+    return Period(year, (part - 1) * n_months + 1) if 1 <= part <= 12 // n_months else None
 
 
 def months_of(texts: Sequence[str]) -> np.ndarray:

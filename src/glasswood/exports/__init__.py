@@ -26,7 +26,7 @@ def export(
     probabilities, a card's points, and the names of the columns that are the first `reasons` for it: by default three,
     or none past 100 columns. CSV holds the rows of `model.card()`.
     """
-    from glasswood.exports import builder, card_cells, inputs, javascript, pmml, python, reading, sql, workbook
+    from glasswood.exports import builder, inputs, javascript, python, reading, sql
     from glasswood.exports.dialects import dialect_named
     from glasswood.models.model import frozen
     from glasswood.output import csv_bytes
@@ -42,11 +42,17 @@ def export(
 
         return draw_model(model, to)
     if to == "csv":
-        return csv_bytes(card_cells.plain_card(model)).decode()
+        from glasswood.exports.card_cells import plain_card
+
+        return csv_bytes(plain_card(model)).decode()
     if to == "pmml":
-        return pmml.pmml(model, reasons)
+        from glasswood.exports.pmml import pmml
+
+        return pmml(model, reasons)
     if to == "xlsx":
-        return workbook.workbook(model, reasons, as_list(keep))
+        from glasswood.exports.workbook import workbook
+
+        return workbook(model, reasons, as_list(keep))
     if to == "sql":
         program = builder.build(model, reasons, reading.read_in_database)
         has_times = any(rule.column.kind == "date" for rule in model.cell_rules.values())

@@ -30,7 +30,7 @@ from glasswood.data.files.reading import (
     option,
 )
 from glasswood.data.files.spellings import composed, merge_spellings
-from glasswood.data.files.stated import as_word, holding_in, stated_for
+from glasswood.data.files.stated import as_word, blanks_for, holding_in
 from glasswood.data.inference import FEW_LEVELS, MANY_VALUES, are_rare, are_slips
 from glasswood.data.periods import FIRST_SHORT_YEAR
 from glasswood.data.schema import Kind
@@ -139,9 +139,7 @@ class TextColumn:
 
     def texts(self) -> pd.Series:
         # Among words, only what is stated for this very column counts.
-        if blanks := [
-            word for word, meaning in stated_for(self.name, self.reading.as_number).items() if meaning is None
-        ]:
+        if blanks := blanks_for(self.name, self.reading.as_number):
             self.is_blank = self.is_blank | [as_word(text) in blanks for text in self.levels.to_pylist()]
         levels = merge_spellings(self.name, self.levels, self.counts, self.reading)
         if self.is_as_written and not self.is_blank.any() and levels.equals(self.levels):

@@ -13,7 +13,7 @@ from glasswood.data.files.column import TextColumn
 from glasswood.data.files.grid import TEXT, CellGrid, Table, written
 from glasswood.data.files.numbers import parse_number
 from glasswood.data.files.reading import TEXT_KINDS, Reading, kind_option
-from glasswood.data.files.stated import as_word, holding_in, stated_for
+from glasswood.data.files.stated import as_word, blanks_for, holding_in
 from glasswood.data.storage import has_long_integers, native
 
 SAMPLED_ROWS = 100
@@ -32,7 +32,7 @@ def _column(name: str, stored: pd.Series, reading: Reading) -> Any:
     kind = reading.kinds.get(name)
     values = _native(stored)
     if isinstance(values.dtype, pd.CategoricalDtype) and kind in (None, *TEXT_KINDS):
-        blanks = [word for word, meaning in stated_for(name, reading.as_number).items() if meaning is None]
+        blanks = blanks_for(name, reading.as_number)
         return values.cat.remove_categories([level for level in values.cat.categories if as_word(level) in blanks])
     # A later chunk is held to the first one's type.
     is_key = kind is None and (has_long_integers(values) or reading.held[name].type == "words")

@@ -115,9 +115,8 @@ def _split_regular(content: bytes, separator: str, has_bare_blanks: bool) -> Cel
     """Arrow's fast parser, for a file with one row to a line and the same number of fields in each."""
     first_line = re.match(rb"[^\r\n]*", content)
     assert first_line
-    if (
-        n_fields := first_line[0].count(separator.encode()) + 1
-    ) > MOST_COLUMNS:  # Some may be quoted: the exact parser counts.
+    n_fields = first_line[0].count(separator.encode()) + 1
+    if n_fields > MOST_COLUMNS:  # Some may be quoted: the exact parser counts.
         return None
     tail = content[-SNIFFED_CHARACTERS:]
     rows: Any = memoryview(content)[: len(content) - len(tail) + len(tail.rstrip(LINE_ENDS.encode()))]

@@ -52,6 +52,11 @@ def stated_for(name: str, meanings: Meanings) -> dict[str, float | None]:
     return {key.removeprefix(prefix): number for key, number in meanings.items() if key.startswith(prefix)}
 
 
+def blanks_for(name: str, meanings: Meanings) -> list[str]:
+    """The words that were stated to be blank in this column alone."""
+    return [word for word, meaning in stated_for(name, meanings).items() if meaning is None]
+
+
 def holding_in(name: str, meanings: Meanings) -> dict[str, float | None]:
     """All the words that hold in this column. Its own come before those for every column."""
     return {as_word(key): number for key, number in meanings.items()} | stated_for(name, meanings)
