@@ -15,21 +15,22 @@ MOST_COLUMNS = 500
 
 def association(data: Dataset) -> np.ndarray:
     """For each usable column, the share of the target's variance that its bins explain, less what noise would."""
-    return _association(data, _coarse_codes(data), np.arange(len(data)))
+    codes = learn_bins(data, int(np.clip(data.weights.sum() ** (1 / 3), 2, 32))).codes(data.matrix)
+    weights = plain(data.weights, np.float64)
+    slots = data.y
+    amounts = weights
+    if data.target.is_numeric:
+        slots = np.zeros(len(data))
+        amounts = weights * data.standard_y
+    shares = np.empty(len(codes))
+    _explained(codes, plain(slots, np.int64), amounts, weights, data.target.n_outputs, shares)
+    return shares
 
 
 def strongest_columns(data: Dataset, most: int = MOST_COLUMNS) -> np.ndarray:
-    return strongest_columns_in(data, [np.arange(len(data))], most)[0]
-
-
-def strongest_columns_in(data: Dataset, subsets: list[np.ndarray], most: int) -> list[np.ndarray]:
-    """For each subset of the rows, judged by its targets alone."""
     if len(data.usable) <= most:
-        return [data.usable] * len(subsets)
-    codes = _coarse_codes(data)
-    return [
-        np.sort(data.usable[np.argsort(-_association(data, codes, rows), kind="stable")[:most]]) for rows in subsets
-    ]
+        return data.usable
+    return np.sort(data.usable[np.argsort(-association(data), kind="stable")[:most]])
 
 
 def with_strongest(data: Dataset, most: int, forced: Collection[str] = ()) -> Dataset:
@@ -45,22 +46,6 @@ def with_strongest(data: Dataset, most: int, forced: Collection[str] = ()) -> Da
 
 def screening_remark(data: Dataset, most: int = MOST_COLUMNS) -> str | None:
     return f"uses the {most} columns that are strongest in each fold" if len(data.usable) > most else None
-
-
-def _coarse_codes(data: Dataset) -> np.ndarray:
-    return learn_bins(data, int(np.clip(data.weights.sum() ** (1 / 3), 2, 32))).codes(data.matrix)
-
-
-def _association(data: Dataset, codes: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    weights = plain(data.weights[rows], np.float64)
-    slots = data.y[rows]
-    amounts = weights
-    if data.target.is_numeric:
-        slots = np.zeros(len(rows))
-        amounts = weights * data.standard_y[rows]
-    shares = np.empty(len(codes))
-    _explained(codes.take(rows, axis=1), plain(slots, np.int64), amounts, weights, data.target.n_outputs, shares)
-    return shares
 
 
 @kernel
