@@ -70,8 +70,9 @@ class Plan:
 
 def fitted_to_card(data: Dataset, written: Written) -> Dataset:
     """With the computed columns and levels that the card speaks of. A quoted level need not be in the table."""
-    known = {column.name: column for column in written.source.columns.values()} if written.source else {}
-    computed = [each for each in known.values() if each.derived and each.derived.source in data.schema.positions]
+    computed = [
+        each for each in written.known.values() if each.derived and each.derived.source in data.schema.positions
+    ]
     data = data.with_derived(computed)
     columns = list(data.schema.columns)
     quoted: dict[str, list[str]] = {}
@@ -83,7 +84,10 @@ def fitted_to_card(data: Dataset, written: Written) -> Dataset:
             ]
     for index, column in enumerate(columns):
         if column.kind == "category":
-            spoken = [*(known[column.name].levels if column.name in known else ()), *quoted.get(column.name, ())]
+            spoken = [
+                *(written.known[column.name].levels if column.name in written.known else ()),
+                *quoted.get(column.name, ()),
+            ]
             absent = [name for name in dict.fromkeys(spoken) if position_of(name, column) is None]
             columns[index] = replaced(column, levels=(*column.levels, *absent))
     return replace(data, schema=replaced(data.schema, columns=tuple(columns)))
@@ -120,12 +124,11 @@ def with_new_values(written: Written, data: Dataset) -> Written:
     """Blanks and levels that the card's model never saw get rows, so that a refit does not bend others to fit them."""
     if written.source is None:
         return written
-    known = {column.name: column for column in written.source.columns.values()}
     added = []
     for part in read_plan(written, with_card_codes(data, written)).parts:
         margin = part.margins[0]
         column = data.schema.columns[margin.column]
-        if len(part.margins) > 1 or column.name not in known or column.word:
+        if len(part.margins) > 1 or column.name not in written.known or column.word:
             continue
         cells = data.matrix[margin.column]
         bands = ["blank"] if margin.rows[-1].kind != "blank" and np.isnan(cells).any() else []
@@ -133,7 +136,7 @@ def with_new_values(written: Written, data: Dataset) -> Written:
             named = {level for row in margin.rows if row.kind == "levels" for level in row.levels}
             counts = np.bincount(cells[~np.isnan(cells)].astype(np.intp), minlength=len(column.levels))
             for level in set(np.flatnonzero(counts >= FEWEST_CASES_OF_NEW_LEVEL).tolist()) - named:
-                if position_of(column.levels[level], known[column.name]) is None:
+                if position_of(column.levels[level], written.known[column.name]) is None:
                     bands.append(phrases.level(column, level))
         cells_of_block = {"column": part.title, "reason": "new in this table"}
         added += [replace(part.entries[-1], cells=cells_of_block | {"band": band}) for band in sorted(bands)]
@@ -220,7 +223,6 @@ def _bands(written: Written, entries: list[Entry], data: Dataset) -> list[tuple[
 
 
 def _part(written: Written, entries: list[Entry], data: Dataset, names: list[str]) -> Part:
-    known = {column.name: column for column in written.source.columns.values()} if written.source else {}
     sides = _bands(written, entries, data)
     by_words: dict[tuple[str, ...], Entry] = {}
     for cell_bands in zip(*(bands for _, bands in sides), strict=True):
@@ -232,7 +234,9 @@ def _part(written: Written, entries: list[Entry], data: Dataset, names: list[str
         distinct: dict[str, Band] = {}
         for band in sorted(bands, key=lambda band: band.stored is None):
             distinct.setdefault(band.text, band)
-        margins.append(read_margin(list(distinct.values()), data, index, known.get(data.schema.columns[index].name)))
+        margins.append(
+            read_margin(list(distinct.values()), data, index, written.known.get(data.schema.columns[index].name))
+        )
     cells = []
     for places in np.ndindex(*(len(margin.rows) for margin in margins)):
         words = tuple(margin.bands[place] for margin, place in zip(margins, places, strict=True))
@@ -241,8 +245,10 @@ def _part(written: Written, entries: list[Entry], data: Dataset, names: list[str
         cells.append(by_words[words])
     points = np.array([[_points(written, entry, name) for name in names] for entry in cells])
     is_fixed = np.array([_is_fixed(written, entry, names) for entry in cells])
-    for cell in np.flatnonzero(is_fixed & np.isnan(points).any(axis=1)):
-        raise cells[cell].error(names[0], "this row is fixed, but has no points. Write them, or empty 'fixed'.")
+    is_empty = is_fixed & np.isnan(points).any(axis=1)
+    if is_empty.any():
+        problem = "this row is fixed, but has no points. Write them, or empty 'fixed'."
+        raise cells[is_empty.argmax()].error(names[0], problem)
     return Part(entries[0]["column"], tuple(margins), tuple(cells), points, is_fixed)
 
 

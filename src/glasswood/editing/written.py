@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from glasswood.data.schema import Column
 from glasswood.editing.entries import Entry, read_entries
 from glasswood.errors import suggest
 from glasswood.models.card_source import Source, unpacked
@@ -41,6 +42,11 @@ class Written:
 
     def edited(self, entries: list[Entry]) -> Written:
         return Written(entries, self.source, self.original)
+
+    @cached_property
+    def known(self) -> dict[str, Column]:
+        """By name, the columns that the card's model read."""
+        return {column.name: column for column in self.source.columns.values()} if self.source else {}
 
     @cached_property
     def start(self) -> Entry | None:

@@ -21,7 +21,8 @@ from glasswood.models.phrases import label
 from glasswood.output import together
 from glasswood.report.refitting import change_lines, gain_lines
 from glasswood.scoring.metrics import Tested, metrics_for
-from glasswood.workflows.refit import REFIT_OPTIONS, card_entrant, following, prepare_for, refit, taken_in_as
+from glasswood.workflows.card_table import following, prepare_for, taken_in_as
+from glasswood.workflows.refit import REFIT_OPTIONS, card_entrant, refit
 from glasswood.workflows.refitting import Refitting
 
 LIVE_METRICS = ("log_loss", "auc", "rmse")

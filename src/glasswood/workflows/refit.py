@@ -8,18 +8,14 @@ import pandas as pd
 from msgspec.structs import replace as replaced
 
 from glasswood.common.options import FoldOptions, InputOptions, Options, RunOptions, TableOptions, takes
-from glasswood.data.codes import decoded
 from glasswood.data.dataset import Dataset
-from glasswood.data.encoding import as_spelt_in, level_text, loose
 from glasswood.data.frames import require_columns
 from glasswood.data.history import with_history
 from glasswood.data.intake import Intake, take_in
 from glasswood.editing.edits import find_edits
-from glasswood.editing.entries import Entry
 from glasswood.editing.learner import WrittenCard
 from glasswood.editing.plan import (
     Plan,
-    fitted_to_card,
     fixed_offsets,
     point_fields,
     read_plan,
@@ -27,10 +23,10 @@ from glasswood.editing.plan import (
     with_new_blocks,
     with_new_values,
 )
-from glasswood.editing.written import Written, columns_of
+from glasswood.editing.written import Written
 from glasswood.errors import GlasswoodError
 from glasswood.experiment.entrants import Entrant, make_entrants
-from glasswood.experiment.preparation import Prepared, prepare
+from glasswood.experiment.preparation import Prepared
 from glasswood.experiment.provenance import Provenance
 from glasswood.experiment.resampling import USUAL_FOLDS, Resampling, by_folds
 from glasswood.experiment.run import Run
@@ -39,6 +35,7 @@ from glasswood.models.card_source import Source
 from glasswood.models.model import Model
 from glasswood.models.phrases import counted, named
 from glasswood.scoring.estimates import gain_estimate, score_estimate
+from glasswood.workflows.card_table import following, prepare_for, taken_in_as
 from glasswood.workflows.refitting import Refitting
 
 REFIT_OPTIONS = (TableOptions, InputOptions, FoldOptions, RunOptions)
@@ -81,13 +78,14 @@ def refit(
     prepared = prepare_for(written, intake, target, options)
     is_training = np.asarray(prepared.whole.index < n_training) if test is not None else None
     rows = np.arange(len(prepared.data)) if is_training is None else np.flatnonzero(is_training)
-    written = with_new_blocks(written, prepared.data.take(rows))
+    training = prepared.data if is_training is None else prepared.data.take(rows)
+    written = with_new_blocks(written, training)
     if not keep_points:
-        written = with_new_values(written, prepared.data.take(rows))
+        written = with_new_values(written, training)
     edits = find_edits(written, reason)
     after = card_entrant("after", written, prepared.data, keep_points)
     provenance = Provenance.of(intake, target, options, prepared)
-    before = _before(written, prepared.data, keep_points, is_refitted=bool(edits) and test is None)
+    before = _before(after, prepared.data, is_refitted=bool(edits) and test is None)
     # Unedited, the card can only be scored as it is, which would flatter it on the rows that it was fitted to.
     may_know_rows = source is not None and source.data_hash in (None, provenance.fields["data_hash"])
     scored = None if may_know_rows and not (edits or keep_points) and test is None else before
@@ -133,47 +131,6 @@ def refit(
     )
 
 
-def prepare_for(written: Written, intake: Intake, target: str, options: Options) -> Prepared:
-    """The rows, with every column that the card reads, as its model read them."""
-    source = written.source
-    if source and source.looks_ahead and options.inputs.horizon is None:
-        raise GlasswoodError("The card's model looks ahead in a panel. Give the same --group, --time and --horizon.")
-    known = {column.name: column for column in source.columns.values()} if source else {}
-    computed = [name for name, column in known.items() if column.derived]
-    reading: dict[str, Entry | None] = {}
-    for first, *_ in written.parts.values():
-        for name in columns_of(first, [*intake.frame.columns, *computed]):
-            derived = known[name].derived if name in computed else None
-            reading[derived.source if derived else name] = first
-    if source:
-        reading |= {source.columns[index].name: None for rule in source.overrides for index in rule.columns}
-    require_columns(intake.frame, list(reading), "which the card reads")
-    # A column that the edits dropped need not be in the table.
-    kinds = {
-        name: kind for name, kind in (options.table.kinds or {}).items() if name in intake.frame or name not in known
-    }
-    table = replace(options.table, kinds=kinds)
-    prepared = prepare(intake, target, replace(options, table=table))
-    # A column that would set the folds' time or groups unasked is an input here, if the card says so.
-    lost = {*reading, *known} & {*intake.frame.columns} - {*prepared.frame.columns}
-    if table.time is None and prepared.time in lost:
-        table = replace(table, time=False)
-    if table.group is None and prepared.grouping and lost & {*prepared.grouping.labels}:
-        table = replace(table, group=False)
-    if (table.time, table.group) != (options.table.time, options.table.group):
-        prepared = prepare(intake, target, replace(options, table=table))
-    for name, entry in reading.items():
-        if entry and source and name in source.limits.protected and name not in known:
-            problem = f"{name!r} was protected when the card was trained. To read it, train with --use-protected."
-            raise entry.error("column", problem)
-        if name not in prepared.frame:
-            problem = f"{name!r} is the target, is left out or has another role, so the card cannot read it."
-            raise entry.error("column", problem) if entry else GlasswoodError(problem)
-    if source:
-        _require_same_classes(source, prepared.data)
-    return replace(prepared, data=fitted_to_card(prepared.data, written))
-
-
 def card_entrant(name: str, written: Written, data: Dataset, keep_points: bool) -> Entrant:
     if not written.parts:
         raise GlasswoodError("The card has no block. Give it a row for each band of at least one column.")
@@ -193,7 +150,8 @@ def _require_usable(plan: Plan, data: Dataset, keep_points: bool) -> None:
             raise GlasswoodError("A card with classes outside its order cannot be refitted. Give --keep-points.")
         return
     for part in plan.parts:
-        for cell, score in np.argwhere(np.isnan(part.points))[:1].tolist():
+        if np.isnan(part.points).any():
+            cell, score = np.argwhere(np.isnan(part.points))[0]
             problem = "this row has no points to keep. Write them, or leave out --keep-points."
             raise part.entries[cell].error(point_fields(data)[score], problem)
     if plan.scale is None and len(plan.start) > 1:
@@ -203,75 +161,12 @@ def _require_usable(plan: Plan, data: Dataset, keep_points: bool) -> None:
         raise GlasswoodError(f"The card needs {len(target.order) - 1} rising cut points. Put back those it had.")
 
 
-def _require_same_classes(source: Source, data: Dataset) -> None:
-    known = [level_text(label) for label in source.target.classes]
-    found = [as_spelt_in(label, known) for label in data.target.classes]
-    if found != known:
-        raise GlasswoodError(
-            f"The card is for {', '.join(known) or 'a number'}, but {data.target.name!r} holds "
-            f"{', '.join(found) or 'numbers'}. Give a table with the same outcomes, spelt alike."
-        )
-
-
-def following(options: Options, source: Source | None, target: str, frame: pd.DataFrame) -> Options:
-    """With the task, the kinds and the roles of columns that the card's model had."""
-    if source is None:
-        return options
-    kinds: dict[str, Any] = {
-        column.name: list(column.levels) if column.kind == "ordered" else column.kind
-        for column in source.columns.values()
-        if not column.derived
-    }
-    if source.target.classes:
-        order = [level_text(source.target.classes[index]) for index in source.target.order]
-        kinds[target] = order or "category"
-    task = "regression" if source.target.is_numeric else "classification"
-    table = replace(options.table, task=task, kinds=kinds | dict(options.table.kinds or {}))
-    if table.group is None and source.roles.get("group") in frame:
-        table = replace(table, group=source.roles["group"])
-    if table.time is None and source.roles.get("time") in frame:
-        table = replace(table, time=source.roles["time"])
-    inputs = options.inputs
-    for role in source.roles.keys() & {"weights", "counts"}:
-        name = source.roles[role]
-        if inputs.weights is not None or inputs.counts is not None:
-            break
-        if name not in frame:
-            held = f"the column {name!r}, which this table lacks" if name else "beside its table"
-            raise GlasswoodError(
-                f"The card's model had {role}, from {held}. Name this table's with --{role} (Python: {role}=), "
-                "or a column of ones if it has none."
-            )
-        inputs = replace(inputs, weights=name) if role == "weights" else replace(inputs, counts=name)
-    return replace(options, table=table, inputs=inputs)
-
-
 def _deciding_as(options: Options, source: Source | None) -> Options:
     if source is None or source.target.is_numeric:
         return options
     rule = source.decision
     positive = source.target.classes[rule.positive] if len(source.target.classes) == 2 else None
     return replace(options, decision=replace(options.decision, positive=positive, cutoff=rule.cutoff, cost=rule.costs))
-
-
-def taken_in_as(table: Any, source: Source | None, options: Options) -> Intake:
-    """Words and codes among numbers mean what they meant to the card's model."""
-    kinds = _spelt_apart(source) | dict(options.table.kinds or {})
-    intake = take_in(table, kinds)
-    if source is None or not source.as_number:
-        return intake
-    columns = [column for column in source.columns.values() if column.name in intake.frame]
-    history = replaced(intake.history, as_number=source.as_number | intake.history.as_number)
-    return take_in(with_history(decoded(intake.frame, columns, source.as_number), history), kinds)
-
-
-def _spelt_apart(source: Source | None) -> dict[str, Any]:
-    """The columns in which the model tells spellings such as "a" and "A" apart, so that tidying must not join them."""
-    if source is None:
-        return {}
-    levels = {column.name: column.levels for column in source.columns.values()}
-    levels[source.target.name] = tuple(map(level_text, source.target.classes))
-    return {name: "category" for name, own in levels.items() if len(set(map(loose, own))) < len(own)}
 
 
 def _taken_in(data: Any, test: Any, source: Source | None, options: Options) -> tuple[Intake, pd.Index]:
@@ -294,21 +189,22 @@ def _resampling(prepared: Prepared, is_training: np.ndarray | None, options: Opt
     return Resampling([split], f"a test table of {counted(len(split[1]), 'row')}")
 
 
-def _before(written: Written, data: Dataset, keep_points: bool, *, is_refitted: bool) -> Entrant | None:
+def _before(after: Entrant, data: Dataset, *, is_refitted: bool) -> Entrant | None:
     """Refitted in the same folds, the original differs by the edits alone."""
-    if written.source and written.original:
-        is_readable = all(column.name in data.schema.positions for column in written.source.columns.values())
+    card = after.estimator
+    written = card.written
+    if written.original:
+        is_readable = written.known.keys() <= data.schema.positions.keys()
         if not (is_readable and written.original.parts):
             return None
-        return card_entrant("before", written.original, data, keep_points or not is_refitted)
-    typed = card_entrant("before", written, data, keep_points)
-    is_whole_card = typed.estimator.plan.has_all_points and len(typed.estimator.plan.start) == 1
-    return _as_written(typed) if is_whole_card and not keep_points else None
+        return card_entrant("before", written.original, data, card.keep_points or not is_refitted)
+    is_whole_card = card.plan.has_all_points and len(card.plan.start) == 1
+    return _as_written(after) if is_whole_card and not card.keep_points else None
 
 
 def _as_written(entrant: Entrant) -> Entrant:
     own = entrant.estimator
-    return replace(entrant, estimator=WrittenCard(own.written, own.plan, True, own.side))
+    return replace(entrant, name="before", title="before", estimator=WrittenCard(own.written, own.plan, True, own.side))
 
 
 def _changed(before: Model, after: Model, prepared: Prepared) -> pd.DataFrame:
